@@ -1,0 +1,1 @@
+"""The library that the Lambda handlers and the command line share."""

@@ -1,0 +1,1 @@
+"""The stored documents, and the state that keeps them safe."""

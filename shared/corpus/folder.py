@@ -1,0 +1,105 @@
+"""A Store in a local folder."""
+
+import fcntl
+import io
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+from uuid import uuid4
+
+from shared.corpus.store import Conflict, tag_of
+from shared.errors import SitekbError
+
+
+class FolderStore:
+    parallelism = 1
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def get(self, key: str) -> bytes | None:
+        if (file := self.open(key)) is None:
+            return None
+        with file:
+            return file.read()
+
+    def open(self, key: str) -> IO[bytes] | None:
+        try:
+            return self._path(key).open("rb")
+        except (FileNotFoundError, IsADirectoryError):
+            return None
+
+    def put(self, key: str, data: bytes, *, expect: str | None = None) -> None:
+        if expect is None:
+            self.upload(key, io.BytesIO(data))
+            return
+        with self._lock_file("write") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if tag_of(self.get(key)) != expect:
+                raise Conflict(key)
+            self.upload(key, io.BytesIO(data))
+
+    def upload(self, key: str, file: IO[bytes]) -> None:
+        # Written aside and renamed, so that a kill leaves nothing half-written under docs/.
+        path, partial = self._path(key), self.root / f"state/partial/{uuid4().hex}"
+        try:
+            with _create(partial) as out:
+                shutil.copyfileobj(file, out)
+            if not path.parent.is_dir():
+                path.parent.mkdir(parents=True, exist_ok=True)
+            partial.replace(path)
+        except BaseException:
+            partial.unlink(missing_ok=True)
+            raise
+
+    def delete(self, keys: Sequence[str]) -> None:
+        paths = [self._path(key) for key in keys]
+        for path in paths:
+            path.unlink(missing_ok=True)
+        for folder in {path.parent for path in paths}:
+            # As in S3, a site's folders go with their last object; the three top ones stay.
+            with suppress(OSError):
+                while len(folder.relative_to(self.root).parts) > 1:
+                    folder.rmdir()
+                    folder = folder.parent
+
+    def keys(self, prefix: str) -> Iterator[str]:
+        for folder, subfolders, names in os.walk(self._path(prefix)):
+            subfolders.sort()
+            base = Path(folder).relative_to(self.root).as_posix()
+            yield from (f"{base}/{name}" for name in sorted(names))
+
+    def folders(self, prefix: str) -> list[str]:
+        return sorted(path.name for path in self._path(prefix).glob("*") if path.is_dir())
+
+    def tags(self, prefix: str) -> dict[str, str]:
+        return {key: tag_of(self.get(key)) for key in self.keys(prefix)}
+
+    @contextmanager
+    def exclusively(self, site: str) -> Iterator[None]:
+        """Keep other processes away from a site. The kernel lets go if this one is killed."""
+        with self._lock_file(f"site-{site}") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise SitekbError(f"Another run of {site} is in progress.") from None
+            yield
+
+    def _lock_file(self, name: str) -> IO[bytes]:
+        return _create(self._path(f"state/locks/{name}"))
+
+    def _path(self, key: str) -> Path:
+        if key.startswith("/") or ".." in key.split("/"):
+            raise SitekbError(f"The key {key!r} leads outside the corpus.")
+        return self.root / key
+
+
+def _create(path: Path) -> IO[bytes]:
+    try:
+        return path.open("ab")
+    except FileNotFoundError:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path.open("ab")

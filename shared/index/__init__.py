@@ -1,0 +1,1 @@
+"""The searchable copy of the corpus, and the questions put to it."""

@@ -1,0 +1,1 @@
+"""From one fetched page to one clean document. No I/O happens here."""

@@ -1,0 +1,1 @@
+"""The steps of a run, as the state machine and the command line both call them."""

@@ -1,0 +1,20 @@
+"""Every test runs offline, with keys that open nothing."""
+
+import os
+
+from hypothesis import settings
+
+for name in list(os.environ):
+    if name.startswith(("AWS_", "BRIGHTDATA_", "SITEKB_")) or name.lower().endswith("_proxy"):
+        del os.environ[name]
+os.environ.update(
+    AWS_ACCESS_KEY_ID="testing",
+    AWS_SECRET_ACCESS_KEY="testing",
+    AWS_DEFAULT_REGION="us-east-1",
+    AWS_EC2_METADATA_DISABLED="true",
+    SAM_CLI_TELEMETRY="0",
+    SITEKB_POLL_SECONDS="0.01",
+)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")

@@ -1,0 +1,61 @@
+"""A website on loopback that a test can edit, and that remembers what was asked of it."""
+
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Reply:
+    body: str | bytes = ""
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+def html(title, *paragraphs, links=(), head=""):
+    """A page with a menu of `links`, a heading and paragraphs."""
+    menu = "".join(f'<a href="{link}">{link}</a>' for link in links)
+    text = "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs or [f"All about {title}."])
+    return (
+        f"<!doctype html><html><head><title>{title}</title>{head}</head>"
+        f"<body><nav>{menu}</nav><main><h1>{title}</h1>{text}</main></body></html>"
+    )
+
+
+class Website:
+    """`pages` maps a path with its query to HTML, a Reply, or a function of the request."""
+
+    def __init__(self, pages=None):
+        self.pages = dict(pages or {})
+        self.fallback = Reply("Not found", 404)
+        self.requests = []
+        site = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                site.requests.append(self.path)
+                reply = site.pages.get(self.path, site.fallback)
+                reply = reply(self) if callable(reply) else reply
+                reply = reply if isinstance(reply, Reply) else Reply(reply)
+                body = reply.body.encode() if isinstance(reply.body, str) else reply.body
+                self.send_response(reply.status)
+                defaults = {"Content-Type": "text/html; charset=utf-8", "Content-Length": len(body)}
+                for name, value in (defaults | reply.headers).items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(body)
+
+            def log_message(self, *_):
+                pass
+
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.server.socket.listen(64)
+        self.url = f"http://127.0.0.1:{self.server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.server.shutdown()
+        self.server.server_close()
