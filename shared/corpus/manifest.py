@@ -1,0 +1,119 @@
+"""The manifest: what a site's documents should be, and what became of every address.
+
+Writing it is a run's commit. `docs/` is then made to match it, however it was left.
+"""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import lru_cache
+from itertools import chain
+from typing import Any
+
+from shared.corpus import rows
+from shared.corpus.layout import SiteKeys
+from shared.corpus.store import ABSENT, Store, tag_of
+from shared.corpus.versions import Version
+from shared.fetch.wave import Via
+from shared.pages.chrome import Chrome
+from shared.settings import Site
+
+
+class Outcome(StrEnum):
+    PAGE = "page"  # good text
+    DUPLICATE = "duplicate"  # good text that another address's document holds
+    REDIRECT = "redirect"
+    GONE = "gone"
+    NOINDEX = "noindex"
+    REJECTED = "rejected"  # it answered, but not with content
+    FAILED = "failed"
+    SKIPPED = "skipped"  # banned, out of scope or not a page
+    QUEUED = "queued"  # left for a later run
+
+
+INCONCLUSIVE = (Outcome.REJECTED, Outcome.FAILED)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    url: str
+    outcome: Outcome
+    reason: str
+    version: Version | None = None  # the last good text
+    published: bool = False  # whether that text is a document
+    stands_for: str = ""  # the page that this one duplicates or redirects to
+    passed_over: tuple[str, ...] = ()  # digests that it last served and that were not accepted
+
+    strikes: int = 0  # runs in a row that saw evidence for removing it
+    held: bool = False  # the latest run would have removed it
+
+    depth: int | None = None
+    lastmod: str = ""  # the sitemap's, at the last conclusive fetch
+    via: Via | None = None  # set once the page has needed Web Unlocker
+    fetched_at: float = 0  # the last attempt
+    good_at: float = 0  # the last time that its text was confirmed
+
+    source: str = ""  # the landed file that its text came from
+    recipe: str = ""  # names the cleaner and settings that made that text
+    etag: str = ""
+    last_modified: str = ""
+
+    @property
+    def stale(self) -> bool:
+        return self.published and self.outcome in INCONCLUSIVE
+
+    @property
+    def pending_removal(self) -> bool:
+        return self.published and (self.held or self.strikes > 0)
+
+    @property
+    def document(self) -> Version | None:
+        return self.version if self.published else None
+
+
+class Header(rows.Stored):
+    site: Site  # the settings last used, without one-off options
+    run_id: str = ""  # the run that wrote this manifest
+    seeds: tuple[str, ...] = ()  # with the places that they redirect to
+    chrome: Chrome | None = None
+    absorbed: tuple[str, ...] = ()  # receipts of loose files that are already counted in
+    undo: str = ""  # the last run that changed the documents, while it can be rolled back
+
+
+@dataclass(frozen=True)
+class Manifest:
+    header: Header
+    entries: dict[str, Entry] = field(default_factory=dict)
+    tag: str = ABSENT  # of the stored manifest that this one would replace
+
+    def documents(self) -> Iterator[tuple[str, Version]]:
+        return ((url, e.document) for url, e in self.entries.items() if e.document)
+
+    def revised(self, entries: dict[str, Entry], **header: Any) -> "Manifest":
+        return replace(self, header=self.header.model_copy(update=header), entries=entries)
+
+    def pack(self) -> bytes:
+        return rows.pack(chain([self.header], (self.entries[url] for url in sorted(self.entries))))
+
+
+def load_manifest(store: Store, site: str) -> Manifest | None:
+    return read_manifest(store, SiteKeys(site).manifest)
+
+
+def read_manifest(store: Store, key: str) -> Manifest | None:
+    data = store.get(key)
+    return None if data is None else _unpack(data, key)
+
+
+@lru_cache(maxsize=1)  # every step of a run reads it, and it changes once
+def _unpack(data: bytes, key: str) -> Manifest:
+    with rows.lines(io.BytesIO(data), key) as lines:
+        header = rows.decode(next(lines), Header)
+        entries = (rows.decode(line, Entry) for line in lines)
+        return Manifest(header, {entry.url: entry for entry in entries}, tag_of(data))
+
+
+def save_manifest(store: Store, manifest: Manifest) -> None:
+    store.put(SiteKeys(manifest.header.site.name).manifest, manifest.pack(), expect=manifest.tag)
+    _unpack.cache_clear()

@@ -1,0 +1,53 @@
+"""A receipt: what one landed file said about each address. It is the normalizer's commit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from shared.corpus import rows
+from shared.corpus.manifest import Outcome
+from shared.corpus.store import Store
+from shared.corpus.versions import Version
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    url: str
+    outcome: Outcome
+    reason: str = ""
+    code: str = ""  # the fetcher's error code or the cleaner's rejection code
+    version: Version | None = None  # None for a page that answered "not modified"
+    target: str = ""  # of a redirect
+    source: str = ""  # the landed file, if the record had text
+    timestamp: str = ""
+    etag: str = ""
+    last_modified: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    depth: int
+    parent: str
+
+
+class Receipt(rows.Stored):
+    """The first line of a receipt. One observation a line follows."""
+
+    file: str
+    recipe: str = ""  # of its pages' versions; empty while they have none
+    written_at: float = 0
+    rows: int = 0
+    unread: int = 0  # rows, or the whole file, that could not be read
+    problems: list[str] = []  # the first few of those
+    links: dict[str, Link] = {}
+
+
+def read_receipt(store: Store, key: str) -> Receipt:
+    with rows.lines(store.open(key), key) as lines:
+        return rows.decode(next(lines), Receipt)
+
+
+def read_observations(store: Store, key: str) -> Iterator[Observation]:
+    with rows.lines(store.open(key), key) as lines:
+        next(lines)
+        for line in lines:
+            yield rows.decode(line, Observation)

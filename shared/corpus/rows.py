@@ -1,0 +1,101 @@
+"""Stored state: JSON for small objects, and gzipped JSON lines for one row per page."""
+
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from functools import cache
+from typing import IO, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter, model_validator
+
+from shared.corpus.store import Store
+from shared.errors import SitekbError
+
+FORMAT = 1
+
+T = TypeVar("T")
+
+
+class NewerFormat(SitekbError):
+    pass
+
+
+class Stored(BaseModel):
+    """The top of a stored object. It carries the format version, and refuses a newer one."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    format: int = FORMAT
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_newer(cls, data: Any) -> Any:
+        found = data.get("format") if isinstance(data, dict) else None
+        if isinstance(found, int) and found > FORMAT:
+            raise NewerFormat(
+                f"This corpus was written by a newer sitekb (state format {found}; this version "
+                f"reads up to {FORMAT}), so upgrade sitekb."
+            )
+        return data
+
+
+S = TypeVar("S", bound=Stored)
+
+
+def load(store: Store, key: str, kind: type[S]) -> S | None:
+    data = store.get(key)
+    with _reading(key):
+        return None if data is None else kind.model_validate(json.loads(data))
+
+
+def save(store: Store, key: str, value: Stored) -> None:
+    store.put(key, value.model_dump_json().encode())
+
+
+@cache
+def _adapter(kind: type[Any]) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def encode(row: Any) -> bytes:
+    kind: type = type(row)
+    return _adapter(kind).dump_json(row, exclude_defaults=not isinstance(row, Stored)) + b"\n"
+
+
+def decode(line: bytes, kind: type[T]) -> T:
+    row: T = _adapter(kind).validate_json(line)  # type: ignore[arg-type]
+    return row
+
+
+def writer(file: IO[bytes]) -> gzip.GzipFile:
+    return gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0)
+
+
+def pack(rows: Iterable[Any]) -> bytes:
+    """Return rows as gzipped lines. Two packs joined are one pack."""
+    buffer = io.BytesIO()
+    with writer(buffer) as out:
+        out.writelines(map(encode, rows))
+    return buffer.getvalue()
+
+
+@contextmanager
+def lines(file: IO[bytes] | None, key: str) -> Iterator[Iterator[bytes]]:
+    """Open a pack to read. Any damage that the block meets in it is reported by key."""
+    if file is None:
+        raise SitekbError(f"The state file {key} is missing.")
+    with _reading(key), closing(file), gzip.GzipFile(fileobj=file) as unpacked:
+        yield iter(unpacked)
+
+
+@contextmanager
+def _reading(key: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, EOFError, StopIteration, gzip.BadGzipFile, zlib.error) as error:
+        raise SitekbError(
+            f"The state file {key} is damaged: delete it, and the next run rebuilds what it needs."
+        ) from error

@@ -1,0 +1,45 @@
+"""Copies of each page's text, named by content.
+
+A version is stored before any manifest or receipt names it. That one rule is what lets a run
+restore text after a crash or a site-wide notice, promote a duplicate, roll back, and show diffs.
+"""
+
+from dataclasses import dataclass
+
+from shared.corpus.layout import SiteKeys
+from shared.corpus.store import Store, tag_of
+from shared.pages.document import Pair, fingerprint
+
+_SEPARATOR = b"\n\0\n"  # JSON holds no NUL
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    digest: str  # of the text and metadata, not the date
+    date: int
+    fingerprint: str  # of the text alone
+    document_tag: str
+    sidecar_tag: str
+    size_bytes: int
+    minhash: str = ""  # only for sites that remove near-duplicates
+
+    @staticmethod
+    def of(pair: Pair, body: str, date: int, minhash: str = "") -> "Version":
+        tags = tag_of(pair.document), tag_of(pair.sidecar)
+        return Version(pair.digest(), date, fingerprint(body), *tags, len(pair.document), minhash)
+
+    @property
+    def name(self) -> str:
+        return f"{self.date}-{self.digest}"
+
+
+def stash(store: Store, site: str, version: Version, pair: Pair) -> None:
+    store.put(SiteKeys(site).versions + version.name, pair.sidecar + _SEPARATOR + pair.document)
+
+
+def retrieve(store: Store, site: str, name: str) -> Pair | None:
+    data = store.get(SiteKeys(site).versions + name)
+    if data is None:
+        return None
+    sidecar, _, document = data.partition(_SEPARATOR)
+    return Pair(document, sidecar)
