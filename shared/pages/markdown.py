@@ -1,0 +1,82 @@
+"""Reading Markdown: its fences, headings, links and words."""
+
+import re
+
+from shared.pages.model import Page
+
+# Every repeat is possessive or bounded, so that a line of brackets cannot make a search quadratic.
+_LABEL = r"(?:[^\[\]\\\n]++|\\.|\[(?:[^\[\]\\\n]++|\\.)*+\])*+"
+_TARGET = r"<[^<>\n]*+>|(?:[^()\\\n\"]++|\\.|\([^()\n]*+\))*+"
+LINK = re.compile(
+    rf"(?P<image>!?)(?<!\\)\[(?P<label>{_LABEL})\]"
+    rf"\((?P<target>{_TARGET})(?: *+\"(?:[^\"\\\n]|\\.){{0,500}}+\")? *+\)"
+)
+HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(?=\S)")
+
+_FENCE = re.compile(r"((?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+)(`{3,}+(?!.*`)|~{3,}+)(.*)")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|[*`]")
+_WORD = re.compile(r"[^\W_]+")
+
+
+def printable(text: str) -> str:
+    """Return `text` with plain line ends and no control character or half of a surrogate pair."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _CONTROL.sub(lambda match: " " if match[0].isspace() else "", text)
+
+
+def split_lines(markdown: str) -> list[str]:
+    """Split into lines, but keep each fenced block in one piece, closing one that is left open.
+
+    So an item holds a line break if and only if it is code, and no choice of items can
+    unbalance a fence.
+    """
+    lines = markdown.split("\n")
+    items: list[str] = []
+    start, indent, fence = 0, "", ""
+    for number in [n for n, line in enumerate(lines) if "```" in line or "~~~" in line]:
+        match = _FENCE.match(lines[number])
+        if match and not fence:
+            items += lines[start:number]
+            start, indent, fence = number, re.sub(r"[^>\t]", " ", match[1]), match[2]
+        elif match and match[2].startswith(fence) and not (match[1] + match[3]).strip(" \t>"):
+            items.append("\n".join(lines[start : number + 1]))
+            start, fence = number + 1, ""
+    if fence:
+        return [*items, "\n".join(lines[start:]).rstrip("\n") + f"\n{indent}{fence}"]
+    return items + lines[start:]
+
+
+def join_lines(items: list[str]) -> str:
+    """Undo `split_lines`, leaving one blank line at most between blocks."""
+    spaced = [item for item, before in zip(items, ["", *items], strict=False) if item or before]
+    return "\n".join(spaced).strip("\n").rstrip()
+
+
+def visible(line: str) -> str:
+    """Return what a reader sees of a line: no link targets, images, emphasis or escapes."""
+    if "](" in line:
+        line = LINK.sub(lambda link: "" if link["image"] else visible(link["label"]), line)
+    return _ESCAPE.sub(lambda match: match[1] or "", line)
+
+
+def words(text: str) -> str:
+    """Reduce text to its lower-case words, for comparing."""
+    return " ".join(_WORD.findall(text.lower()))
+
+
+def heading_text(line: str) -> str:
+    """Return the text of a heading, or "" for any other line."""
+    match = HEADING.match(line)
+    return " ".join(visible(line[match.end() :]).split()) if match else ""
+
+
+def with_heading(page: Page) -> str:
+    """Return the document: the body, under the title unless it opens with its own heading."""
+    first = page.body.partition("\n")[0]
+    heading, title = words(heading_text(first)), words(page.title)
+    if heading and (first.startswith("# ") or heading in title or title in heading):
+        return f"{page.body}\n"
+    escaped = re.sub(r"[\\`*\[\]<]|&(?=#?\w+;)", r"\\\g<0>", page.title)
+    return f"# {escaped}\n\n{page.body}\n"

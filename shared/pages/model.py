@@ -1,0 +1,56 @@
+"""What the two stages of cleaning hand on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+MAX_CUTS = 30  # for each stage
+MAX_CUT_CHARS = 120
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The start of something that was taken out of a page, and the rule that took it."""
+
+    rule: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """Why a record is not content: a stable code and a sentence."""
+
+    code: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A page cleaned as far as it can be without seeing the rest of its site."""
+
+    url: str
+    title: str
+    body: str
+    noindex: bool = False
+    links: tuple[str, ...] = ()
+    cuts: tuple[Cut, ...] = ()
+    delimited: bool = False  # the page's own markup said where its content starts and ends
+    kept: tuple[str, ...] = ()  # the words of each line that a keep selector protects
+
+
+@dataclass(frozen=True)
+class Page:
+    """A finished page."""
+
+    title: str
+    body: str
+    cuts: tuple[Cut, ...] = ()
+
+
+def summarize_cuts(removed: Iterable[tuple[str, str]]) -> tuple[Cut, ...]:
+    """Turn (rule, text) pairs into a short list without blanks or repeats."""
+    cuts = (
+        Cut(rule, " ".join(text.lstrip()[: MAX_CUT_CHARS * 8].split())[:MAX_CUT_CHARS])
+        for rule, text in dict.fromkeys(removed)
+    )
+    return tuple(islice((cut for cut in cuts if cut.text), MAX_CUTS))
