@@ -1,0 +1,223 @@
+"""An Index in an Amazon Bedrock Knowledge Base."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import boto3
+from botocore.config import Config
+from botocore.exceptions import ClientError
+
+from shared.corpus.s3 import S3Store
+from shared.errors import SitekbError
+from shared.index.base import Busy, Failure, Hit, Job, Listed, Query
+from shared.index.reasons import failures_in
+from shared.pages.document import full_url
+from shared.urls import short_hash
+
+if TYPE_CHECKING:
+    from mypy_boto3_bedrock_agent import AgentsforBedrockClient
+    from mypy_boto3_bedrock_agent_runtime import AgentsforBedrockRuntimeClient
+    from mypy_boto3_bedrock_agent_runtime.type_defs import KnowledgeBaseRetrievalResultTypeDef
+
+MAX_QUERY_CHARS = 1000
+MAX_RESULTS = 100
+CHUNKS_PER_PAGE = 5  # asked for at first, since Retrieve counts chunks and a search counts pages
+RERANK_MODEL = "cohere.rerank-v3-5:0"
+
+CLIENT_CONFIG = Config(retries={"mode": "standard"})
+_UNCUT_URL_CHARS = 128
+_PASSING = {
+    "BadGatewayException",
+    "ConflictException",
+    "InternalServerException",
+    "ModelNotReadyException",
+    "ServiceQuotaExceededException",
+    "ServiceUnavailableException",
+    "ThrottlingException",
+}
+_PENDING = {"PENDING", "STARTING", "IN_PROGRESS"}
+_GONE = {"NOT_FOUND", "DELETING", "DELETE_IN_PROGRESS"}
+
+
+@contextmanager
+def explained(doing: str) -> Iterator[None]:
+    """Turn Bedrock's errors into Busy if they pass, and into a sentence if they last."""
+    try:
+        yield
+    except ClientError as error:
+        code, message = (error.response["Error"].get(part, "") for part in ("Code", "Message"))
+        kind = Busy if code in _PASSING else SitekbError
+        raise kind(f"Bedrock could not {doing} ({code}): {str(message).rstrip('.')}.") from error
+
+
+class BedrockIndex:
+    settle_seconds = 180.0
+
+    def __init__(
+        self, session: boto3.Session, bucket: str, knowledge_base_id: str, data_source_id: str
+    ) -> None:
+        self.session = session
+        self.bucket = bucket
+        self.knowledge_base_id = knowledge_base_id
+        self.data_source_id = data_source_id
+        self._managed = False
+
+    @cached_property
+    def _agent(self) -> "AgentsforBedrockClient":
+        return self.session.client("bedrock-agent", config=CLIENT_CONFIG)
+
+    @cached_property
+    def _runtime(self) -> "AgentsforBedrockRuntimeClient":
+        return self.session.client("bedrock-agent-runtime", config=CLIENT_CONFIG)
+
+    @cached_property
+    def _store(self) -> S3Store:
+        return S3Store(self.session.client("s3", config=CLIENT_CONFIG), self.bucket)
+
+    @property
+    def _source(self) -> dict[str, Any]:
+        return {"knowledgeBaseId": self.knowledge_base_id, "dataSourceId": self.data_source_id}
+
+    def identity(self) -> str:
+        return f"bedrock:{self.knowledge_base_id}/{self.data_source_id}"
+
+    def start_job(self, site: str, token: str) -> str:
+        with explained(f"start an ingestion job in Knowledge Base {self.knowledge_base_id}"):
+            reply = self._agent.start_ingestion_job(
+                **self._source,
+                clientToken=short_hash(f"{self.identity()} {site} {token}", 64),
+                description=f"sitekb: {site}",
+            )
+        return reply["ingestionJob"]["ingestionJobId"]
+
+    def job(self, job_id: str) -> Job:
+        with explained(f"read ingestion job {job_id}"):
+            job = self._agent.get_ingestion_job(**self._source, ingestionJobId=job_id)[
+                "ingestionJob"
+            ]
+        if job["status"] not in ("COMPLETE", "FAILED", "STOPPED"):
+            return Job("running")
+        failures = failures_in(job.get("failureReasons", []))
+        if job["status"] != "COMPLETE":
+            return Job("failed", failures or (Failure(f"The job ended as {job['status']}."),))
+        if not failures and (count := job.get("statistics", {}).get("numberOfDocumentsFailed")):
+            failures = (Failure(f"Bedrock gave no reason for its failed documents ({count})."),)
+        return Job("complete", failures)
+
+    def documents(self, site: str) -> dict[str, Listed]:
+        listed = {}
+        with explained(f"list the documents of Knowledge Base {self.knowledge_base_id}"):
+            for page in self._agent.get_paginator("list_knowledge_base_documents").paginate(
+                **self._source, PaginationConfig={"PageSize": 1000}
+            ):
+                for detail in page["documentDetails"]:
+                    uri = detail["identifier"]["s3"]["uri"] if "s3" in detail["identifier"] else ""
+                    key = uri.removeprefix(f"s3://{self.bucket}/")
+                    if key.startswith(f"docs/{site}/") and detail["status"] not in _GONE:
+                        listed[key] = _listed(detail["status"], detail.get("statusReason", ""))
+        return listed
+
+    def search(self, query: Query) -> list[Hit]:
+        """Return the best passage of each of the best pages."""
+        wanted = min(query.limit * CHUNKS_PER_PAGE, MAX_RESULTS)
+        while True:
+            passages = self.passages(replace(query, limit=wanted))
+            pages: dict[str, Hit] = {}
+            for passage in passages:
+                pages.setdefault(passage.source_url, passage)
+            if len(pages) >= query.limit or len(passages) < wanted or wanted == MAX_RESULTS:
+                return list(pages.values())[: query.limit]
+            wanted = MAX_RESULTS
+
+    def passages(self, query: Query) -> list[Hit]:
+        """Return the best passages, of which several may come from one page."""
+        if not query.text.strip():
+            return []
+        with explained(f"search Knowledge Base {self.knowledge_base_id}"):
+            try:
+                results = self._retrieve(query)
+            except self._runtime.exceptions.ValidationException as error:
+                # Learning the kind from this refusal saves every search a call and a permission.
+                if self._managed or "managed" not in str(error).lower():
+                    raise
+                self._managed = True
+                results = self._retrieve(query)
+        return [self._hit(result) for result in results]
+
+    def _retrieve(self, query: Query) -> list["KnowledgeBaseRetrievalResultTypeDef"]:
+        count = min(query.limit, MAX_RESULTS)
+        search: dict[str, Any] = {"numberOfResults": count, **_filter(query)}
+        if self._managed:
+            search["rerankingModelType"] = "MANAGED" if query.rerank else "NONE"
+        elif query.rerank:
+            search["rerankingConfiguration"] = self._reranking(count)
+        kind = "managedSearchConfiguration" if self._managed else "vectorSearchConfiguration"
+        configuration: Any = {kind: search}
+        pages = self._runtime.get_paginator("retrieve").paginate(
+            knowledgeBaseId=self.knowledge_base_id,
+            retrievalQuery={"text": query.text.strip()[:MAX_QUERY_CHARS]},
+            retrievalConfiguration=configuration,
+            PaginationConfig={"MaxItems": count},
+        )
+        return [result for page in pages for result in page["retrievalResults"]]
+
+    def _reranking(self, count: int) -> dict[str, Any]:
+        meta = self._runtime.meta
+        arn = f"arn:{meta.partition}:bedrock:{meta.region_name}::foundation-model/{RERANK_MODEL}"
+        return {
+            "type": "BEDROCK_RERANKING_MODEL",
+            "bedrockRerankingConfiguration": {
+                "modelConfiguration": {"modelArn": arn},
+                "numberOfRerankedResults": count,
+            },
+        }
+
+    def _hit(self, result: "KnowledgeBaseRetrievalResultTypeDef") -> Hit:
+        metadata = {name: str(value) for name, value in result.get("metadata", {}).items()}
+        location: Any = result.get("location", {})
+        uri = location.get("s3Location", {}).get("uri", "")
+        if "source_url" in metadata:
+            source_url = self._whole_url(metadata["source_url"], uri)
+        else:  # a Knowledge Base that is older than the stack may hold documents of other origins
+            source_url = location.get("webLocation", {}).get("url", uri)
+        return Hit(
+            source_url=source_url,
+            title=metadata.get("title", source_url),
+            text=result["content"].get("text", ""),
+            score=result.get("score", 0.0),
+            site=metadata.get("site", ""),
+            section=metadata.get("section", ""),
+        )
+
+    def _whole_url(self, source_url: str, uri: str) -> str:
+        """Look into the document if the address is so long that its sidecar may have cut it."""
+        if len(source_url) < _UNCUT_URL_CHARS or not uri.startswith(f"s3://{self.bucket}/"):
+            return source_url
+        document = self._store.get(uri.split("/", 3)[3]) or b""
+        return full_url(source_url, document.decode(errors="replace"))
+
+
+def _listed(status: str, reason: str) -> Listed:
+    if status == "INDEXED":
+        return Listed("indexed")
+    if status in _PENDING:
+        return Listed("pending")
+    return Listed("refused", reason or f"Bedrock lists it as {status}.")
+
+
+def _filter(query: Query) -> dict[str, Any]:
+    rules = [
+        {operator: {"key": key, "value": value}}
+        for operator, key, value in (
+            ("equals", "site", query.site),
+            ("equals", "section", query.section),
+            ("greaterThanOrEquals", "scraped_date", query.changed_since),
+        )
+        if value is not None
+    ]
+    if not rules:
+        return {}
+    return {"filter": {"andAll": rules} if len(rules) > 1 else rules[0]}  # a group needs two

@@ -1,0 +1,154 @@
+"""Measure an index against a golden set, and find the score below which it has no answer."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from statistics import fmean
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from shared.corpus.store import Store
+from shared.index.base import Index, Query
+from shared.settings import Question
+from shared.urls import identity
+
+_FLOORS = "state/floors/"
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Found(_Frozen):
+    source_url: str
+    title: str
+    score: float
+
+
+class Miss(_Frozen):
+    question: str
+    expect: tuple[str, ...]
+    got: tuple[Found, ...]
+
+
+class Band(_Frozen):
+    """A floor between these two tells every question apart. They may also overlap."""
+
+    highest_unanswerable: float | None  # of the best scores of questions with no expected page
+    lowest_answered: float | None  # of the best scores of questions that found their page
+
+
+class Evaluation(_Frozen):
+    k: int
+    site: str | None
+    rerank: bool
+    answerable: int
+    unanswerable: int
+    hit_rate: float | None  # None, like `mrr`, if no question expects a page
+    mrr: float | None
+    misses: tuple[Miss, ...]
+    band: Band
+    floor: float | None  # None if every question expects a page
+
+    def falls_under(self, min_hit_rate: float) -> bool:
+        return self.hit_rate is not None and self.hit_rate < min_hit_rate
+
+
+class _Floor(_Frozen):
+    index: str
+    site: str | None
+    rerank: bool
+    score: float
+
+
+def evaluate(
+    index: Index,
+    questions: Sequence[Question],
+    *,
+    k: int,
+    resolve: Callable[[str], str],
+    site: str | None = None,
+    rerank: bool = False,
+) -> Evaluation:
+    """Ask every question. `resolve` maps an address to the one whose document stands for it."""
+
+    def page(url: str) -> str:
+        return resolve(identity(url) or url)
+
+    reciprocal_ranks, misses, answered, unanswerable = [], [], [], []
+    for question in questions:
+        found: dict[str, Found] = {}
+        for hit in index.search(Query(question.question, limit=k, site=site, rerank=rerank)):
+            entry = Found(source_url=hit.source_url, title=hit.title, score=hit.score)
+            found.setdefault(page(hit.source_url), entry)
+        best = max((entry.score for entry in found.values()), default=0.0)
+        if not question.expect:
+            unanswerable.append(best)
+            continue
+        expected = {page(url) for url in question.expect}
+        rank = next((rank for rank, url in enumerate(found, 1) if url in expected), None)
+        reciprocal_ranks.append(1 / rank if rank else 0.0)
+        if rank:
+            answered.append(best)
+        else:
+            got = tuple(found.values())
+            misses.append(Miss(question=question.question, expect=question.expect, got=got))
+    return Evaluation(
+        k=k,
+        site=site,
+        rerank=rerank,
+        answerable=len(reciprocal_ranks),
+        unanswerable=len(unanswerable),
+        hit_rate=len(answered) / len(reciprocal_ranks) if reciprocal_ranks else None,
+        mrr=fmean(reciprocal_ranks) if reciprocal_ranks else None,
+        misses=tuple(misses),
+        band=Band(
+            highest_unanswerable=max(unanswerable, default=None),
+            lowest_answered=min(answered, default=None),
+        ),
+        floor=choose_floor(answered, unanswerable),
+    )
+
+
+def choose_floor(answered: Sequence[float], unanswerable: Sequence[float]) -> float | None:
+    """Return the score that puts the fewest questions on its wrong side.
+
+    Among equals the lowest wins, because a question under the floor may be sent outside.
+    """
+    if not unanswerable:
+        return None
+    scores = sorted({*answered, *unanswerable})
+    candidates = [fmean(pair) for pair in pairwise(scores)] + [math.nextafter(scores[-1], math.inf)]
+    return min(
+        [scores[0], *candidates],
+        key=lambda floor: (
+            sum(score < floor for score in answered) + sum(score >= floor for score in unanswerable)
+        ),
+    )
+
+
+def save_floor(store: Store, index: Index, evaluation: Evaluation) -> None:
+    """Remember the evaluation's floor. One that found none leaves the earlier floor in place."""
+    if evaluation.floor is None:
+        return
+    site, rerank = evaluation.site, evaluation.rerank
+    floor = _Floor(index=index.identity(), site=site, rerank=rerank, score=evaluation.floor)
+    key = f"{_FLOORS}{'reranked' if rerank else 'plain'}{f'-{site}' if site else ''}.json"
+    store.put(key, floor.model_dump_json().encode())
+
+
+def load_floor(
+    store: Store, index: Index, *, site: str | None = None, rerank: bool = False
+) -> float | None:
+    """Return the site's floor, or else the whole corpus's, or else the lowest of any site.
+
+    Scores of another index, or of the other kind, are on another scale: their floors never count.
+    """
+    name, floors = index.identity(), {}
+    for key in store.keys(_FLOORS):
+        with suppress(ValidationError):  # the next evaluation replaces it
+            floor = _Floor.model_validate_json(store.get(key) or b"")
+            if (floor.index, floor.rerank) == (name, rerank):
+                floors[floor.site] = floor.score
+    return floors.get(site, floors.get(None, min(floors.values(), default=None)))

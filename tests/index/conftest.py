@@ -1,0 +1,34 @@
+import boto3
+import pytest
+from moto import mock_aws
+
+from shared.corpus.s3 import S3Store
+from shared.index.bedrock import BedrockIndex
+from tests.standins.bedrock import BedrockStandIn
+
+
+@pytest.fixture(scope="module")
+def session():
+    with mock_aws():
+        yield boto3.Session()
+
+
+@pytest.fixture
+def bucket(session):
+    store = S3Store(session.client("s3"), "corpus")
+    store.client.create_bucket(Bucket=store.bucket)
+    yield store
+    store.delete(list(store.keys("")))
+
+
+@pytest.fixture
+def bedrock(bucket, monkeypatch):
+    with BedrockStandIn(bucket.client, bucket.bucket) as stand_in:
+        for name, value in (stand_in.environ | {"AWS_MAX_ATTEMPTS": "1"}).items():
+            monkeypatch.setenv(name, value)
+        yield stand_in
+
+
+@pytest.fixture
+def knowledge_base(session, bedrock):
+    return BedrockIndex(session, bedrock.bucket, bedrock.knowledge_base_id, bedrock.data_source_id)

@@ -1,0 +1,29 @@
+"""Documents for an index to read."""
+
+from shared.pages.document import render
+from shared.urls import slug
+
+
+def address(name):
+    return f"https://example.com/{name}"
+
+
+def write(store, name, body, *, title=None, site="docs", section="guide", date=20260101):
+    """Store the page `https://example.com/<name>` and return its key."""
+    title, url = title or f"Page {name}", address(name)
+    pair = render(
+        f"# {title}\n\n{body}",
+        url=url,
+        title=title,
+        section=section,
+        date=date,
+        attributes={"site": site},
+    )
+    key = f"docs/{site}/{slug(url)}.md"
+    store.put(f"{key}.metadata.json", pair.sidecar)
+    store.put(key, pair.document)
+    return key
+
+
+def names(hits):
+    return [hit.source_url.removeprefix(address("")) for hit in hits]
