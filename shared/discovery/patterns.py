@@ -23,7 +23,8 @@ def check_pattern(pattern: str) -> None:
 
 
 def _compile(pattern: str) -> Callable[[str], object]:
-    import re2  # most sites have no patterns, and start-up time counts
+    # Imported here because most sites have no patterns, and start-up time counts.
+    import re2  # type: ignore[import-untyped]
 
     if not pattern.strip():
         raise ValueError("an empty pattern would match every address")
@@ -40,7 +41,7 @@ def _explain(pattern: str, cause: str) -> str:
     if pattern.startswith("*") or "**" in pattern:
         meant = ".*".join(map(re.escape, re.split(r"\*+", pattern.strip("*"))))
         meant += "" if pattern.endswith("*") else "$"
-        return f"'{pattern}' looks like a glob, but patterns are regular expressions: try '{meant or '.*'}'"
+        return f"'{pattern}' is a glob, not a regular expression: try '{meant or '.*'}'"
     if re.search(r"\(\?<?[=!]|\\[1-9]", pattern):
         return (
             f"'{pattern}' uses look-around or a back-reference, which could hang a run: "

@@ -104,9 +104,9 @@ class Scope:
         return not self._roots or bool(self._folders(Place.of(url)))
 
     def section(self, url: str) -> str:
-        """Name the first folder below the nearest seed, or below the root if no seed is above."""
+        """Name the first folder below the outermost seed, or below the root if none is above."""
         place = Place.of(url)
-        above = max(filter(place.is_in, self._folders(place)), key=len, default="/")
+        above = min(filter(place.is_in, self._folders(place)), key=len, default="/")
         folder, slash, _ = place.path[len(above) :].lstrip("/").partition("/")
         return (slash and unquote(folder).strip()) or HOME_SECTION
 

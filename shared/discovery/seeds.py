@@ -12,11 +12,14 @@ _WRAPPING = " \t\r\n\u00a0\u200b\ufeff\"'`<>“”‘’"
 _SCHEME = re.compile(r"([a-z][a-z0-9+-]*):(?!\d+(?:[/?#]|$))", re.IGNORECASE)  # not host:port
 _HOST = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*\.?|[0-9a-f:]+")
 _DETOUR = re.compile(
-    r"(^|[/._-])(log[-_]?[io]n|sign[-_]?(in|on|up)|sso|saml2?|oauth2?|openid|auth[0n]?|idp|adfs"
-    r"|authorize|authenticate|accounts?|okta|cloudflareaccess|consent|captcha|challenge"
-    r"|maintenance|unavailable|offline|suspended(page)?|blocked|denied|error|40[134]|50[03]"
-    r"|not[-_]?found|coming[-_]?soon)(?=$|[/._-])"
+    # Words that give a place away wherever they stand, then those that must stand alone.
+    r"(?<![a-z0-9])(?:log[-_]?[io]n|sign[-_]?(?:in|on|up)|sso|saml2?|oauth2?|openid|adfs|auth0"
+    r"|okta|cloudflareaccess|microsoftonline|captcha|maintenance|unavailable|suspendedpage)"
+    r"(?![a-z0-9])"
+    r"|(?<![^/.])(?:auth|authorize|authenticate|accounts?|idp|consent|challenge|status|offline"
+    r"|sorry|blocked|error|40[134]|50[03]|not-?found|coming-?soon)(?![^/.])"
 )
+_ENDING = re.compile(r"\.((ac|com?|edu|go|gov|ne|net|or|org)\.[a-z]{2}|[a-z][a-z0-9-]+)$")
 _WAY_BACK = re.compile(r"(^|&)(next|continue|return_?(to|url)|redirect_?(to|ur[il]))=")
 
 
@@ -56,7 +59,7 @@ def is_detour(source: str, target: str) -> bool:
 
 def _detour_words(url: str) -> set[str]:
     place = Place.of(url)
-    return {match[2] for match in _DETOUR.finditer(f"{place.host}{place.path}".lower())}
+    return set(_DETOUR.findall(f"{place.host}{place.path}".lower()))
 
 
 def may_adopt(seed: str, target: str, *, permanent: bool) -> bool:
@@ -65,22 +68,22 @@ def may_adopt(seed: str, target: str, *, permanent: bool) -> bool:
         return False
     if permanent:
         return True
-    old, new = seed_folder(seed), seed_folder(target)
-    widens = old != new and old.startswith(new)
-    return not widens and _are_related(seed, target)
+    return _is_related(seed, target) and not _widens(seed, target)
 
 
-def _are_related(first: str, second: str) -> bool:
-    """Do two hosts carry one name, as example.com, de.example.com and example.co.uk do?"""
-    return _name(first) == _name(second)
-
-
-def _name(url: str) -> str:
-    host = urlsplit(url).hostname or ""
-    return (
-        re.sub(
-            r"\.((ac|com?|edu|go|gov|ne|net|or|org)\.[a-z]{2}|[a-z][a-z0-9-]+)$", "", host
-        ).rpartition(".")[2]
-        if not host[-1:].isdigit()
-        else host
+def _is_related(seed: str, target: str) -> bool:
+    """example.com is related to www.example.com, de.example.com and example.co.uk."""
+    old, new = urlsplit(seed), urlsplit(target)
+    if old.scheme == new.scheme and old.port != new.port:
+        return False
+    old_name, new_name = (
+        _ENDING.sub("", (parts.hostname or "").removeprefix("www.")) for parts in (old, new)
     )
+    return f".{new_name}".endswith(f".{old_name}")
+
+
+def _widens(seed: str, target: str) -> bool:
+    old, new = seed_folder(seed), seed_folder(target)
+    subdomain = Place.of(target).host.partition(".")[0]
+    # example.com/docs/ and docs.example.com/ are equally wide.
+    return old != new and old.startswith(new) and old != f"{new}{subdomain}/"

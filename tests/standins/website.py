@@ -1,6 +1,7 @@
 """A website on loopback that a test can edit, and that remembers what was asked of it."""
 
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -10,6 +11,10 @@ class Reply:
     body: str | bytes = ""
     status: int = 200
     headers: dict = field(default_factory=dict)
+
+
+def redirect(location, status=301):
+    return Reply("", status, {"Location": location})
 
 
 def html(title, *paragraphs, links=(), head=""):
@@ -28,12 +33,22 @@ class Website:
     def __init__(self, pages=None):
         self.pages = dict(pages or {})
         self.fallback = Reply("Not found", 404)
-        self.requests = []
+        self.requests = []  # the paths of GET requests
+        self.heads = []
         site = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 site.requests.append(self.path)
+                body = self.answer()
+                with suppress(ConnectionError):  # a client may hang up on a body it does not want
+                    self.wfile.write(body)
+
+            def do_HEAD(self):
+                site.heads.append(self.path)
+                self.answer()
+
+            def answer(self):
                 reply = site.pages.get(self.path, site.fallback)
                 reply = reply(self) if callable(reply) else reply
                 reply = reply if isinstance(reply, Reply) else Reply(reply)
@@ -43,7 +58,7 @@ class Website:
                 for name, value in (defaults | reply.headers).items():
                     self.send_header(name, value)
                 self.end_headers()
-                self.wfile.write(body)
+                return body
 
             def log_message(self, *_):
                 pass

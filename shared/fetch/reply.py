@@ -1,0 +1,79 @@
+"""What a web server answered, and what that means."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+from urllib3 import HTTPHeaderDict
+from w3lib.encoding import html_to_unicode
+
+_CHALLENGE = re.compile(
+    rb"<title>\s*(just a moment|attention required|access denied|checking your browser"
+    rb"|pardon our interruption|are you a (robot|human)|human verification|ddos-guard"
+    rb"|(vercel )?security check)"
+    rb"|_cf_chl_opt|captcha-delivery\.com|px-captcha|incapsula incident|sgcaptcha"
+    rb"|enable javascript and cookies to continue",
+    re.IGNORECASE,
+)
+_CHALLENGE_WITHIN_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True)
+class Reply:
+    url: str
+    status: int
+    headers: HTTPHeaderDict
+    body: bytes = b""
+    is_cut: bool = False  # the body is longer than was asked for
+    location: str = ""  # the identity of a redirect's target
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def is_permanent(self) -> bool:
+        return self.status in (301, 308)
+
+    @property
+    def media_type(self) -> str:
+        return re.split("[;,]", self.headers.get("Content-Type", ""))[0].strip().lower()
+
+    @property
+    def text(self) -> str:
+        return decode(self.body, self.headers.get("Content-Type"))
+
+    @property
+    def is_challenge(self) -> bool:
+        flagged = "cf-mitigated" in self.headers or "x-amzn-waf-action" in self.headers
+        return flagged or is_challenge(self.body)
+
+    @property
+    def withholds_file(self) -> bool:
+        """Is a robots.txt or sitemap kept from crawlers, as opposed to missing?"""
+        is_missing_in_s3 = b"<Code>AccessDenied</Code>" in self.body
+        return self.is_challenge or (self.status in (401, 403) and not is_missing_in_s3)
+
+    def date(self, header: str) -> datetime | None:
+        try:
+            date = parsedate_to_datetime(self.headers.get(header, ""))
+        except (ValueError, OverflowError):
+            return None
+        return date.replace(tzinfo=date.tzinfo or UTC)
+
+    def seconds_until(self, header: str) -> float | None:
+        """Return how far ahead a header's date lies, by the server's own clock."""
+        date = self.date(header)
+        return (date - (self.date("Date") or datetime.now(UTC))).total_seconds() if date else None
+
+
+def decode(body: bytes, content_type: str | None = None) -> str:
+    """Decode by the byte order mark, the header or the text's own declaration, else as UTF-8."""
+    return html_to_unicode(content_type, body)[1]
+
+
+def is_challenge(body: bytes) -> bool:
+    """Is this a bot check? Only for bodies that should not be pages: a page may quote one."""
+    start = body[:_CHALLENGE_WITHIN_BYTES]
+    return bool(re.search(rb"(?i)<(html|title|body)\b", start) and _CHALLENGE.search(start))
