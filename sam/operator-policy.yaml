@@ -1,0 +1,57 @@
+# What `sitekb ... --stack NAME` needs. template.yaml includes this file as a managed policy, and
+# an included file must spell intrinsic functions in their long form.
+Version: "2012-10-17"
+Statement:
+  - Sid: FindTheStack
+    Effect: Allow
+    Action: cloudformation:DescribeStacks
+    Resource: { Ref: "AWS::StackId" }
+
+  - Sid: ListTheCorpus
+    Effect: Allow
+    Action: s3:ListBucket
+    Resource: { Fn::Sub: "${Bucket.Arn}" }
+  # Documents change only through an execution, which holds the site's lock.
+  - Sid: ReadDocuments
+    Effect: Allow
+    Action: s3:GetObject
+    Resource: { Fn::Sub: "${Bucket.Arn}/docs/*" }
+  - Sid: UploadDeliveries
+    Effect: Allow
+    Action: [s3:GetObject, s3:PutObject, s3:AbortMultipartUpload]
+    Resource: { Fn::Sub: "${Bucket.Arn}/landing/*" }
+  - Sid: PublishAndPause
+    Effect: Allow
+    Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+    Resource: { Fn::Sub: "${Bucket.Arn}/state/*" }
+
+  - Sid: StartRuns
+    Effect: Allow
+    Action: states:StartExecution
+    Resource: { Ref: StateMachine }
+  - Sid: FollowRuns
+    Effect: Allow
+    Action: states:DescribeExecution
+    Resource:
+      Fn::Sub: arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}:*
+
+  - Sid: KeepTheToken
+    Effect: Allow
+    Action: [secretsmanager:GetSecretValue, secretsmanager:PutSecretValue]
+    Resource: { Ref: TokenSecret }
+
+  - Sid: Search
+    Effect: Allow
+    Action: [bedrock:Retrieve, bedrock:GetKnowledgeBase]
+    Resource:
+      Fn::If:
+        - OwnKnowledgeBase
+        - Fn::Sub: ${KnowledgeBase.KnowledgeBaseArn}
+        - Fn::Sub: arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:knowledge-base/${ExistingKnowledgeBaseId}
+  # An inference profile may route to its model in any Region.
+  - Sid: Ask
+    Effect: Allow
+    Action: bedrock:InvokeModel
+    Resource:
+      - Fn::Sub: arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/*
+      - Fn::Sub: arn:${AWS::Partition}:bedrock:*::foundation-model/*
