@@ -1,0 +1,143 @@
+"""Holds every AWS call against the template's policies, as moto's own enforcement cannot."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from botocore.exceptions import ClientError
+
+from tests.stack.template import ACCOUNT, REGION, arn
+
+OPERATOR = "OperatorPolicy"
+# The conditions that hold for every call here. A policy with any other raises.
+TRUE_CONDITIONS = [None, {"StringEquals": {"aws:ResourceAccount": ACCOUNT}}]
+
+
+@dataclass(frozen=True)
+class Access:
+    """A call that was made or, with wildcards, a grant."""
+
+    principal: str  # the logical id of a role, OPERATOR, or the ARN of a role outside the stack
+    action: str
+    resource: str
+
+    def covers(self, call):
+        return (
+            self.principal == call.principal
+            and fnmatchcase(call.action, self.action)
+            and fnmatchcase(call.resource, self.resource)
+        )
+
+
+def listed(value):
+    return value if isinstance(value, list) else [value]
+
+
+def grants_of(deployment):
+    statements = []
+    for name, role in deployment.of_type("IAM::Role").items():
+        policies = role.get("Policies", []) + [
+            policy
+            for policy in deployment.of_type("IAM::Policy").values()
+            if deployment.get(name) in policy["Roles"]
+        ]
+        statements += [(name, s) for p in policies for s in p["PolicyDocument"]["Statement"]]
+    statements += [
+        (OPERATOR, s) for s in deployment.resources[OPERATOR]["PolicyDocument"]["Statement"]
+    ]
+    statements += [
+        (s["Principal"]["AWS"], s)
+        for s in deployment.resources["BucketPolicy"]["PolicyDocument"]["Statement"]
+        if s["Effect"] == "Allow"
+    ]
+    for _, statement in statements:
+        if statement["Effect"] != "Allow" or statement.get("Condition") not in TRUE_CONDITIONS:
+            raise NotImplementedError(f"cannot evaluate {statement}")
+    return {
+        Access(principal, action, resource)
+        for principal, statement in statements
+        for action in listed(statement["Action"])
+        for resource in listed(statement["Resource"])
+    }
+
+
+class Iam:
+    def __init__(self, deployment):
+        self.deployment = deployment
+        self.grants = grants_of(deployment)
+        self.used, self.calls, self.denied = set(), [], []
+
+    def require(self, principal, action, resource):
+        call = Access(principal, action, resource)
+        self.calls.append(call)
+        if not (grants := {grant for grant in self.grants if grant.covers(call)}):
+            self.denied.append(call)
+            message = f"{principal} is not authorized to perform {action} on {resource}"
+            raise ClientError({"Error": {"Code": "AccessDenied", "Message": message}}, action)
+        self.used |= grants
+
+    def check(self, principal, service, operation, params):
+        try:
+            needed = _s3(operation, params) if service == "s3" else self._other(operation, params)
+        except KeyError:
+            self.denied.append(Access(principal, f"{service}:{operation}", "(not mapped)"))
+            raise
+        for action, resource in needed:
+            self.require(principal, action, resource)
+
+    def _other(self, operation, params):
+        if operation == "DescribeStacks":
+            ours = params["StackName"] == self.deployment.name
+            stack = arn("cloudformation", f"stack/{params['StackName']}/*")
+            return [("cloudformation:DescribeStacks", self.deployment.id if ours else stack)]
+        if operation == "Converse":
+            return [("bedrock:InvokeModel", model) for model in _models(params["modelId"])]
+        service, resource = {
+            "DescribeExecution": ("states", "{executionArn}"),
+            "StartExecution": ("states", "{stateMachineArn}"),
+            "GetSecretValue": ("secretsmanager", "{SecretId}"),
+            "PutSecretValue": ("secretsmanager", "{SecretId}"),
+            "Publish": ("sns", "{TopicArn}"),
+            "GetIndex": ("s3vectors", "{indexArn}"),
+            "GetServiceQuota": ("servicequotas", arn("servicequotas", "{ServiceCode}/{QuotaCode}")),
+            **dict.fromkeys(
+                (
+                    "GetDataSource",
+                    "GetIngestionJob",
+                    "GetKnowledgeBase",
+                    "ListKnowledgeBaseDocuments",
+                    "Retrieve",
+                    "StartIngestionJob",
+                ),
+                ("bedrock", arn("bedrock", "knowledge-base/{knowledgeBaseId}")),
+            ),
+        }[operation]
+        return [(f"{service}:{operation}", resource.format(**params))]
+
+
+def _s3(operation, params):
+    bucket = f"arn:aws:s3:::{params['Bucket']}"
+    if operation == "ListObjectsV2":
+        return [("s3:ListBucket", bucket)]
+    if operation == "DeleteObjects":
+        return [("s3:DeleteObject", f"{bucket}/{o['Key']}") for o in params["Delete"]["Objects"]]
+    actions = {
+        "GetObject": ["GetObject"],
+        "HeadObject": ["GetObject"],
+        "PutObject": ["PutObject", "GetObject"] if "IfMatch" in params else ["PutObject"],
+        "CreateMultipartUpload": ["PutObject"],
+        "UploadPart": ["PutObject"],
+        "CompleteMultipartUpload": ["PutObject"],
+        "AbortMultipartUpload": ["AbortMultipartUpload"],
+    }[operation]
+    return [(f"s3:{action}", f"{bucket}/{params['Key']}") for action in actions]
+
+
+def _models(model_id):
+    """A profile needs itself, and its model in whichever Region it routes to."""
+    geography, _, model = model_id.partition(".")
+    if geography not in ("us", "eu", "apac", "global"):
+        return [f"arn:aws:bedrock:{REGION}::foundation-model/{model_id}"]
+    return [
+        arn("bedrock", f"inference-profile/{model_id}"),
+        f"arn:aws:bedrock:us-west-2::foundation-model/{model}",
+    ]

@@ -1,0 +1,288 @@
+"""A deployed stack without AWS: the real template, state machine and handlers on moto.
+
+    with Website(pages) as site, Stack(Seeds=site.url, CustomerId="hl_test") as stack:
+        stack.cli("token", stdin=stack.brightdata.token)
+        print(stack.cli("run", "--json").json, stack.objects("docs/"))
+
+Every call of a function, the operator, Bright Data or the Knowledge Base is checked against its
+policy, and leaving the block fails if one was denied.
+"""
+
+import io
+import json
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from unittest import mock
+
+import boto3
+import botocore.handlers
+import botocore.session
+from aws_lambda_powertools.utilities.parameters import clear_caches
+from botocore.awsrequest import AWSResponse
+from moto import mock_aws
+from moto.secretsmanager.models import secretsmanager_backends
+
+from tests.stack.functions import FunctionError, Functions, environment
+from tests.stack.iam import OPERATOR, Iam
+from tests.stack.template import ACCOUNT, REGION, Deployment, arn
+from tests.stack.workflow import MOTO_CONFIG, Workflow
+from tests.standins.bedrock import BedrockStandIn
+from tests.standins.brightdata import BrightDataStandIn
+
+TOKEN = "7d1c0ffee5ec2e7a"
+ASYNC_ATTEMPTS = 3
+ENVIRON = {
+    "AWS_DEFAULT_REGION": REGION,
+    "AWS_REGION": REGION,
+    "AWS_EC2_METADATA_DISABLED": "true",
+}
+# Reading the services' models anew for each session would take most of a test's time.
+_shared_loader = cache(botocore.session.create_loader)
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class Stack(ExitStack):
+    """Takes the template's parameters. Two hooks let a test do harm:
+
+    `route(events)` returns the S3 events to deliver now, out of those that S3 has just sent.
+    `watch(principal, operation, params)` sees each AWS call first, and may raise.
+    """
+
+    def __init__(self, poll_seconds=0.001, **parameters):
+        super().__init__()
+        self.deployment = Deployment(**parameters)
+        self.outputs = self.deployment.outputs
+        self.bucket = self.outputs["BucketName"]
+        self.iam = Iam(self.deployment)
+        self.route = lambda events: events
+        self.watch = lambda principal, operation, params: None
+        self.embedding_quota = 6000
+        self._poll_seconds, self._principal = poll_seconds, None
+
+    def __enter__(self):
+        self.enter_context(mock.patch.dict("os.environ", ENVIRON))
+        self.enter_context(mock.patch("botocore.session.create_loader", _shared_loader))
+        self.enter_context(mock_aws(config=MOTO_CONFIG))
+        self._admin = boto3.Session()
+        self.s3, self._sqs = self._admin.client("s3"), self._admin.client("sqs")
+        self._create_resources()
+        self._start_stand_ins()
+        self.functions = Functions(self.deployment, self._environ)
+        self.workflow = self.enter_context(
+            Workflow(self._admin.client("stepfunctions"), self.deployment, self._task)
+        )
+        hooks = [
+            *self._policy_hooks(lambda: self._principal),
+            ("before-call.cloudformation.DescribeStacks", self._describe_stacks),
+            ("before-call.s3vectors.GetIndex", self._get_index),
+            ("before-call.service-quotas.GetServiceQuota", self._get_service_quota),
+            ("before-call.sfn.DescribeExecution", self._let_time_pass),
+        ]
+        builtin = botocore.handlers.BUILTIN_HANDLERS
+        self.enter_context(mock.patch("botocore.handlers.BUILTIN_HANDLERS", builtin + hooks))
+        self.enter_context(mock.patch("boto3.DEFAULT_SESSION", None))
+        self.callback(clear_caches)
+        return self
+
+    def __exit__(self, *error):
+        super().__exit__(*error)
+        assert not self.iam.denied, f"denied: {sorted(set(map(str, self.iam.denied)))}"
+
+    # What a user or AWS does
+
+    def cli(self, *argv, stdin=""):
+        """Run `sitekb ARGV --stack NAME` with nothing but the operator's policy."""
+        from sitekb.cli import main
+
+        with (
+            self._acting_as(OPERATOR),
+            environment(self._environ),
+            mock.patch("sys.stdin", io.StringIO(stdin)),
+            redirect_stdout(io.StringIO()) as out,
+            redirect_stderr(io.StringIO()) as err,
+        ):
+            code = main([*map(str, argv), "--stack", self.deployment.name])
+        return Result(code, out.getvalue(), err.getvalue())
+
+    def fire(self, schedule="Refresh", at=None):
+        """Let the schedule `Refresh` or `Hourly` invoke its target."""
+        name = f"DispatchFunction{schedule}"
+        target = self.deployment.resources[name]["Target"]
+        time = (at or datetime.now(UTC)).strftime("%Y-%m-%dT%H:%M:%SZ")
+        event = json.loads(target["Input"].replace("<aws.scheduler.scheduled-time>", time))
+        self.iam.require(f"{name}Role", "lambda:InvokeFunction", target["Arn"])
+        self._invoke_async(self.functions.named(target["Arn"]), event)
+
+    def step(self):
+        """Deliver S3's events, then serve one task. Return False if nothing is running."""
+        self.deliver(self.route([e for e in self._drain(self._events) if "Records" in e]))
+        return self.workflow.serve()
+
+    def settle(self):
+        """Let every execution end."""
+        while self.step():
+            pass
+
+    def deliver(self, events):
+        for event in events:
+            self._invoke_async(self._notified, event)
+
+    # What came of it
+
+    def objects(self, prefix=""):
+        pages = self.s3.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, Prefix=prefix)
+        return {
+            item["Key"]: self.s3.get_object(Bucket=self.bucket, Key=item["Key"])["Body"].read()
+            for page in pages
+            for item in page.get("Contents", [])
+        }
+
+    def alerts(self):
+        """Return the messages that the functions have published since the last call."""
+        return [f"{m.get('Subject', '')}\n{m['Message']}" for m in self._drain(self._alerts)]
+
+    def dead_letters(self):
+        return self._drain(self.outputs["DeadLetterQueueUrl"])
+
+    # Creation
+
+    def _create_resources(self):
+        resources, get = self.deployment.resources, self.deployment.get
+        self._events, self._alerts, _ = (
+            self._sqs.create_queue(QueueName=name)["QueueUrl"]
+            for name in ("events", "alerts", get("DeadLetterQueue.QueueName"))
+        )
+
+        # moto needs Docker to call a function, so the bucket notifies a queue in its place.
+        [trigger] = resources["Bucket"]["NotificationConfiguration"]["LambdaConfigurations"]
+        self._trigger = trigger["Function"]
+        notification = {
+            "QueueArn": arn("sqs", "events"),
+            "Events": [trigger["Event"]],
+            "Filter": {"Key": {"FilterRules": trigger["Filter"]["S3Key"]["Rules"]}},
+        }
+        self.s3.create_bucket(Bucket=self.bucket)
+        self.s3.put_bucket_notification_configuration(
+            Bucket=self.bucket, NotificationConfiguration={"QueueConfigurations": [notification]}
+        )
+
+        sns = self._admin.client("sns")
+        topic = sns.create_topic(Name=get("AlertTopic").rpartition(":")[2])["TopicArn"]
+        sns.subscribe(TopicArn=topic, Protocol="sqs", Endpoint=arn("sqs", "alerts"))
+
+        name = f"{self.deployment.name}-TokenSecret"
+        self._admin.client("secretsmanager").create_secret(Name=name)
+        secretsmanager_backends[ACCOUNT][REGION].secrets[name].arn = get("TokenSecret")
+
+    def _start_stand_ins(self):
+        parameters, get = self.deployment.parameters, self.deployment.get
+        self.brightdata = self.enter_context(BrightDataStandIn(TOKEN, self._s3_as("DeliveryRole")))
+        if role := self.deployment.resources.get("DeliveryRole"):
+            [trust] = role["AssumeRolePolicyDocument"]["Statement"]
+            self.brightdata.role_arn = get("DeliveryRole.Arn")
+            self.brightdata.external_id = trust["Condition"]["StringEquals"]["sts:ExternalId"]
+
+        reader = self._s3_as(parameters["ExistingKnowledgeBaseRoleArn"] or "KnowledgeBaseRole")
+        ids = self.outputs["KnowledgeBaseId"], self.outputs["DataSourceId"]
+        self.bedrock = self.enter_context(BedrockStandIn(reader, self.bucket, *ids))
+        self.bedrock.dimension = int(parameters["EmbeddingDimension"])
+        self.bedrock.managed = self.deployment.resolve({"Condition": "ManagedKnowledgeBase"})
+
+        self._environ = self.bedrock.environ | {
+            "BRIGHTDATA_API_URL": self.brightdata.url,
+            "SITEKB_POLL_SECONDS": str(self._poll_seconds),
+        }
+
+    def _s3_as(self, principal):
+        client = self._admin.client("s3")
+        for event, hook in self._policy_hooks(lambda: principal):
+            client.meta.events.register(event, hook)
+        return client
+
+    # What AWS does behind the scenes
+
+    @property
+    def _notified(self):
+        return self.functions.named(self._trigger)
+
+    def _task(self, function_arn, payload):
+        self.iam.require("StateMachineRole", "lambda:InvokeFunction", function_arn)
+        return self._invoke(self.functions.named(function_arn), payload)
+
+    def _invoke(self, name, event):
+        with self._acting_as(f"{name}Role"):
+            return self.functions.invoke(name, event)
+
+    def _invoke_async(self, name, event):
+        for _ in range(ASYNC_ATTEMPTS):
+            try:
+                return self._invoke(name, event)
+            except FunctionError as error:
+                letter = {"requestPayload": event, "responsePayload": error.payload}
+        destinations = self.deployment.resources[f"{name}EventInvokeConfig"]["DestinationConfig"]
+        self.iam.require(f"{name}Role", "sqs:SendMessage", destinations["OnFailure"]["Destination"])
+        return self._sqs.send_message(
+            QueueUrl=self.outputs["DeadLetterQueueUrl"], MessageBody=json.dumps(letter)
+        )
+
+    def _drain(self, queue):
+        bodies = []
+        while messages := self._sqs.receive_message(
+            QueueUrl=queue, MaxNumberOfMessages=10, VisibilityTimeout=43200
+        ).get("Messages"):
+            bodies += [json.loads(message["Body"]) for message in messages]
+        return bodies
+
+    @contextmanager
+    def _acting_as(self, principal):
+        before, self._principal = self._principal, principal
+        try:
+            yield
+        finally:
+            self._principal = before
+
+    def _policy_hooks(self, principal):
+        def check(params, model, **_):
+            self.watch(principal(), model.name, params)
+            self.iam.check(principal(), model.service_model.service_name, model.name, params)
+
+        def check_missing_key(http_response, **_):
+            if http_response.status_code == 404:  # S3 says 403 to those who may not list
+                self.iam.require(principal(), "s3:ListBucket", self.deployment.get("Bucket.Arn"))
+
+        return [("before-parameter-build", check), ("after-call.s3.GetObject", check_missing_key)]
+
+    def _let_time_pass(self, **_):
+        if self._principal == OPERATOR:  # who is following an execution
+            self.step()
+
+    def _describe_stacks(self, **_):
+        outputs = [{"OutputKey": key, "OutputValue": value} for key, value in self.outputs.items()]
+        stack = {"StackName": self.deployment.name, "StackStatus": "CREATE_COMPLETE"}
+        return _reply({"Stacks": [stack | {"StackId": self.deployment.id, "Outputs": outputs}]})
+
+    def _get_index(self, **_):
+        index = self.deployment.resources["VectorIndex"]
+        keys = index["MetadataConfiguration"]["NonFilterableMetadataKeys"]
+        described = {"dataType": index["DataType"], "dimension": int(index["Dimension"])}
+        described["metadataConfiguration"] = {"nonFilterableMetadataKeys": keys}
+        return _reply({"index": described})
+
+    def _get_service_quota(self, **_):
+        return _reply({"Quota": {"Value": float(self.embedding_quota)}})
+
+
+def _reply(body):
+    return AWSResponse("", 200, {}, None), body
