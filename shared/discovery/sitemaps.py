@@ -26,7 +26,11 @@ _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 _SITEMAP_NAME = re.compile(r"sitemap[^?]{0,200}\.(xml|txt)(\.gz)?($|\?)", re.IGNORECASE)
 _DATE = r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?"
 _HINTS = r"(?:always|hourly|daily|weekly|monthly|yearly|never)?(?:[01]\.\d\d?)?"
-_SPACED_ENTRY = re.compile(rf"(https?://[^\s<>\"]+)(?:\s+({_DATE}))?", re.IGNORECASE)
+_SPACED_ENTRY = re.compile(
+    # An address holds spaces only if the rest of its line ends like a path.
+    rf"(https?://[^\s<>\"]++(?: [^\t\r\n:#]{{1,200}}(?:\.html?|/)(?=[\r\n]|\Z))?)(?:\s+({_DATE}))?",
+    re.IGNORECASE,
+)
 _GLUED_ENTRY = re.compile(rf"(https?://\S+?)(?:({_DATE}){_HINTS})?(?=https?://|\s|\Z)")
 _GLUED = re.compile(r"[^\s=/]https?://")
 _LINK = re.compile(
