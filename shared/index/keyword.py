@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from shared.corpus.folder import FolderStore
+from shared.corpus.layout import SIDECAR_SUFFIX
 from shared.errors import SettingsError, SitekbError
 from shared.index.base import Hit, Job, Listed, Query
 from shared.index.chunks import chunks
@@ -23,10 +24,10 @@ T = TypeVar("T")
 
 FORMAT = 1  # raise it when the tables, the chunks or the searchable text change
 
-_SIDECAR = ".metadata.json"
 _PAGES_PER_COMMIT = 500  # searches get their turn between commits
 _WAIT_SECONDS = 60
 _SCHEMA = f"""
+    PRAGMA page_size = 16384;
     BEGIN;
     CREATE TABLE identity AS SELECT lower(hex(randomblob(16))) AS name;
     CREATE TABLE synced (site TEXT PRIMARY KEY);
@@ -112,18 +113,19 @@ class KeywordIndex:
 
     def _add(self, db: sqlite3.Connection, site: str, name: str, stamp: str) -> None:
         key = f"docs/{site}/{name}"
-        attributes = read_sidecar(self.store.get(key + _SIDECAR) or b"")
+        attributes = read_sidecar(self.store.get(key + SIDECAR_SUFFIX) or b"")
         if attributes is None or (data := self.store.get(key)) is None:
             return
         text = data.decode(errors="replace")
         title, passages = attributes["title"], list(chunks(text))
         page = db.execute(
-            "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
             [
                 *(site, name, stamp, full_url(attributes["source_url"], text), title),
                 *(attributes["section"], attributes["scraped_date"], len(passages)),
             ],
-        ).fetchone()[0]
+        ).lastrowid
+        assert page is not None
         title = searchable(title)
         rows = []
         for rowid, chunk in enumerate(passages, page << CHUNK_BITS):
@@ -200,7 +202,9 @@ def _stamps(folder: Path) -> dict[str, str]:
         for entry in entries:
             if entry.name.endswith(".md") and entry.name.isascii():
                 with suppress(FileNotFoundError):
-                    stamps[entry.name] = f"{_stamp(entry.path)} {_stamp(entry.path + _SIDECAR)}"
+                    stamps[entry.name] = (
+                        f"{_stamp(entry.path)} {_stamp(entry.path + SIDECAR_SUFFIX)}"
+                    )
     return stamps
 
 

@@ -15,7 +15,7 @@ CHUNK_BITS = 24  # a chunk's rowid is its page's id, followed by this many bits 
 MAX_MATCHED_TERMS = 48
 
 _FTS5_K1 = 1.2
-_BM25 = "bm25(chunks, 3.0, 3.0, 1.0)"  # title, headings, body
+_BM25 = "bm25(chunks, 4.0, 2.0, 0.5)"  # title, headings, body
 _BEST_CHUNKS = f"""
     WITH matches (chunk, score) AS MATERIALIZED ({{matches}}),
          totals AS (SELECT chunk, sum(score) AS score FROM matches GROUP BY chunk)

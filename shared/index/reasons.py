@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
+from shared.corpus.layout import SIDECAR_SUFFIX
 from shared.index.base import Failure
 
 # A file is named by its URI, or by its bare key. A quote ends it in JSON that was cut off.
@@ -30,5 +31,5 @@ def _flat(reasons: Iterable[object]) -> Iterator[str]:
 
 
 def _keys(reason: str) -> tuple[str, ...]:
-    names = (name.rstrip(".:").removesuffix(".metadata.json") for name in _FILE.findall(reason))
+    names = (name.rstrip(".:").removesuffix(SIDECAR_SUFFIX) for name in _FILE.findall(reason))
     return tuple(dict.fromkeys(names))

@@ -13,6 +13,7 @@ IDEOGRAPH_WEIGHT = 0.25  # of one character in a longer run, beside 1 for two ne
 _IDEOGRAPHS = "\u3005\u3400-\u9fff\U00020000-\U000323af"
 # Thai and Lao, Myanmar, Khmer, kana, and Hangul, whose particles are joined to their words.
 _UNSPACED = f"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\uac00-\ud7a3{_IDEOGRAPHS}"
+_ASCII = bytes(range(128))
 _INVISIBLE = "\u00ad\u2060\ufe0e\ufe0f"
 _LINK_TARGET = re.compile(r"\]\(<?(?:https?|mailto):[^\s()]*+(?:\([^\s()]*+\)[^\s()]*+)*+")
 _FUNCTION_WORDS = frozenset(
@@ -29,6 +30,10 @@ def searchable(markdown: str) -> str:
     """Return the text to index: without link targets, and with unspaced scripts spaced out."""
     text = _LINK_TARGET.sub("]", markdown)
     if text.isascii():
+        return text
+    # Most other texts only have a few dashes and accents, which are quicker to test on their own.
+    others = text.encode().translate(None, _ASCII).decode()
+    if _folded(others) == others and not _run_of(_UNSPACED).search(others):
         return text
     return _run_of(_UNSPACED).sub(lambda run: f" {' '.join(run[0])} ", _folded(text))
 

@@ -19,7 +19,7 @@ class Scripted:
         return self.name
 
     def search(self, query):
-        pairs = [word.split(":") for word in query.text.split()][: query.limit]
+        pairs = [word.split(":") for word in query.text.split() if ":" in word][: query.limit]
         return [Hit(address(name), name, "", float(score)) for name, score in pairs]
 
 
@@ -33,9 +33,9 @@ def test_hit_rate_and_mrr_leave_out_unanswerable_questions():
         ("a:0.9 b:0.5", "a"),
         ("a:0.7 b:0.5", "z", "b"),
         ("a:0.8 b:0.7 c:0.6 d:0.5", "d"),
-        ("", "a"),
+        ("nothing", "a"),
         ("a:0.3",),
-        ("",),
+        ("nothing",),
     )
     assert (result.hit_rate, result.mrr) == (0.5, 0.375)
     assert (result.answerable, result.unanswerable) == (4, 2)
@@ -92,6 +92,6 @@ def test_a_floor_holds_only_for_its_index_and_kind_of_score(tmp_path):
 def test_each_site_keeps_its_floor_and_the_lowest_serves_the_rest(tmp_path):
     store = FolderStore(tmp_path)
     save_floor(store, Scripted(), run(("a:1", "a"), ("a:0.5",), site="docs"))
-    save_floor(store, Scripted(), run(("a:0.5", "a"), ("",), site="blog"))
+    save_floor(store, Scripted(), run(("a:0.5", "a"), ("nothing",), site="blog"))
     floors = [load_floor(store, Scripted(), site=site) for site in ("docs", "blog", "shop", None)]
     assert floors == [0.75, 0.25, 0.25, 0.25]

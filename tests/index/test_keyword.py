@@ -118,7 +118,7 @@ def test_scores_tell_answers_from_accidents_in_a_corpus_of_any_size(store, index
         write(store, f"other-{number}", "The account has an invoice.")
     answer = index.search(Query("How do I reset my account password?"))[0]
     accident = index.search(Query("Which settings suit a camera at night?"))[0]
-    assert answer.score > 0.15 > 0.1 > accident.score
+    assert answer.score > 0.1 > 0.05 > accident.score
 
 
 def test_filters_apply_before_the_limit(store, index):
