@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from time import sleep
 
@@ -12,6 +12,7 @@ from shared.discovery.robots import Robots, RobotsUnreachable
 from shared.discovery.scope import Scope
 from shared.discovery.seeds import may_adopt
 from shared.errors import SitekbError
+from shared.fetch.direct import PAGE
 from shared.fetch.web import Ask, BadRedirect, DeadEnd, Web, WebError
 from shared.settings import Site
 from shared.urls import identity, origin
@@ -22,7 +23,7 @@ MAX_ROBOTS_BYTES = 500 * 1024
 RETRY_SECONDS = 0.5
 
 _ROBOTS = Ask(max_bytes=MAX_ROBOTS_BYTES, max_wait_seconds=5, obeys_crawl_delay=False)
-_PROBES = (Ask(method="HEAD"), Ask(wants_body=lambda _: False))
+_PROBES = (Ask(method="HEAD"), replace(PAGE, is_early=True))
 _REFUSES_HEAD = (400, 405, 501)
 _DIRECTIVE = re.compile(r"(?<!\S)(user-agent|disallow|allow|crawl-delay|sitemap):", re.IGNORECASE)
 

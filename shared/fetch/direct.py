@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from shared.discovery.robots import RobotsUnreachable
 from shared.discovery.seeds import is_detour
-from shared.fetch.record import Code
+from shared.fetch.record import Code, code_for_status
 from shared.fetch.reply import Reply
 from shared.fetch.sliced import Row
 from shared.fetch.wave import Target
@@ -24,15 +24,10 @@ _FIELDS = {
     "text/markdown": "markdown",
     "text/x-markdown": "markdown",
 }
-_PAGE = Ask(
+PAGE = Ask(
     accept="text/html,application/xhtml+xml,*/*;q=0.1",
     wants_body=lambda reply: reply.media_type in _FIELDS,
 )
-_CODES = {
-    **dict.fromkeys((404, 410), Code.DEAD_PAGE),
-    **dict.fromkeys((401, 402, 403, 407, 451), Code.BLOCKED),
-    **dict.fromkeys((408, 425, 429), Code.TRANSIENT),
-}
 
 
 def fetch_page(web: Web, refusal: Refusal, target: Target) -> Row:
@@ -61,7 +56,7 @@ def success(target: Target, served: str, **fields: str | bool) -> Row:
 
 def _fetch(web: Web, refusal: Refusal, target: Target) -> Row:
     validators = {"If-None-Match": target.etag, "If-Modified-Since": target.last_modified}
-    ask = replace(_PAGE, validators={name: value for name, value in validators.items() if value})
+    ask = replace(PAGE, validators={name: value for name, value in validators.items() if value})
     permanent = True
     for reply in web.hops(target.url, ask):
         permanent = permanent and reply.is_permanent
@@ -87,9 +82,8 @@ def _may_say_noindex(reply: Reply) -> bool:
 def _http_failure(target: Target, reply: Reply) -> Row:
     if reply.is_challenge:
         return failure(target, Code.BLOCKED, f"HTTP {reply.status} with a bot check")
-    code = _CODES.get(reply.status, Code.TRANSIENT if reply.status >= 500 else Code.BAD_INPUT)
     source = "" if reply.url == target.url else f" from {reply.url}"
-    return failure(target, code, f"HTTP {reply.status}{source}")
+    return failure(target, code_for_status(reply.status), f"HTTP {reply.status}{source}")
 
 
 def _page(target: Target, reply: Reply) -> Row:

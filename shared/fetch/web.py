@@ -64,6 +64,7 @@ class Ask:
     max_bytes: int = MAX_PAGE_BYTES  # after decompression
     max_wait_seconds: float = 60  # in all, when the server asks for it
     wants_body: Callable[[Reply], bool] = lambda _: True
+    is_early: bool = False  # the next request for this address gets the same reply, unsent
     obeys_crawl_delay: bool = True  # robots.txt cannot: it is where the delay comes from
 
 
@@ -78,6 +79,7 @@ class Web:
         # The step before this one may have asked a moment ago, so the first request waits too.
         self._since = monotonic()
         self._paces: dict[str, Pace] = {}
+        self._early: dict[str, Reply] = {}
         self._crawl_delay: Callable[[str], float] = lambda _: 0
 
     def obey(self, crawl_delay: Callable[[str], float]) -> None:
@@ -93,7 +95,7 @@ class Web:
         cookies = RequestsCookieJar()  # some sites redirect until their cookie comes back
         address = url
         for _ in range(MAX_REDIRECTS + 1):
-            reply = replace(self._request(address, ask, cookies), url=url)
+            reply = replace(self._request_once(address, ask, cookies), url=url)
             if reply.status not in (301, 302, 303, 307, 308):
                 yield reply
                 return
@@ -113,6 +115,12 @@ class Web:
                     return target.href, url
         raise BadRedirect("it redirects to something that is not a web address")
 
+    def _request_once(self, url: str, ask: Ask, cookies: RequestsCookieJar) -> Reply:
+        if not ask.is_early:
+            return self._early.pop(url, None) or self._request(url, ask, cookies)
+        self._early[url] = self._request(url, ask, cookies)
+        return self._early[url]
+
     def _request(self, url: str, ask: Ask, cookies: RequestsCookieJar) -> Reply:
         pace = self._paces.setdefault(urlsplit(url).netloc.removeprefix("www."), Pace(self._since))
         gap = max(1 / self._site.rate, self._crawl_delay(url) if ask.obeys_crawl_delay else 0)
@@ -122,7 +130,7 @@ class Web:
                 reply = self._send(url, ask, cookies, timeout)
             except PrivateAddress as error:
                 raise DeadEnd(str(error)) from None
-            except (ValueError, LookupError) as error:
+            except ValueError as error:
                 raise DeadEnd("it is not an address that can be requested") from error
             except (OSError, urllib3.exceptions.HTTPError) as error:
                 pace.record(answered=False)

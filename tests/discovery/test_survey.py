@@ -5,6 +5,8 @@ import pytest
 from shared.discovery import listing
 from shared.discovery.robots import RobotsUnreachable
 from shared.discovery.survey import survey
+from shared.fetch.direct import fetch_page
+from shared.fetch.wave import Target
 from shared.fetch.web import Web
 from shared.settings import Site
 from tests.standins.website import Reply, Website, html, redirect
@@ -130,6 +132,16 @@ def test_another_host_is_adopted_only_for_good(site, status):
 def test_a_server_that_refuses_head_is_asked_with_get(site):
     site.pages["/docs/"] = lambda r: Reply("", 405) if r.command == "HEAD" else redirect("/new/")
     assert paths(site, run(site).seeds) == ["/docs/", "/new/"]
+
+
+def test_a_seed_probed_with_get_is_not_fetched_twice(site):
+    site.pages["/docs/"] = lambda r: Reply("", 501) if r.command == "HEAD" else "Docs"
+    settings = Site(name="s", seeds=(f"{site.url}/docs/",), rate=1000)
+    web = Web(settings)
+    survey(settings, web, None)
+    for requests in (1, 2):  # a later try does ask again
+        assert fetch_page(web, lambda _: None, Target(*settings.seeds))["page_html"] == "Docs"
+        assert site.requests.count("/docs/") == requests
 
 
 @pytest.mark.parametrize("banned", ["/docs/", "/new/"])
