@@ -1,8 +1,14 @@
 """One row of a delivery, whichever fetcher landed it."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
+from pydantic_core import from_json
+
+PAGE_FIELDS = ("page_html", "markdown", "html2text")
 
 
 class Code(StrEnum):
@@ -16,6 +22,38 @@ class Code(StrEnum):
     NOT_A_PAGE = "not_a_page"
     MOVED_AWAY = "moved_away"  # a permanent redirect to an address that we may not fetch
     NO_TWIN = "no_twin"
+
+
+_BLOCKED = {"block", Code.BLOCKED, "detect_block", "captcha_timeout"}
+_FINAL = {*Code, "ERR_INVALID_URL"} - {Code.TRANSIENT}
+
+
+def is_blocked(code: str) -> bool:
+    """Did the site refuse the fetcher, so that Web Unlocker might do better?"""
+    return code in _BLOCKED
+
+
+def is_transient(code: str) -> bool:
+    """Is the same request worth one more try? For an unknown code it is."""
+    return bool(code) and code not in _FINAL and not is_blocked(code)
+
+
+def code_for_status(status: int) -> Code:
+    """Say what a site's own HTTP error means for the page."""
+    if status in (404, 410):
+        return Code.DEAD_PAGE
+    if status in (401, 402, 403, 407, 451):
+        return Code.BLOCKED
+    return Code.TRANSIENT if status in (408, 425, 429) or status >= 500 else Code.BAD_INPUT
+
+
+@dataclass(frozen=True, slots=True)
+class BadRow:
+    """A part of a delivery that could not be read, which makes the delivery incomplete."""
+
+    reason: str
+    url: str = ""
+    cut_off: bool = False  # the file ends in the middle of this row
 
 
 class Record(BaseModel):
@@ -40,3 +78,73 @@ class Record(BaseModel):
     etag: str = ""
     last_modified: str = ""
     not_modified: bool = False
+
+
+def to_record(row: Mapping[str, Any]) -> Record | None:
+    """Read a row in any of Bright Data's shapes, or return None if it tells of no page."""
+    if not (requested := requested_url(row)):
+        return None
+    html = _page(row.get("page_html"))
+    markdown = _page(row.get("markdown")) or ("" if html else _page(row.get("html2text")))
+    if code := _error_code(row, has_page=bool(html or markdown)):
+        return Record(
+            requested=requested,
+            served=requested,
+            timestamp=_text(row.get("timestamp")),
+            error_code=code,
+            error=_text(row.get("error")) or _text(row.get("warning")) or code,
+        )
+    if row.keys().isdisjoint((*PAGE_FIELDS, "input", "not_modified")):
+        return None
+    return Record(
+        requested=requested,
+        served=_text(row.get("final_url")) or _text(row.get("url")) or requested,
+        html=html,
+        markdown=markdown,
+        title=_text(row.get("page_title")),
+        timestamp=_text(row.get("timestamp")),
+        x_robots_tag=_text(row.get("x_robots_tag")),
+        etag=_text(row.get("etag")),
+        last_modified=_text(row.get("last_modified")),
+        not_modified=str(row.get("not_modified")).lower() == "true",
+    )
+
+
+def requested_url(row: Mapping[str, Any]) -> str:
+    """Return the submitted address, which is the only one that an error row has."""
+    given = row.get("input")
+    if isinstance(given, str) and given.lstrip().startswith("{"):  # a CSV cell
+        try:
+            given = from_json(given)
+        except ValueError:
+            given = None
+    nested = given.get("url") if isinstance(given, dict) else given
+    for url in (nested, *map(row.get, ("input_url", "input.url", "url", "final_url"))):
+        if isinstance(url, str) and url.strip():
+            return url.strip()
+    return ""
+
+
+def _error_code(row: Mapping[str, Any], *, has_page: bool) -> str:
+    code, warning = _text(row.get("error_code")), _text(row.get("warning_code"))
+    if not code and (warning == Code.DEAD_PAGE or not has_page):
+        code = warning
+    status = _text(row.get("status_code")).removesuffix(".0")
+    is_http_error = len(status) == 3 and status.isdecimal() and int(status) >= 400
+    # `dead_page` can stand for any 4xx, and a 403 is no evidence that a page is gone.
+    if is_http_error and code in ("", Code.DEAD_PAGE):
+        return code_for_status(int(status)).value
+    return code or (Code.TRANSIENT.value if row.get("error") else "")
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    return str(value) if type(value) in (int, float) else ""
+
+
+def _page(value: object) -> str:
+    if not isinstance(value, str):
+        return ""
+    # Saving a CSV file with CRLF also changes the line ends inside its cells.
+    return value.replace("\r\n", "\n") if "\r" in value else value

@@ -10,6 +10,7 @@ RECORDS_PER_FILE = 1000
 
 # How a page is fetched: "render" is Web Unlocker with JavaScript, "twin" is `<page>.md`.
 Via = Literal["direct", "crawl-api", "unlocker", "render", "twin"]
+Stage = Literal["trigger", "find", "collect", "deliver", "await", "download"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +22,30 @@ class Target:
     last_modified: str = ""
 
 
+class CrawlJob(BaseModel):
+    """Where a wave stands with the Crawl API."""
+
+    stage: Stage = "trigger"
+    waits: int = 0  # in this stage
+    failures: int = 0  # in a row
+    throttles: int = 0  # 429s in a row
+
+    triggers: int = 0  # whose reply was lost
+    refused: dict[int, str] = {}  # why Bright Data would not take the target at this position
+    # Stored before a trigger, to tell its snapshot from all others if the reply is lost.
+    fingerprint: str = ""
+    not_before: float = 0  # by Bright Data's clock
+    older_snapshots: list[str] = []
+
+    snapshot_id: str = ""
+    snapshot_rows: int | None = None
+    delivery_id: str = ""
+    parts: int | None = None
+    parts_landed: int = 0
+    rows_landed: int = 0
+    landing_again: bool = False
+
+
 class Progress(BaseModel):
     """How far a wave has come. It is stored between steps, so it holds no secret or URL list."""
 
@@ -29,6 +54,7 @@ class Progress(BaseModel):
     billed: int = 0  # of those, the rows that Bright Data charges for
     wait_seconds: float = 0  # before the next call
     error: str = ""  # with `done`: why the run must stop fetching, as a sentence
+    job: CrawlJob | None = None
 
 
 @dataclass(frozen=True)
