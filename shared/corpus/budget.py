@@ -1,6 +1,5 @@
 """The monthly budget for paid requests, shared by every site of a corpus."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -47,7 +46,7 @@ class Budget:
     def _record(self, purpose: str, decide: Callable[[int], int]) -> int:
         while True:
             data = self.store.get(self._key)
-            ledger = Ledger.model_validate(json.loads(data or "{}"))
+            ledger = rows.parse(data or b"{}", self._key, Ledger)
             ledger.requests.pop(purpose, None)
             if requests := decide(sum(ledger.requests.values())):
                 ledger.requests[purpose] = requests

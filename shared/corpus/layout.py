@@ -22,6 +22,10 @@ def new_run_id(started: datetime, salt: str) -> str:
     return f"{started.astimezone(UTC).strftime(_RUN_TIME)[:-3]}-{salt[:4]}"
 
 
+def is_run_id(text: str) -> bool:
+    return bool(re.fullmatch(RUN_ID, text))
+
+
 def run_time(run_id: str) -> datetime:
     return datetime.strptime(run_id[:18], _RUN_TIME).replace(tzinfo=UTC)
 
@@ -81,7 +85,6 @@ class RunKeys:
         self.changes = f"{self.root}changes.jsonl.gz"
         self.receipts = f"{self.root}receipts/"
         self.scratch = f"{self.root}scratch/"  # deleted when the run ends
-        self.chrome = f"{self.scratch}chrome.json"
 
     def wave_landing(self, wave: int) -> str:
         return f"{self.landing}{wave}/"

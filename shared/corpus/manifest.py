@@ -12,7 +12,7 @@ from itertools import chain
 from typing import Any
 
 from shared.corpus import rows
-from shared.corpus.layout import SiteKeys
+from shared.corpus.layout import Landed, SiteKeys, run_time
 from shared.corpus.store import ABSENT, Store, tag_of
 from shared.corpus.versions import Version
 from shared.fetch.wave import Via
@@ -32,6 +32,7 @@ class Outcome(StrEnum):
     QUEUED = "queued"  # left for a later run
 
 
+GOOD = (Outcome.PAGE, Outcome.DUPLICATE)
 INCONCLUSIVE = (Outcome.REJECTED, Outcome.FAILED)
 
 
@@ -67,6 +68,12 @@ class Entry:
     def pending_removal(self) -> bool:
         return self.published and (self.held or self.strikes > 0)
 
+    def is_current(self, recipe: str, *, landed_after: float) -> bool:
+        """Tell whether the stored text is good, made by this recipe, and from a recent record."""
+        landed = Landed.parse(self.source)
+        is_recent = landed and landed.run_id and run_time(landed.run_id).timestamp() > landed_after
+        return bool(self.version and self.outcome in GOOD and self.recipe == recipe and is_recent)
+
     @property
     def document(self) -> Version | None:
         return self.version if self.published else None
@@ -79,6 +86,10 @@ class Header(rows.Stored):
     chrome: Chrome | None = None
     absorbed: tuple[str, ...] = ()  # receipts of loose files that are already counted in
     undo: str = ""  # the last run that changed the documents, while it can be rolled back
+
+    def seeds_for(self, site: Site) -> tuple[str, ...]:
+        """Return where the seeds led before, unless the settings now name other seeds."""
+        return (self.seeds if self.site.seeds == site.seeds else ()) or site.seeds
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,13 @@ from shared.corpus.store import Store
 class Refusal(BaseModel, defer_build=True):
     """A document that the index would not take."""
 
-    tag: str
-    times: int
+    digest: str
+    first_run: str  # that saw this version refused
     reason: str
 
 
 class Synced(rows.Stored):
-    token: str = ""
+    token: str | None = ""  # None after a sync that must be repeated
     index: str = ""
     refused: dict[str, Refusal] = {}
 

@@ -7,6 +7,7 @@ from shared.corpus import rows
 from shared.corpus.manifest import Outcome
 from shared.corpus.store import Store
 from shared.corpus.versions import Version
+from shared.discovery.traps import Link
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,12 +24,6 @@ class Observation:
     last_modified: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
-    depth: int
-    parent: str
-
-
 class Receipt(rows.Stored):
     """The first line of a receipt. One observation a line follows."""
 
@@ -37,7 +32,8 @@ class Receipt(rows.Stored):
     written_at: float = 0
     rows: int = 0
     unread: int = 0  # rows, or the whole file, that could not be read
-    problems: list[str] = []  # the first few of those
+    abandoned: bool = False  # reading it failed, so it has no observations or drafts
+    problems: list[str] = []  # the first few
     links: dict[str, Link] = {}
 
 

@@ -2,14 +2,13 @@
 
 import gzip
 import io
-import json
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache
 from typing import IO, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, model_validator
+from pydantic import BaseModel, ConfigDict, TypeAdapter, field_validator
 
 from shared.corpus.store import Store
 from shared.errors import SitekbError
@@ -19,10 +18,6 @@ FORMAT = 1
 T = TypeVar("T")
 
 
-class NewerFormat(SitekbError):
-    pass
-
-
 class Stored(BaseModel):
     """The top of a stored object. It carries the format version, and refuses a newer one."""
 
@@ -30,16 +25,16 @@ class Stored(BaseModel):
 
     format: int = FORMAT
 
-    @model_validator(mode="before")
+    @field_validator("format")
     @classmethod
-    def _refuse_newer(cls, data: Any) -> Any:
-        found = data.get("format") if isinstance(data, dict) else None
-        if isinstance(found, int) and found > FORMAT:
-            raise NewerFormat(
+    def _refuse_newer(cls, found: int) -> int:
+        # The first field, and not a ValueError, so that no complaint about the others follows.
+        if found > FORMAT:
+            raise SitekbError(
                 f"This corpus was written by a newer sitekb (state format {found}; this version "
                 f"reads up to {FORMAT}), so upgrade sitekb."
             )
-        return data
+        return found
 
 
 S = TypeVar("S", bound=Stored)
@@ -47,8 +42,12 @@ S = TypeVar("S", bound=Stored)
 
 def load(store: Store, key: str, kind: type[S]) -> S | None:
     data = store.get(key)
+    return None if data is None else parse(data, key, kind)
+
+
+def parse(data: bytes, key: str, kind: type[S]) -> S:
     with _reading(key):
-        return None if data is None else kind.model_validate(json.loads(data))
+        return kind.model_validate_json(data)
 
 
 def save(store: Store, key: str, value: Stored) -> None:

@@ -4,7 +4,7 @@ A version is stored before any manifest or receipt names it. That one rule is wh
 restore text after a crash or a site-wide notice, promote a duplicate, roll back, and show diffs.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shared.corpus.layout import SiteKeys
 from shared.corpus.store import Store, tag_of
@@ -27,6 +27,12 @@ class Version:
     def of(pair: Pair, body: str, date: int, minhash: str = "") -> "Version":
         tags = tag_of(pair.document), tag_of(pair.sidecar)
         return Version(pair.digest(), date, fingerprint(body), *tags, len(pair.document), minhash)
+
+    def as_stored(self, stored: "Version | None") -> "Version | None":
+        """Return the stored version if this one is no change, so that its date stays."""
+        if stored is None or stored.digest != self.digest:
+            return None
+        return replace(stored, fingerprint=self.fingerprint, minhash=self.minhash)
 
     @property
     def name(self) -> str:

@@ -36,7 +36,8 @@ def render(
     def sidecar(url: str, title: str) -> bytes:
         # The typed form costs 70 bytes, so only embedded attributes use it.
         embedded = {"title": title, "section": section[:_MAX_SECTION_CHARS]}
-        content = {"source_url": url, **{k: _embedded(v) for k, v in embedded.items()}}
+        content: dict[str, Any] = {"source_url": url}
+        content |= {name: _embedded(value) for name, value in embedded.items()}
         content |= {**attributes, "scraped_date": date}
         wrapped = {"metadataAttributes": content}
         return json.dumps(wrapped, ensure_ascii=False, separators=(",", ":")).encode()

@@ -1,0 +1,149 @@
+"""The normalizer: one landed file in; versions, documents and a receipt out."""
+
+import io
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import IO
+
+from shared.corpus import rows
+from shared.corpus.manifest import Entry, Outcome
+from shared.corpus.observe import Drafted, Recipe, observe
+from shared.corpus.publish import PageWriter
+from shared.corpus.receipt import Observation, Receipt, read_receipt
+from shared.corpus.store import ABSENT, Conflict, Store
+from shared.discovery.traps import THIN_CHARS, Link, calendar_family
+from shared.fetch.deliveries import BadRow, NotADelivery, read_records
+from shared.fetch.record import Record
+from shared.pages.document import visible_text
+from shared.pages.model import Draft
+from shared.urls import identity, short_hash
+
+_MAX_PROBLEMS = 20
+
+_link_identity = lru_cache(maxsize=20_000)(identity)  # a site's menu is on every page
+
+
+@dataclass(frozen=True)
+class File:
+    """A landed file, and where its results go."""
+
+    key: str
+    receipt: str
+    drafts: str = ""  # where its pages are kept half-cleaned, in case the recipe changes
+
+
+@dataclass(frozen=True)
+class Normalizer:
+    store: Store
+    recipe: Recipe
+    known: Mapping[str, Entry]
+    date: int
+    writer: Callable[[], PageWriter] | None  # None to write only the receipt
+    depths: Mapping[str, int] = field(default_factory=dict)  # of the pages whose links count
+    accepts: Callable[[Record, str], bool] = lambda record, file: True
+
+    def normalize(self, file: File, *, finish: bool = True) -> Receipt:
+        """Stream a file to its receipt. Without `finish`, `redo` must give its pages versions."""
+        receipt = Receipt(file=file.key, recipe=self.recipe.name if finish else "")
+        with tempfile.TemporaryFile() as spool:
+            with rows.writer(spool) as out:
+                drafted = _kept_in(out, self.read(receipt)) if file.drafts else self.read(receipt)
+                body = rows.pack(self._finish(drafted) if finish else (s for s, _ in drafted))
+            if file.drafts:
+                spool.seek(0)
+                self.store.upload(file.drafts, spool)
+        receipt.written_at = time.time()
+        with suppress(Conflict):  # the first receipt stands, or a slow twin would undo `redo`
+            self.store.put(file.receipt, rows.pack([receipt]) + body, expect=ABSENT)
+        return receipt
+
+    def redo(self, file: File) -> None:
+        """Finish a file's drafts with this recipe, at a fraction of the cost of parsing again."""
+        receipt = read_receipt(self.store, file.receipt)
+        receipt.recipe = self.recipe.name
+        body = rows.pack(self._finish(read_drafts(self.store, file.drafts)))
+        self.store.put(file.receipt, rows.pack([receipt]) + body)
+
+    def read(self, receipt: Receipt) -> Iterator[Drafted]:
+        """Judge each record by itself, noting rows, problems and links in the receipt."""
+        if (stream := self.store.open(receipt.file)) is None:
+            _note(receipt, "the file no longer exists")
+            return
+        try:
+            with closing(stream):
+                for row in read_records(stream):
+                    receipt.rows += 1
+                    yield from self._read_row(row, receipt)
+        except NotADelivery as error:
+            _note(receipt, str(error))
+
+    def _read_row(self, row: Record | BadRow, receipt: Receipt) -> Iterator[Drafted]:
+        site = self.recipe.site
+        if isinstance(row, BadRow):
+            _note(receipt, row.reason)
+            if url := identity(row.url, site.drop_params):
+                yield Observation(url, Outcome.REJECTED, row.reason), None
+        elif not (url := identity(row.requested, site.drop_params)):
+            _note(receipt, f"record {receipt.rows} has no usable address: {row.requested[:80]!r}")
+        elif self.accepts(row, receipt.file):
+            for seen, draft in observe(row, site, self.recipe.scope, receipt.file):
+                if draft and url in self.depths and seen.outcome is Outcome.PAGE:
+                    self._note_links(receipt, seen.url, self.depths[url], draft)
+                yield seen, draft
+
+    def _note_links(self, receipt: Receipt, page: str, depth: int, draft: Draft) -> None:
+        text = visible_text(draft.body)
+        link = Link(page, depth + 1, text and short_hash(text, 8), len(text) < THIN_CHARS)
+        for address in draft.links:
+            if (url := _link_identity(address, self.recipe.site.drop_params)) and url != page:
+                best = receipt.links.get(url)
+                if best is None or _rank(link) < _rank(best):
+                    receipt.links[url] = link
+
+    def _finish(self, drafted: Iterable[Drafted]) -> Iterator[Observation]:
+        writer = self.writer() if self.writer else None
+        for seen, draft in drafted:
+            if draft:
+                seen, pair = self.recipe.finish(seen, draft, self.date)
+                entry = self.known.get(seen.url)
+                if seen.version and (
+                    same := seen.version.as_stored(entry.version if entry else None)
+                ):
+                    seen = replace(seen, version=same)
+                elif writer and pair and seen.version:
+                    writer.add(seen.url, seen.version, pair)
+            yield seen
+        if writer:
+            writer.flush()
+
+
+@lru_cache(maxsize=2000)
+def _rank(link: Link) -> tuple[int, bool, str]:
+    """Order the ways to reach a page: the shortest, and then one that is not from a calendar."""
+    return link.depth, calendar_family(link.parent) is not None, link.parent
+
+
+def _note(receipt: Receipt, problem: str) -> None:
+    receipt.unread += 1
+    if len(receipt.problems) < _MAX_PROBLEMS:
+        receipt.problems.append(problem)
+
+
+def _kept_in(out: IO[bytes] | io.BufferedIOBase, drafted: Iterable[Drafted]) -> Iterator[Drafted]:
+    for seen, draft in drafted:
+        out.write(rows.encode(seen))
+        out.write(rows.encode(replace(draft, links=())) if draft else b"\n")
+        yield seen, draft
+
+
+def read_drafts(
+    store: Store, key: str, wanted: Callable[[Observation], bool] = lambda seen: True
+) -> Iterator[Drafted]:
+    with rows.lines(store.open(key), key) as lines:
+        for line, draft in zip(lines, lines, strict=True):
+            if wanted(seen := rows.decode(line, Observation)):
+                yield seen, rows.decode(draft, Draft) if draft != b"\n" else None

@@ -1,0 +1,98 @@
+"""What one record says about its address, and the document that it would become."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from shared.corpus.manifest import Outcome
+from shared.corpus.receipt import Observation
+from shared.corpus.versions import Version
+from shared.discovery.scope import Scope
+from shared.fetch.record import Code, Record
+from shared.pages.chrome import Chrome, clean
+from shared.pages.document import Pair, render
+from shared.pages.extract import CLEANER_VERSION, extract
+from shared.pages.markdown import with_heading
+from shared.pages.model import Draft, Rejection
+from shared.pages.similar import minhash
+from shared.settings import Site
+from shared.urls import identity, short_hash
+
+_MAX_REASON_CHARS = 300
+_SHAPES_OUTPUT = {"seeds", "keep_selectors", "drop_selectors", "metadata", "near_duplicates"}
+_OUTCOMES: dict[str, Outcome] = {
+    Code.DEAD_PAGE: Outcome.GONE,
+    Code.MOVED_AWAY: Outcome.GONE,
+    Code.NOT_A_PAGE: Outcome.REJECTED,
+}
+
+Drafted = tuple[Observation, Draft | None]
+
+
+def observe(record: Record, site: Site, scope: Scope, file: str) -> Iterator[Drafted]:
+    """Judge a record by itself. A redirect speaks of two addresses, an unusable one of none."""
+    if not (url := identity(record.requested, site.drop_params)):
+        return
+    served = identity(record.served, site.drop_params) or url
+    seen = Observation(url, Outcome.PAGE, timestamp=record.timestamp)
+    if record.error_code or record.error:
+        outcome = _OUTCOMES.get(record.error_code, Outcome.FAILED)
+        reason = ": ".join(filter(None, [record.error_code, record.error]))[:_MAX_REASON_CHARS]
+        yield replace(seen, outcome=outcome, reason=reason, code=record.error_code), None
+        return
+
+    draft = None if record.not_modified else extract(record, site)
+    if isinstance(draft, Rejection):
+        yield _rejected(replace(seen, source=file), draft), None
+        return
+    if served != url:
+        reason = f"redirects to {served}"
+        yield replace(seen, outcome=Outcome.REDIRECT, reason=reason, target=served), None
+        seen = replace(seen, url=served)
+    if refusal := scope.refusal(served):
+        yield replace(seen, outcome=Outcome.SKIPPED, reason=refusal), draft
+    elif draft is None:
+        yield seen, None
+    else:
+        yield (
+            replace(seen, source=file, etag=record.etag, last_modified=record.last_modified),
+            draft,
+        )
+
+
+def _rejected(seen: Observation, rejection: Rejection) -> Observation:
+    return replace(seen, outcome=Outcome.REJECTED, reason=rejection.reason, code=rejection.code)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything besides a page's own text that decides its document."""
+
+    site: Site
+    scope: Scope
+    chrome: Chrome
+
+    @cached_property
+    def name(self) -> str:
+        settings = self.site.model_dump_json(include=_SHAPES_OUTPUT)
+        return short_hash(f"{CLEANER_VERSION}{settings}{self.chrome.model_dump_json()}", 12)
+
+    def finish(self, seen: Observation, draft: Draft, date: int) -> tuple[Observation, Pair | None]:
+        """Apply what only the whole site shows, and lay out the document."""
+        page = clean(draft, self.chrome)
+        if isinstance(page, Rejection):
+            return _rejected(seen, page), None
+        if seen.outcome is not Outcome.PAGE:
+            return seen, None
+        if draft.noindex:
+            return replace(seen, outcome=Outcome.NOINDEX, reason="marked noindex"), None
+        pair = render(
+            with_heading(page),
+            url=seen.url,
+            title=page.title,
+            section=self.scope.section(seen.url),
+            date=date,
+            attributes={"site": self.site.name, **dict(sorted(self.site.metadata.items()))},
+        )
+        signature = minhash(page.body) if self.site.near_duplicates else ""
+        return replace(seen, version=Version.of(pair, page.body, date, signature)), pair

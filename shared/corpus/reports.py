@@ -1,0 +1,88 @@
+"""What each run did, kept for status, charts and alarms."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from shared.corpus import rows
+from shared.corpus.layout import RunKeys, SiteKeys
+from shared.corpus.plan import Change
+from shared.corpus.store import Store
+
+Action = Literal["crawl", "ingest", "reprocess", "approve", "rollback", "retire", "sync"]
+Alert = Literal["RunsFailed", "RunsHeld", "SyncsFailed", "BudgetReached", "EvaluationsFailed"]
+
+_MAX_PROBLEMS = 50
+
+
+class Report(rows.Stored):
+    run_id: str = ""
+    site: str = ""
+    action: Action = "crawl"
+    dry_run: bool = False
+    status: Literal["ok", "held", "failed"] = "ok"
+    error: str = ""
+    seconds: float = 0
+
+    # What became of this run's records.
+    fetched: int = 0
+    added: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    duplicates: int = 0
+    rejected: int = 0
+    failed: int = 0
+    gone: int = 0
+    skipped: int = 0
+    incomplete: bool = False  # some records could not be read, or some pages were left for later
+
+    # How the site stands afterwards.
+    documents: int = 0
+    stale: int = 0
+    pending_removal: int = 0
+    held: int = 0
+    queued: int = 0
+
+    sync: Literal["not needed", "ok", "failed"] = "not needed"
+    hit_rate: float | None = None
+
+    paid_requests: int = 0
+    fetching_usd: float = 0
+    embedding_usd: float = 0
+    # What `refresh = "changed"` saved, or would have saved and missed.
+    changed_saves_fetches: int = 0
+    changed_saves_usd: float = 0
+    changed_misses: int = 0
+
+    problems: list[str] = []
+    alerts: dict[Alert, str] = {}
+
+    def fail(self, error: str) -> None:
+        """Record the first cause, which is the one that a reader needs."""
+        self.status, self.error = "failed", self.error or error
+        self.alerts["RunsFailed"] = self.error
+
+    @classmethod
+    def of_failure(cls, site: str, error: str) -> "Report":
+        """Describe a run that could not even start."""
+        report = cls(site=site)
+        report.fail(error)
+        return report
+
+    def note(self, *problems: str) -> None:
+        self.problems = list(dict.fromkeys([*self.problems, *problems]))[:_MAX_PROBLEMS]
+
+
+def recent_reports(store: Store, site: str) -> Iterator[Report]:
+    """Yield a site's runs, newest first, without its dry runs."""
+    for key in sorted(store.keys(SiteKeys(site).reports), reverse=True):
+        if (report := rows.load(store, key, Report)) and not report.dry_run:
+            yield report
+
+
+def read_changes(store: Store, site: str, run_id: str) -> Iterator[Change]:
+    """Yield a run's plan. Nothing is left of it once the run's files have expired."""
+    key = RunKeys(site, run_id).changes
+    if file := store.open(key):
+        with rows.lines(file, key) as lines:
+            yield from (rows.decode(line, Change) for line in lines)

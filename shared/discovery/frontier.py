@@ -1,0 +1,227 @@
+"""The frontier: every address that a run has met, and which of them to fetch next."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+from shared.corpus.manifest import INCONCLUSIVE, Entry, Outcome
+from shared.corpus.receipt import Observation
+from shared.corpus.rows import Stored
+from shared.discovery import traps
+from shared.discovery.lead import KNOWN, NEVER_FETCHED, PENDING_REMOVAL, REDIRECT_TARGET, Lead
+from shared.discovery.traps import Link
+from shared.errors import SitekbError
+from shared.fetch.record import Code, is_blocked, is_transient
+from shared.fetch.wave import Via
+from shared.settings import Site
+from shared.urls import identity, short_hash
+
+AUDIT_SHARE = 0.05
+
+_TRAPS = (traps.REPEATING, traps.CALENDAR, traps.ECHO)
+_UNSETTLED = (*INCONCLUSIVE, Outcome.SKIPPED, Outcome.QUEUED)
+_SITEMAP_DEPTH = 1
+
+
+class Leads(Stored):
+    """A frontier between two waves."""
+
+    leads: dict[str, Lead] = {}
+    robots: dict[str, str] = {}
+    calendars: dict[str, int] = {}  # pages admitted, by family
+    fetches: int = 0
+
+
+@dataclass
+class Frontier:
+    state: Leads
+    site: Site
+    known: Mapping[str, Entry]
+    refusal: Callable[[str], str | None]  # raises SitekbError if robots.txt cannot be read
+    fetcher: Via
+    can_unlock: bool
+
+    @property
+    def leads(self) -> dict[str, Lead]:
+        return self.state.leads
+
+    def open(self, seeds: Iterable[str], listed: Mapping[str, str]) -> None:
+        """Start from the seeds, the sitemaps and every known page: a lost link is no evidence."""
+        for url, lastmod in listed.items():
+            self._meet(url, _SITEMAP_DEPTH).lastmod = lastmod
+        for url in seeds:
+            lead = self._meet(url, 0)
+            lead.priority = lead.priority if url in self.site.seeds else REDIRECT_TARGET
+        for url, entry in self.known.items():
+            if url not in self.leads:
+                trap = entry.reason if entry.reason in _TRAPS else None
+                self._admit(url, self._new_lead(url), trap)
+        self._spare_redirect_targets()
+        self._rest_quiet_pages()
+
+    def next_wave(self) -> tuple[Via, list[str]]:
+        """Choose what to fetch next, in order of need, all by the same means."""
+        room = self.site.max_pages - self.state.fetches
+        queued = sorted(
+            (lead.priority, lead.fetched_at, lead.depth or 0, url)
+            for url, lead in self.leads.items()
+            if lead.state == "queued"
+        )
+        if not queued or room <= 0:
+            return self.fetcher, []
+        # When not all fit, known pages wait until new pages have stopped leading to more.
+        up_to = max(queued[0][0], KNOWN if len(queued) <= room else NEVER_FETCHED)
+        urls = [url for priority, *_, url in queued if priority <= up_to][:room]
+        via = self._via(urls[0])
+        return via, [url for url in urls if self._via(url) == via]
+
+    def submit(self, urls: list[str]) -> None:
+        self.state.fetches += len(urls)
+        for url in urls:
+            self.leads[url].state = "submitted"
+
+    def absorb(self, via: Via, submitted: Iterable[str], seen: Iterable[Observation]) -> None:
+        """Take in a wave's results, and queue again what deserves another try."""
+        unanswered = set(submitted)
+        sitemap_hid_a_change = False
+        for observation in seen:
+            url = observation.url
+            lead = self.leads.get(url) or self._meet(url, None)
+            if observation.target:
+                self._meet(observation.target, lead.depth)
+            if url in unanswered:
+                unanswered.remove(url)
+                self._try_again(lead, observation, via)
+            elif lead.state in ("queued", "resting") and not (lead.retried or lead.escalated):
+                lead.state = "submitted"  # a redirect brought it
+            sitemap_hid_a_change |= lead.quiet and differs(self.known.get(url), observation)
+        for url in unanswered:
+            lead = self.leads[url]
+            lead.state, lead.reason = "unreachable", "no record of it was delivered"
+            self._try_again(lead, Observation(url, Outcome.FAILED, code=Code.TRANSIENT), via)
+        if sitemap_hid_a_change:
+            self.requeue(url for url, lead in self.leads.items() if lead.state == "resting")
+
+    def follow(self, links: Mapping[str, Link]) -> None:
+        for url, link in sorted(links.items()):
+            self._meet(url, link.depth, link)
+
+    def depth(self, url: str) -> int:
+        """A page that no link has led to yet counts as the deepest allowed."""
+        known = self.leads[url].depth
+        return known if known is not None else self.site.depth or _SITEMAP_DEPTH
+
+    def requeue(self, urls: Iterable[str]) -> None:
+        for url in urls:
+            self.leads[url].state = "queued"
+
+    def _meet(self, url: str, depth: int | None, link: Link | None = None) -> Lead:
+        is_new = url not in self.leads
+        lead = self._new_lead(url) if is_new else self.leads[url]
+        closer = depth is not None and (lead.depth is None or depth < lead.depth)
+        lead.met, lead.depth = True, depth if closer else lead.depth
+        if is_new or (lead.state == "refused" and (closer or lead.reason in _TRAPS)):
+            self._admit(url, lead, self._trap(url, lead, link) if link else None)
+        return lead
+
+    def _new_lead(self, url: str) -> Lead:
+        lead = self.leads[url] = Lead()
+        if entry := self.known.get(url):
+            lead.depth, lead.fetched_at, lead.escalated = entry.depth, entry.fetched_at, entry.via
+            if entry.pending_removal:
+                lead.priority = PENDING_REMOVAL
+            elif entry.fetched_at or entry.version:
+                lead.priority = KNOWN
+        return lead
+
+    def _admit(self, url: str, lead: Lead, trap: str | None) -> None:
+        try:
+            reason = self._out_of_bounds(url, lead) or trap
+        except SitekbError as error:
+            lead.state, lead.reason = "unreachable", str(error)
+            return
+        lead.state, lead.reason = ("refused", reason) if reason else ("queued", "")
+        if not reason and (family := traps.calendar_family(url)):
+            self.state.calendars[family] = self.state.calendars.get(family, 0) + 1
+
+    def _out_of_bounds(self, url: str, lead: Lead) -> str | None:
+        limit, drop_params = self.site.depth, self.site.drop_params
+        if "?" in url and (spelling := identity(url, drop_params)) != url:
+            return f"the same page as {spelling} without its dropped parameters"
+        if limit is not None and (lead.depth or 0) > limit:
+            return f"deeper than {limit} links from a seed"
+        return self.refusal(url)
+
+    def _trap(self, url: str, lead: Lead, link: Link) -> str | None:
+        parent, known_parent = self.leads.get(link.parent), self.known.get(link.parent)
+        if lead.reason == traps.ECHO and known_parent and known_parent.outcome is Outcome.DUPLICATE:
+            return traps.ECHO
+        is_echo = parent is not None and bool(link.text) and link.text == parent.found_on
+        lead.found_on, lead.echoes = link.text, parent.echoes + 1 if parent and is_echo else 0
+        if lead.echoes >= traps.MAX_ECHOES:
+            return traps.ECHO
+        if traps.repeats_itself(url):
+            return traps.REPEATING
+        if traps.is_endless_calendar(url, link, self.state.calendars):
+            return traps.CALENDAR
+        return None
+
+    def _spare_redirect_targets(self) -> None:
+        """Fetch a page through the address that redirects to it, rather than pay for both."""
+        for url, entry in self.known.items():
+            source, target = self.leads[url], self.leads.get(entry.stands_for)
+            if entry.outcome is Outcome.REDIRECT and source.state == "queued" and target:
+                target.priority = REDIRECT_TARGET if target.priority == KNOWN else target.priority
+                target.lastmod = target.lastmod or source.lastmod
+
+    def _rest_quiet_pages(self) -> None:
+        """Mark the pages that the sitemap calls unchanged, and those of them to audit."""
+        quiet = []
+        for url, lead in self.leads.items():
+            entry = self.known.get(url)
+            if entry and lead.state == "queued" and lead.lastmod and lead.lastmod == entry.lastmod:
+                lead.quiet = not entry.pending_removal and entry.outcome not in _UNSETTLED
+            if lead.quiet:
+                quiet.append((lead.fetched_at, short_hash(url), lead))
+        audited = math.ceil(len(quiet) * AUDIT_SHARE)
+        for place, (*_, lead) in enumerate(sorted(quiet, key=lambda each: each[:2])):
+            lead.audit = place < audited
+            if not lead.audit and self.site.refresh == "changed":
+                lead.state = "resting"
+
+    def _via(self, url: str) -> Via:
+        lead = self.leads[url]
+        via = lead.escalated if self.can_unlock and lead.escalated else self.fetcher
+        # A seed is fetched whole, because a twin has no menu to find other pages by.
+        has_twin = self.site.markdown_twins and not lead.twin_missed and lead.depth != 0
+        return "twin" if has_twin and via != "direct" else via
+
+    def _try_again(self, lead: Lead, seen: Observation, via: Via) -> None:
+        if via == "twin" and seen.outcome in INCONCLUSIVE:
+            lead.twin_missed = True
+            self.state.fetches -= 1
+        elif self.can_unlock and (better := escalation(seen.code, via)):
+            lead.escalated = better
+        elif seen.outcome is Outcome.FAILED and is_transient(seen.code) and not lead.retried:
+            lead.retried = True
+        else:
+            return
+        lead.state = "queued"
+
+
+def escalation(code: str, via: Via) -> Via | None:
+    """Return the use of Web Unlocker that might get a page that failed or was rejected so."""
+    if code == "shell" and via != "render":
+        return "render"
+    if (code == "challenge" or is_blocked(code)) and via in ("direct", "crawl-api"):
+        return "unlocker"
+    return None
+
+
+def differs(entry: Entry | None, seen: Observation) -> bool:
+    """Tell whether a conclusive fetch found a stored page changed or gone."""
+    if not entry or not entry.version or seen.outcome in INCONCLUSIVE:
+        return False
+    if seen.outcome is Outcome.PAGE:
+        return seen.version is not None and seen.version.digest != entry.version.digest
+    return True
