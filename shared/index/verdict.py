@@ -36,7 +36,9 @@ def judge(
             continue
         pending = key not in named and state is not None and state.status == "pending"
         unsettled |= pending
-        reason = named.get(key) or (state and state.reason) or "the index does not list it as indexed"
+        reason = (
+            named.get(key) or (state and state.reason) or "the index does not list it as indexed"
+        )
         before = refused_before.get(key)
         first = before.first_run if before and before.digest == digest else ""
         first = "" if pending else first or run_id

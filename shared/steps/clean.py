@@ -1,0 +1,81 @@
+"""After fetching: read what is left, learn the site's chrome, and apply it to every page."""
+
+import heapq
+from collections.abc import Iterator
+
+from shared.corpus.manifest import Outcome
+from shared.corpus.normalize import File, read_drafts
+from shared.corpus.receipt import read_observations, read_receipt
+from shared.pages import chrome
+from shared.pages.model import Draft
+from shared.steps.files import loose_file, loose_keys, normalize_missing, normalizer_for, wave_files
+from shared.steps.run import Context, Phase
+from shared.urls import short_hash
+
+
+def gather(context: Context) -> None:
+    """Normalize the files that no wave collected: an ingest's, and loose ones that S3 missed."""
+    run, store, site = context.run, context.store, context.run.site.name
+    if not normalize_missing(context, wave_files(context, run.wave), run.wave):
+        return
+    keys = [] if run.report.dry_run else loose_keys(store, site)
+    loose = [file for key in keys if (file := loose_file(store, site, key))]
+    if normalize_missing(context, loose, None):
+        run.enter(Phase.LEARN)
+
+
+def learn(context: Context) -> None:
+    run = context.run
+    context.services.on_progress("Learning what the site repeats", 0, 0)
+    with_text: dict[str, list[File]] = {}
+    not_modified = []
+    for file in run_files(context):
+        for seen in read_observations(context.store, file.receipt):
+            if seen.source:
+                with_text.setdefault(seen.url, []).append(file)
+            elif seen.outcome is Outcome.PAGE:
+                not_modified.append(seen.url)
+
+    # By hash, so that the sample depends on neither the order of records nor their files.
+    sample = {
+        url: with_text[url] for url in heapq.nsmallest(chrome.SAMPLE_PAGES, with_text, short_hash)
+    }
+    stored = sum(1 for _ in context.manifest.documents())
+    before = run.chrome
+    if sample and (before is None or 2 * len(sample) >= min(chrome.SAMPLE_PAGES, stored)):
+        run.chrome = chrome.learn(_drafts(context, sample), before)
+    run.enter(Phase.SETTLE)
+    if run.chrome != before and not_modified and run.report.action == "crawl" and not run.refetched:
+        from shared.steps.crawl import refetch
+
+        run.refetched = True
+        refetch(context, not_modified)
+
+
+def settle(context: Context) -> None:
+    """Finish again, from their drafts, the files that were normalized with another recipe."""
+    normalizer = normalizer_for(context, context.manifest)
+    files = run_files(context)
+    for done, file in enumerate(files):
+        receipt = read_receipt(context.store, file.receipt)
+        if receipt.recipe != normalizer.recipe.name and not receipt.abandoned:
+            context.services.on_progress("Cleaning", done, len(files))
+            normalizer.redo(file)
+            if context.out_of_time():
+                return
+    context.run.enter(Phase.COMMIT)
+
+
+def run_files(context: Context) -> list[File]:
+    """Return the run's files that have receipts."""
+    run = context.run
+    written = set(context.store.keys(run.keys.receipts))
+    waves = sorted({int(key.removeprefix(run.keys.receipts).partition("/")[0]) for key in written})
+    return [file for wave in waves for file in wave_files(context, wave) if file.receipt in written]
+
+
+def _drafts(context: Context, sample: dict[str, list[File]]) -> Iterator[Draft]:
+    for key in sorted({file.drafts for files in sample.values() for file in files}):
+        for _, draft in read_drafts(context.store, key, lambda seen: seen.url in sample):
+            if draft:
+                yield draft

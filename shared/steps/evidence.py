@@ -1,0 +1,90 @@
+"""Reading a run's receipts and frontier into the evidence that reconcile weighs."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from shared.corpus.evidence import Sightings
+from shared.corpus.layout import run_time
+from shared.corpus.manifest import Manifest, Outcome
+from shared.corpus.plan import Evidence
+from shared.corpus.receipt import Observation, read_observations, read_receipt
+from shared.corpus.store import Store
+from shared.discovery.lead import Lead
+from shared.fetch.record import Code
+from shared.steps.clean import run_files
+from shared.steps.files import can_reprocess, load_leads
+from shared.steps.run import Context
+
+
+def unabsorbed(store: Store, inbox: list[str], manifest: Manifest) -> list[str]:
+    """Return the receipts of loose files that no run has counted in yet, oldest first."""
+    new = set(inbox).difference(manifest.header.absorbed)
+    return sorted(new, key=lambda key: read_receipt(store, key).written_at)
+
+
+def gather_evidence(context: Context, before: Manifest, loose_receipts: list[str]) -> Evidence:
+    run, store, report = context.run, context.store, context.run.report
+    receipts = [file.receipt for file in run_files(context)]
+    seen, loose = Sightings(), Sightings()
+    for _, wave in groupby(receipts, lambda key: key.rpartition("/")[0]):
+        seen.add_wave(each for key in wave for each in _observations(context, key))
+    for key in loose_receipts:
+        loose.add_wave(read_observations(store, key))
+        _note_problems(context, key)
+    unread = sum(_note_problems(context, key) for key in receipts)
+
+    leads = load_leads(context).leads if report.action == "crawl" else _refused(context, before)
+    seen.add_wave(
+        Observation(url, Outcome.FAILED, lead.reason)
+        for url, lead in leads.items()
+        if lead.state == "unreachable" and url not in seen.best
+    )
+    if report.action == "reprocess":
+        expired = sum(
+            can_reprocess(e) and url not in seen.best for url, e in before.entries.items()
+        )
+        if expired:
+            report.note(f"{expired} pages have no stored record left: the next crawl renews them.")
+
+    left = any(lead.state == "queued" for lead in leads.values())
+    report.incomplete = bool(unread or left)
+    resting = any(lead.state == "resting" for lead in leads.values())
+    read_all = all(each.source or each.outcome in _LINKLESS for each in seen.best.values())
+    budget_message = "" if seen.best else report.alerts.get("BudgetReached", "")
+    return Evidence(
+        seen=seen,
+        recipe=run.recipe.name,
+        fetched_at=None if report.action == "reprocess" else run_time(run.id).timestamp(),
+        leads=leads,
+        loose=loose,
+        whole_site=report.action == "ingest" and not unread and bool(seen.best),
+        every_link=report.action == "crawl" and read_all and not (left or resting or report.error),
+        error=report.error or budget_message,
+    )
+
+
+_LINKLESS = (Outcome.GONE, Outcome.REDIRECT, Outcome.SKIPPED)
+
+
+def _observations(context: Context, receipt: str) -> Iterator[Observation]:
+    replaying = context.run.report.action == "reprocess"
+    for seen in read_observations(context.store, receipt):
+        if seen.code != Code.NO_TWIN and not (replaying and seen.outcome is Outcome.REDIRECT):
+            yield seen
+
+
+def _note_problems(context: Context, key: str) -> int:
+    receipt = read_receipt(context.store, key)
+    name = receipt.file.rpartition("/")[2]
+    context.run.report.note(*(f"{name}: {problem}" for problem in receipt.problems))
+    return receipt.unread
+
+
+def _refused(context: Context, manifest: Manifest) -> dict[str, Lead]:
+    """Without a crawl, only the scope can refuse a stored page."""
+    scope = context.run.scope
+    return {
+        url: Lead("refused", reason, entry.depth)
+        for url, entry in manifest.entries.items()
+        if entry.version and (reason := scope.refusal(url))
+    }

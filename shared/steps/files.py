@@ -1,0 +1,124 @@
+"""A run's working files: each wave's targets, its landed files and their receipts."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import replace
+
+from shared.corpus import rows
+from shared.corpus.layout import Landed, SiteKeys
+from shared.corpus.manifest import GOOD, Entry, Manifest, Outcome
+from shared.corpus.normalize import File, Normalizer
+from shared.corpus.publish import PageWriter
+from shared.corpus.receipt import Receipt
+from shared.corpus.store import Store
+from shared.discovery.frontier import Leads
+from shared.fetch.record import Record
+from shared.fetch.wave import Target
+from shared.steps.run import Context, Run
+from shared.urls import identity, short_hash
+
+_MAX_READ_ATTEMPTS = 2
+
+
+class Targets(rows.Stored):
+    targets: list[Target] = []
+    depths: dict[str, int] = {}
+    robots: dict[str, str] = {}
+    fetches_before: int = 0
+    fetches_expected: int = 0
+
+
+def load_targets(context: Context, wave: int) -> Targets:
+    return rows.load(context.store, context.run.keys.targets(wave), Targets) or Targets()
+
+
+def load_leads(context: Context) -> Leads:
+    return rows.load(context.store, context.run.keys.frontier(context.run.wave), Leads) or Leads()
+
+
+def run_file(run: Run, wave: int, key: str) -> File:
+    name = short_hash(key)
+    return File(key, f"{run.keys.wave_receipts(wave)}{name}.jsonl.gz", run.keys.drafts(name))
+
+
+def wave_files(context: Context, wave: int) -> list[File]:
+    run = context.run
+    if run.report.action == "reprocess":
+        entries = context.manifest.entries.values()
+        sources = {entry.source for entry in entries if can_reprocess(entry)}
+        keys = sources.intersection(context.store.keys(SiteKeys(run.site.name).landing))
+    else:
+        keys = set(context.store.keys(run.keys.wave_landing(wave)))
+    return [run_file(run, wave, key) for key in sorted(keys)]
+
+
+def loose_file(store: Store, site: str, key: str) -> File | None:
+    """Name a loose file's receipt after its content, so that only new content is read again."""
+    if (stream := store.open(key)) is None:
+        return None
+    digest = hashlib.sha256(key.encode())
+    with closing(stream):
+        while block := stream.read(2**20):
+            digest.update(block)
+    return File(key, f"{SiteKeys(site).inbox}{short_hash(key)}-{digest.hexdigest()[:16]}.jsonl.gz")
+
+
+def loose_keys(store: Store, site: str) -> list[str]:
+    landed = ((key, Landed.parse(key)) for key in store.keys(SiteKeys(site).landing))
+    return [key for key, place in landed if place and not place.run_id]
+
+
+def can_reprocess(entry: Entry) -> bool:
+    """A page that has since failed or gone must not be revived by its old record."""
+    if entry.outcome is Outcome.REJECTED:
+        return bool(entry.source) and not entry.version and not entry.passed_over
+    return bool(entry.source) and entry.outcome in GOOD
+
+
+def normalizer_for(
+    context: Context,
+    manifest: Manifest,
+    depths: Mapping[str, int] | None = None,
+    may_publish: Callable[[], bool] | None = None,
+) -> Normalizer:
+    store, run = context.store, context.run
+
+    def is_stored_source(record: Record, file: str) -> bool:
+        entry = manifest.entries.get(identity(record.served, run.site.drop_params) or "")
+        has_text = bool(record.html or record.markdown)
+        return entry is not None and has_text and entry.source == file and can_reprocess(entry)
+
+    writer = None if run.report.dry_run else lambda: PageWriter(store, manifest, may_publish)
+    normalizer = Normalizer(store, run.recipe, manifest.entries, run.date, writer, depths or {})
+    if run.report.action == "reprocess":
+        return replace(normalizer, accepts=is_stored_source)
+    return normalizer
+
+
+def normalize_missing(context: Context, files: list[File], wave: int | None) -> bool:
+    """Normalize here what has no receipt, and tell whether there was time for all of it."""
+    run, store = context.run, context.store
+    folder = SiteKeys(run.site.name).inbox if wave is None else run.keys.wave_receipts(wave)
+    written = set(store.keys(folder)) if files else set()
+    if not (missing := [file for file in files if file.receipt not in written]):
+        return True
+    depths = {} if wave is None else load_targets(context, wave).depths
+    normalizer = normalizer_for(context, context.manifest, depths)
+    for done, file in enumerate(missing):
+        if done and context.out_of_time():
+            return False
+        if not depths:
+            context.services.on_progress("Reading", done, len(missing))
+        # Counted first: a file that kills its function must not fail the site run after run.
+        run.read_attempts = run.read_attempts + 1 if run.reading == file.key else 1
+        run.reading = file.key
+        context.save()
+        if run.read_attempts > _MAX_READ_ATTEMPTS:
+            problem = "normalizing it ran out of time or memory; split it into smaller files"
+            receipt = Receipt(file=file.key, unread=1, problems=[problem], abandoned=True)
+            store.put(file.receipt, rows.pack([receipt]))
+        else:
+            # Until the site's chrome is known, finishing a page would only have to be done again.
+            normalizer.normalize(file, finish=run.chrome is not None or not file.drafts)
+    return True

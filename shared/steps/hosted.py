@@ -1,0 +1,114 @@
+"""What the steps need, in a deployed stack."""
+
+from collections.abc import Callable
+from functools import cache
+
+import boto3
+from botocore.config import Config as ClientConfig
+from pydantic import BaseModel
+
+from shared.corpus.layout import CONFIG
+from shared.corpus.rows import FORMAT, Stored, load
+from shared.corpus.s3 import PARALLEL_REQUESTS, S3Store
+from shared.corpus.store import Store
+from shared.discovery.seeds import parse_seed
+from shared.errors import SettingsError
+from shared.fetch.crawl_api import Destination
+from shared.index.bedrock import BedrockIndex
+from shared.settings import Config, Site
+from shared.steps.services import Services, connect_brightdata, poll_seconds_from_environment
+from shared.urls import default_site_name
+
+CLIENTS = ClientConfig(
+    max_pool_connections=PARALLEL_REQUESTS, retries={"mode": "standard", "max_attempts": 8}
+)
+
+
+class Stack(BaseModel, frozen=True):
+    """A stack's resources and parameters. Each function is told only those that it uses."""
+
+    bucket: str
+    stack: str
+    state_machine_arn: str = ""
+    knowledge_base_id: str = ""
+    data_source_id: str = ""
+    secret_arn: str = ""
+    alert_topic_arn: str = ""
+    delivery_role_arn: str = ""
+    customer_id: str = ""
+    unlocker_zone: str = ""
+    serp_zone: str = ""
+    seeds: str = ""
+    max_pages: int = Site.model_fields["max_pages"].default
+    monthly_budget_usd: float | None = None
+
+
+class Published(Stored):
+    config: Config
+
+
+def publish_config(store: Store, config: Config) -> None:
+    # Without what the file leaves unset, so that the stack's budget holds unless the file has one.
+    published = Published(format=FORMAT, config=config)
+    store.put(CONFIG, published.model_dump_json(exclude_unset=True).encode())
+
+
+def stack_config(store: Store, stack: Stack) -> Config:
+    """Return the published settings or, until there are any, a site for each seed parameter."""
+    if published := load(store, CONFIG, Published):
+        config = published.config
+    else:
+        seeds = [parse_seed(seed) for seed in stack.seeds.split(",") if seed.strip()]
+        names: dict[str, list[str]] = {}
+        for seed in seeds:
+            names.setdefault(default_site_name(seed), []).append(seed)
+        sites = {
+            n: Site(name=n, seeds=tuple(s), max_pages=stack.max_pages) for n, s in names.items()
+        }
+        config = Config(sites=sites)
+    if stack.monthly_budget_usd is None or "monthly_budget_usd" in config.model_fields_set:
+        return config
+    return config.model_copy(update={"monthly_budget_usd": stack.monthly_budget_usd})
+
+
+def hosted_services(
+    session: boto3.Session, stack: Stack, read_token: Callable[[], str]
+) -> Services:
+    store = S3Store(session.client("s3", config=CLIENTS), stack.bucket)
+
+    def token() -> str:
+        if secret := read_token().strip():
+            return secret
+        raise SettingsError(
+            f"The stack has no Bright Data token yet: run `sitekb token --stack {stack.stack}`."
+        )
+
+    def is_running(execution: str) -> bool:
+        client = session.client("stepfunctions", config=CLIENTS)
+        try:
+            return client.describe_execution(executionArn=execution)["status"] == "RUNNING"
+        except (client.exceptions.ExecutionDoesNotExist, client.exceptions.InvalidArn):
+            return False
+
+    role = stack.delivery_role_arn
+    return Services(
+        store=store,
+        index=BedrockIndex(session, stack.bucket, stack.knowledge_base_id, stack.data_source_id),
+        config=cache(lambda: stack_config(store, stack)),
+        brightdata=cache(lambda: connect_brightdata(token(), stack.unlocker_zone, stack.serp_zone)),
+        unlocker_zone=stack.unlocker_zone,
+        poll_seconds=poll_seconds_from_environment(),
+        hosted=True,
+        destination=Destination(stack.bucket, session.region_name, role, stack.customer_id)
+        if role
+        else None,
+        is_running=is_running,
+    )
+
+
+def read_secret(session: boto3.Session, arn: str) -> str:
+    client = session.client("secretsmanager", config=CLIENTS)
+    try:
+        return client.get_secret_value(SecretId=arn).get("SecretString", "")
+    except client.exceptions.ResourceNotFoundException:
+        return ""  # the stack creates it without a value
