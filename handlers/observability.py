@@ -1,0 +1,41 @@
+"""Logs, metrics and alerts. Each carries the site and the run."""
+
+from collections.abc import Mapping
+from typing import get_args
+
+from aws_lambda_powertools import Logger
+from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
+
+from handlers.environment import Environment
+from shared.corpus.reports import Alert, Report
+
+logger = Logger(service="sitekb")
+
+_PAGE_COUNTS = ("fetched", "added", "changed", "removed", "rejected", "failed", "stale")
+
+
+def emit(stack: str, counts: Mapping[str, int], site: str = "", run_id: str = "") -> None:
+    """Write metrics for the whole stack, which the alarms watch, and again for the site."""
+    for dimensions in ({"stack": stack}, *([{"stack": stack, "site": site}] if site else [])):
+        metrics = EphemeralMetrics(namespace="sitekb")
+        for name, value in dimensions.items():
+            metrics.add_dimension(name, value)
+        metrics.add_metadata("run", run_id)
+        for name, count in counts.items():
+            metrics.add_metric(name, MetricUnit.Count, count)
+        metrics.flush_metrics()
+
+
+def announce(environment: Environment, report: Report) -> None:
+    """Publish how a run ended."""
+    logger.info("The run ended", report=report.model_dump())
+    counts = {alert: int(alert in report.alerts) for alert in get_args(Alert)}
+    if not report.dry_run:
+        counts |= {f"Pages{name.title()}": getattr(report, name) for name in _PAGE_COUNTS}
+        emit(environment.name, counts, report.site, report.run_id)
+    if report.alerts and not report.dry_run:
+        place = (
+            f"Stack {environment.name}, site {report.site}, run {report.run_id or 'not started'}."
+        )
+        lines = [*dict.fromkeys(report.alerts.values()), *report.problems[:10], place]
+        environment.notify(f"sitekb: {report.site} needs attention", "\n\n".join(lines))

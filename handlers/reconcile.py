@@ -1,0 +1,13 @@
+"""The state machine's second half: remove vanished pages, sync, verify and evaluate."""
+
+from typing import Any
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from handlers.observability import logger
+from handlers.task import serve
+
+
+@logger.inject_lambda_context(clear_state=True)
+def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
+    return serve(event, crawl_only=False)

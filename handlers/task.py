@@ -1,0 +1,50 @@
+"""A state machine task: its payload, and what both of the functions that serve one do."""
+
+from typing import Any
+
+from pydantic import AwareDatetime, BaseModel
+
+from handlers.environment import environment
+from handlers.observability import announce, logger
+from shared.corpus.reports import Report
+from shared.errors import SitekbError
+from shared.steps.request import Request
+from shared.steps.workflow import Execution, Step, abort, advance
+
+_MAX_MESSAGE_CHARS = 1000
+
+
+class Failure(BaseModel):
+    Error: str = ""
+    Cause: str = ""
+
+
+class Task(BaseModel):
+    request: Request
+    execution: str
+    started: AwareDatetime
+    failure: Failure | None = None  # what the state machine caught
+
+
+def serve(event: dict[str, Any], *, crawl_only: bool) -> dict[str, Any]:
+    task, place = Task.model_validate(event), environment()
+    execution = Execution(task.request, task.execution, task.started)
+    site = task.request.site
+    logger.append_keys(site=site, run=execution.run_id)
+    try:
+        if task.failure:
+            cause = f"A step kept failing with {task.failure.Error}: {task.failure.Cause:.300}"
+            report = abort(place.services, site, execution.run_id, cause)
+            step = Step("done", report or Report.of_failure(site, cause))
+        else:
+            step = advance(place.services, execution, crawl_only=crawl_only)
+    except SitekbError as error:  # any other error is raised, so that the step is tried again
+        step = Step("done", Report.of_failure(site, str(error)))
+    if step.next == "done":
+        announce(place, step.report)
+    return {
+        "next": step.next,
+        "wait_seconds": int(step.wait_seconds + 0.5),
+        "status": step.report.status if step.next == "done" else "running",
+        "message": step.report.error[:_MAX_MESSAGE_CHARS],
+    }

@@ -1,0 +1,3 @@
+from sitekb.cli import main
+
+raise SystemExit(main())

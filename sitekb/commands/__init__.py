@@ -1,0 +1,1 @@
+"""The commands. Each imports what is slow only when it runs."""

@@ -1,0 +1,54 @@
+"""The commands that give a stack its settings and its token."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from shared.config import load_config
+from shared.errors import SettingsError
+from sitekb.options import DEFAULT_CONFIG, ConfigFile, Stack
+from sitekb.output import say, warn
+
+
+def publish(config: ConfigFile = None, stack: Stack = None) -> None:
+    """Check sites.toml and, with --stack, make it that stack's settings."""
+    path = config or DEFAULT_CONFIG
+    settings = load_config(path)
+    if not settings.sites:
+        raise SettingsError(f"{path} describes no site: add a [sites.NAME] table.")
+    names = ", ".join(settings.sites)
+    if stack is None:
+        say(f"{path} is valid. Its sites: {names}.")
+        return
+
+    from shared.steps.hosted import publish_config
+    from sitekb.corpus import connect
+
+    corpus = connect(None, stack)
+    for name, site in settings.sites.items():
+        if (site.fetcher == "unlocker" or site.render) and not corpus.services.unlocker_zone:
+            raise SettingsError(f"{path}: sites.{name}.fetcher: the stack has no UnlockerZone.")
+    publish_config(corpus.store, settings)
+    say(f"Published to {stack}: {names}.")
+    for name in sorted(set(corpus.store.folders("docs/")).difference(settings.sites)):
+        warn(
+            f"{name} is not in {path}, so its documents stay and are no longer refreshed: "
+            f"`sitekb retire {name} --stack {stack}` removes them."
+        )
+
+
+def token(stack: Annotated[str, typer.Option(metavar="NAME", help="A deployed stack.")]) -> None:
+    """Store the Bright Data API token in a stack's secret. It is asked for, or read from stdin."""
+    from sitekb.deployment import Deployment
+
+    deployment = Deployment.find(stack)
+    if sys.stdin.isatty():
+        typed = typer.prompt("Bright Data API token", hide_input=True, err=True)
+    else:
+        typed = sys.stdin.read()
+    words = typed.lstrip("\ufeff").split()
+    if len(words) != 1:
+        raise SettingsError("A token is one word, with nothing before or after it.")
+    deployment.set_token(words[0])
+    say(f"Stored. `sitekb doctor --stack {stack}` checks it.")

@@ -1,0 +1,127 @@
+"""The commands that bring pages into a corpus."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+from uuid import uuid4
+
+from typer import Argument, Option
+
+from shared.config import check_site_name, with_options
+from shared.corpus.layout import RunKeys, new_run_id
+from shared.discovery.seeds import parse_seed
+from shared.errors import SettingsError
+from shared.fetch.deliveries import NotADelivery, read_records
+from shared.settings import FetcherName, Refresh, Site
+from shared.steps.request import Request, settings_for
+from shared.steps.schedule import is_due
+from shared.urls import default_site_name
+from sitekb.corpus import Corpus, connect
+from sitekb.options import ConfigFile, Data, DryRun, Json, SiteName, Stack
+from sitekb.output import say
+from sitekb.summary import conclude
+
+
+def run(
+    target: Annotated[
+        str | None,
+        Argument(metavar="[URL|SITE]", help="Without it, every configured site that is due."),
+    ] = None,
+    site: Annotated[str | None, Option(metavar="NAME", help="The site's name, for a URL.")] = None,
+    fetcher: Annotated[FetcherName | None, Option(help="How pages are fetched.")] = None,
+    max_pages: Annotated[int | None, Option(metavar="N", help="Most fetches in this run.")] = None,
+    rate: Annotated[float | None, Option(help="Direct requests a second, per host.")] = None,
+    refresh: Annotated[Refresh | None, Option(help="`changed` trusts the sitemap's dates.")] = None,
+    dry_run: DryRun = False,
+    config: ConfigFile = None,
+    data: Data = None,
+    stack: Stack = None,
+    as_json: Json = False,
+) -> None:
+    """Crawl a site and bring its documents and index up to date."""
+    options = {"fetcher": fetcher, "max_pages": max_pages, "rate": rate, "refresh": refresh}
+    with_options(Site(name="any"), **options)
+    corpus = connect(data, stack, config)
+    given = target if target is not None else site
+    sites = _due_sites(corpus) if given is None else [identify(corpus, given, site)]
+    options |= {"dry_run": dry_run}
+    requests = (
+        Request.model_validate(options | {"site": name, "seed": seed}) for name, seed in sites
+    )
+    reports = [corpus.execute(request) for request in requests]
+    conclude(corpus, reports, as_json=as_json, many=given is None)
+
+
+def identify(corpus: Corpus, target: str, name: str | None = None) -> tuple[str, str | None]:
+    """Return the name of the site that a URL or a name means, and the seed if it is a URL."""
+    configured = corpus.services.config().sites
+    is_known = target in configured or target in corpus.site_names()
+    if name in (None, target) and (is_known or re.fullmatch(r"(?!localhost$)[\w-]+", target)):
+        return check_site_name(target), None
+    seed = parse_seed(target)
+    # However its scheme, `www.` or last slash is typed, a configured seed means its site.
+    usual = default_site_name(seed)
+    for site in configured.values():
+        if name in (None, site.name) and usual in map(default_site_name, site.seeds):
+            return site.name, None
+    return check_site_name(name or usual), seed
+
+
+def _due_sites(corpus: Corpus) -> list[tuple[str, str | None]]:
+    sites, now = corpus.services.config().sites.values(), corpus.services.now()
+    if not sites:
+        raise SettingsError("Give an address, as in `sitekb run https://example.com/docs/`.")
+    due = [site.name for site in sites if is_due(corpus.store, site, now)]
+    if not due:
+        say("No site is due.", err=True)
+    return [(name, None) for name in due]
+
+
+def ingest(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="NDJSON, JSON or CSV.")],
+    site: Annotated[str, Option(metavar="NAME", help="The site that they are a crawl of.")],
+    dry_run: DryRun = False,
+    config: ConfigFile = None,
+    data: Data = None,
+    stack: Stack = None,
+    as_json: Json = False,
+) -> None:
+    """Take deliveries, together, as one complete crawl of a site."""
+    corpus = connect(data, stack, config)
+    run_id = new_run_id(corpus.services.now(), uuid4().hex)
+    request = Request(site=check_site_name(site), action="ingest", run_id=run_id, dry_run=dry_run)
+    settings_for(corpus.services, request)
+    files = list(dict.fromkeys(files))
+    for path in files:
+        _check_delivery(path)
+    for number, path in enumerate(files, 1):
+        name = re.sub(r"[^A-Za-z0-9._-]+", "-", path.name)[-80:]
+        with path.open("rb") as file:
+            corpus.store.upload(f"{RunKeys(site, run_id).wave_landing(0)}{number}/{name}", file)
+    conclude(corpus, [corpus.execute(request)], as_json=as_json)
+
+
+def _check_delivery(path: Path) -> None:
+    if not path.is_file():
+        raise SettingsError(
+            f"{path} {'is not a regular file' if path.exists() else 'does not exist'}."
+        )
+    with path.open("rb") as file:
+        try:
+            next(read_records(file), None)
+        except NotADelivery as error:
+            raise SettingsError(f"{path}: {error}") from None
+
+
+def reprocess(
+    site: SiteName,
+    dry_run: DryRun = False,
+    config: ConfigFile = None,
+    data: Data = None,
+    stack: Stack = None,
+    as_json: Json = False,
+) -> None:
+    """Clean a site's stored deliveries again with today's settings, fetching nothing."""
+    corpus = connect(data, stack, config)
+    request = Request(site=check_site_name(site), action="reprocess", dry_run=dry_run)
+    conclude(corpus, [corpus.execute(request)], as_json=as_json)

@@ -1,0 +1,75 @@
+"""The corpus that `--data` or `--stack` selects."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from shared.config import load_config
+from shared.corpus.layout import SITES
+from shared.corpus.reports import Report
+from shared.corpus.store import Store
+from shared.errors import SettingsError
+from shared.index.base import Index
+from shared.settings import Config
+from shared.steps.request import Request
+from shared.steps.services import Services, local_services
+from shared.steps.workflow import run_here
+from sitekb.options import DEFAULT_CONFIG, DEFAULT_DATA
+from sitekb.output import progress
+
+if TYPE_CHECKING:
+    from sitekb.deployment import Deployment
+
+
+@dataclass(frozen=True)
+class Corpus:
+    services: Services
+    deployment: "Deployment | None" = None
+    flags: str = ""  # that select this corpus, for the commands that a message suggests
+
+    @property
+    def store(self) -> Store:
+        return self.services.store
+
+    @property
+    def index(self) -> Index:
+        return self.services.index
+
+    def site_names(self) -> list[str]:
+        """Name the sites that have state or documents."""
+        return sorted({*self.store.folders(SITES), *self.store.folders("docs/")})
+
+    def execute(self, request: Request) -> Report:
+        """Carry out a run, here or in the stack, and show its progress."""
+        with progress() as show:
+            services = replace(self.services, on_progress=show)
+            if self.deployment:
+                return self.deployment.execute(services, request)
+            return run_here(services, request)
+
+
+def connect(data: Path | None, stack: str | None, config: Path | None = None) -> Corpus:
+    if stack is not None:
+        if data is not None:
+            raise SettingsError("Give --data for a local corpus or --stack for a stack, not both.")
+        if config is not None:
+            raise SettingsError(
+                f"A stack uses its published settings: run `sitekb publish --config {config} "
+                f"--stack {stack}` first, and leave out --config here."
+            )
+        from sitekb.deployment import Deployment  # boto3 is slow to import
+
+        deployment = Deployment.find(stack)
+        return Corpus(deployment.services(), deployment, f" --stack {stack}")
+
+    folder = (data or DEFAULT_DATA).expanduser()
+    if folder.exists() and not folder.is_dir():
+        raise SettingsError(f"--data must be a folder, and {folder} is a file.")
+    path = config_path(config)
+    services = local_services(folder, cache(lambda: load_config(path) if path else Config()))
+    return Corpus(services, flags=f" --data {data}" if data else "")
+
+
+def config_path(given: Path | None) -> Path | None:
+    return given or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)

@@ -1,0 +1,94 @@
+"""A deployed stack, as its operator reaches it."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from uuid import uuid4
+
+import boto3
+from botocore.exceptions import ClientError
+from pydantic.alias_generators import to_snake
+
+from shared.corpus.layout import SiteKeys, new_run_id
+from shared.corpus.reports import Report
+from shared.corpus.rows import load
+from shared.errors import SettingsError
+from shared.steps.executions import start_execution
+from shared.steps.hosted import CLIENTS, Stack, hosted_services, read_secret
+from shared.steps.request import Request, settings_for
+from shared.steps.run import Phase, load_run
+from shared.steps.services import Services
+from sitekb.output import warn
+
+_MAX_FOLLOW_SECONDS = 3
+_ACTIVITIES = {
+    Phase.SURVEY: "Reading robots.txt and sitemaps",
+    Phase.FETCH: "Fetching wave {wave}",
+    Phase.COLLECT: "Normalizing wave {wave}",
+    Phase.SETTLE: "Cleaning",
+    Phase.CONVERGE: "Writing documents",
+    Phase.SYNC: "Waiting for the Knowledge Base",
+    Phase.VERIFY: "Indexing",
+    Phase.EVALUATE: "Evaluating",
+}
+
+
+@dataclass(frozen=True)
+class Deployment:
+    session: boto3.Session
+    stack: Stack
+
+    @staticmethod
+    def find(name: str) -> "Deployment":
+        session = boto3.Session(region_name=os.environ.get("AWS_REGION") or None)
+        try:
+            found = session.client("cloudformation").describe_stacks(StackName=name)["Stacks"][0]
+        except ClientError as error:
+            if error.response["Error"]["Code"] != "ValidationError":
+                raise
+            raise SettingsError(f"There is no stack {name} in {session.region_name}.") from None
+        values = {p["ParameterKey"]: p["ParameterValue"] for p in found.get("Parameters", [])}
+        values |= {o["OutputKey"]: o["OutputValue"] for o in found.get("Outputs", [])}
+        if not {"BucketName", "StateMachineArn"} <= values.keys():
+            raise SettingsError(f"{name} is not a finished sitekb stack ({found['StackStatus']}).")
+        named = {to_snake(key): value for key, value in values.items()}
+        stack = Stack.model_validate(named | {"bucket": values["BucketName"], "stack": name})
+        return Deployment(session, stack)
+
+    def services(self) -> Services:
+        return hosted_services(self.session, self.stack, self.token)
+
+    def token(self) -> str:
+        return read_secret(self.session, self.stack.secret_arn)
+
+    def set_token(self, token: str) -> None:
+        client = self.session.client("secretsmanager")
+        client.put_secret_value(SecretId=self.stack.secret_arn, SecretString=token)
+
+    def execute(self, services: Services, request: Request) -> Report:
+        """Start an execution and follow it to its report."""
+        settings_for(services, request)  # a mistake is clearer here than in a failed execution
+        run_id = request.run_id or new_run_id(services.now(), uuid4().hex)
+        client = self.session.client("stepfunctions", config=CLIENTS)
+        request = request.model_copy(update={"run_id": run_id})
+        arn = start_execution(client, self.stack.state_machine_arn, request)
+        with _going_on_without_us(arn):
+            while (execution := client.describe_execution(executionArn=arn))["status"] == "RUNNING":
+                run = load_run(services.store, request.site, run_id)
+                if run and run.phase in _ACTIVITIES:
+                    services.on_progress(_ACTIVITIES[run.phase].format(wave=run.wave), 0, 0)
+                time.sleep(min(max(services.poll_seconds, 0.1), _MAX_FOLLOW_SECONDS))
+        report = load(services.store, SiteKeys(request.site).report(run_id), Report)
+        cause = execution.get("cause") or f"The execution ended as {execution['status']}."
+        return report or Report.of_failure(request.site, cause)
+
+
+@contextmanager
+def _going_on_without_us(arn: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        warn(f"The run goes on in the stack, as {arn}.")
+        raise

@@ -1,0 +1,22 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+DEFAULT_DATA = Path("sitekb-data")
+DEFAULT_CONFIG = Path("sites.toml")
+
+Data = Annotated[
+    Path | None,
+    Option("--data", metavar="DIR", help="A local corpus.", show_default=f"./{DEFAULT_DATA}"),
+]
+Stack = Annotated[str | None, Option("--stack", metavar="NAME", help="A deployed stack.")]
+ConfigFile = Annotated[
+    Path | None,
+    Option("--config", metavar="FILE", help="Site settings.", show_default=f"./{DEFAULT_CONFIG}"),
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON value, and all else to stderr.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Print the plan and change no document.")]
+SiteName = Annotated[str, Argument(metavar="SITE", help="A site's name, as `status` shows it.")]

@@ -1,0 +1,77 @@
+"""How a run ended, in a few lines or as JSON."""
+
+import re
+from dataclasses import asdict
+from typing import Any
+
+import typer
+
+from shared.corpus.reports import Report, read_changes
+from sitekb.corpus import Corpus
+from sitekb.output import one_line, print_json, say, warn
+
+_EXIT_STATUS = {"ok": 0, "held": 3, "failed": 1}
+_COLORS = {"ok": "green", "held": "yellow", "failed": "red"}
+_PROBLEMS_SHOWN = 10
+_SUGGESTED_COMMAND = re.compile(r"sitekb (approve|rollback|resume) [a-z0-9._-]+")
+
+
+def conclude(corpus: Corpus, reports: list[Report], *, as_json: bool, many: bool = False) -> None:
+    """Print the reports, and exit with the status of the worst."""
+    for report in reports:
+        _print(corpus, report, err=as_json)
+    if as_json:
+        values = [_as_json(corpus, report) for report in reports]
+        print_json(values if many else values[0])
+    statuses = {report.status for report in reports}
+    raise typer.Exit(next((_EXIT_STATUS[s] for s in ("failed", "held") if s in statuses), 0))
+
+
+def _as_json(corpus: Corpus, report: Report) -> dict[str, Any]:
+    value = report.model_dump(exclude={"format"})
+    if report.dry_run:
+        changes = map(asdict, read_changes(corpus.store, report.site, report.run_id))
+        value["plan"] = [{key: c[key] for key in ("action", "url", "reason")} for c in changes]
+    return value
+
+
+def _print(corpus: Corpus, report: Report, *, err: bool) -> None:
+    if report.dry_run:
+        for change in read_changes(corpus.store, report.site, report.run_id):
+            say(one_line(f"{change.action} {change.url} ({change.reason})"), err=err)
+    if report.status != "failed" or report.fetched or report.sync != "not needed":
+        dry = " (dry run: nothing was changed)" if report.dry_run else ""
+        headline = f"{report.site}: {report.status} in {report.seconds:g} s{dry}"
+        say(headline, color=_COLORS[report.status], bold=True, err=err)
+        for label, text in _lines(report).items():
+            if text:
+                say(f"  {label:<8}{text}", err=err)
+
+    for problem in report.problems[:_PROBLEMS_SHOWN]:
+        warn(problem)
+    if (more := len(report.problems) - _PROBLEMS_SHOWN) > 0:
+        warn(f"And {more} more, which --json lists.")
+    for message in dict.fromkeys(report.alerts.values()):
+        command_ready = _SUGGESTED_COMMAND.sub(lambda found: found[0] + corpus.flags, message)
+        say(one_line(command_ready), color="red", err=True)
+
+
+def _lines(report: Report) -> dict[str, str]:
+    def counts(*names: str) -> str:
+        found = ((getattr(report, name), name.replace("_", " ")) for name in names)
+        return ", ".join(f"{count:,} {label}" for count, label in found if count)
+
+    cost = f"about ${report.fetching_usd:.4f} to fetch, ${report.embedding_usd:.4f} to embed"
+    saving = (
+        f"--refresh changed skips {report.changed_saves_fetches:,} fetches "
+        f"(${report.changed_saves_usd:.4f}) and misses {report.changed_misses:,} changes"
+    )
+    return {
+        "Pages": counts("fetched", "added", "changed", "unchanged", "removed"),
+        "Others": counts("duplicates", "rejected", "failed", "gone", "skipped", "queued"),
+        "Corpus": counts("documents", "stale", "pending_removal") or "no documents",
+        "Sync": "" if report.dry_run else report.sync,
+        "Golden": "" if report.hit_rate is None else f"{report.hit_rate:.0%} found",
+        "Cost": cost if report.fetched else "",
+        "Saving": saving if report.changed_saves_fetches else "",
+    }
