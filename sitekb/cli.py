@@ -7,7 +7,7 @@ import typer
 
 from shared.corpus.reports import Report
 from shared.errors import SettingsError, SitekbError
-from sitekb.commands import configure, invoke, manage, run
+from sitekb.commands import ask, configure, evaluate, invoke, manage, mcp, run, search
 from sitekb.output import one_line, print_json, say
 
 app = typer.Typer(
@@ -21,6 +21,10 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(run.ingest)
 app.command()(run.reprocess)
+app.command(context_settings=search.ANY_TEXT)(search.search)
+app.command(context_settings=search.ANY_TEXT)(ask.ask)
+app.command("eval")(evaluate.evaluate)
+app.command()(mcp.mcp)
 app.command()(manage.approve)
 app.command()(manage.rollback)
 app.command()(manage.pause)

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from shared.errors import SitekbError
 
-class Busy(Exception):
+
+class Busy(SitekbError):
     """The index cannot do this now, because of another job or a rate limit. Ask again later."""
 
 

@@ -1,6 +1,5 @@
 """Look for an answer on the open web: a search, Web Unlocker for its best pages, our cleaner."""
 
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -26,10 +25,6 @@ from shared.settings import Site
 MAX_PAGES = 3
 
 _WEB = Site(name="web")
-
-
-def is_under(floor: float, hits: Sequence[Hit]) -> bool:
-    return all(hit.score < floor for hit in hits)
 
 
 def search_live(api: BrightData, budget: Budget, query: Query) -> list[Hit]:
