@@ -1,23 +1,198 @@
 """Stage 2: learning what a site repeats, and taking it out of each page."""
 
-from collections.abc import Iterable
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from shared.pages.model import Draft, Page, Rejection
+from shared.pages import titles
+from shared.pages.edges import Edges, zone
+from shared.pages.markdown import HEADING, first_heading, join_lines, split_lines, visible, words
+from shared.pages.model import Draft, Page, Rejection, summarize_cuts
+from shared.pages.phrases import read
+from shared.urls import short_hash
 
 SAMPLE_PAGES = 300
+MIN_PAGES = 3
+LARGE_SITE_PAGES = 25
+
+_TARGET = re.compile(r"\]\([^()\s]*+\)")
+_ABOUT_COOKIES = re.compile(r"cookie|privacy|newsletter|datenschutz|confidential|privac", re.I)
+_BUTTONS = re.compile(
+    r"(?:(?:yes|no|thanks|ok|okay|got it|i|accept|agree|allow|reject|decline|deny|all|cookies?"
+    r"|manage|settings|preferences|learn more|privacy|policy|close|dismiss|subscribe|ja|nein|oui"
+    r"|non|sí|alle|tout|akzeptieren|ablehnen|accepter|refuser|aceptar|rechazar|同意|接受) ?){0,9}"
+)
+
+_Key = TypeVar("_Key", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    """The share of a host's pages that must agree."""
+
+    phrase: float
+    suffix: float
+    notice_pages: int
+
+
+_TO_LEARN = _Evidence(phrase=0.6, suffix=0.3, notice_pages=MIN_PAGES)
+_TO_CHANGE = _Evidence(phrase=0.9, suffix=0.9, notice_pages=5)
+
+
+class Template(BaseModel):
+    """What the pages of one host have in common."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    host: str = ""
+    pages: int = 0  # in the sample that it was learned from
+    phrases: tuple[int, ...] = ()  # each as often as it stands on a page
+    notices: tuple[int, ...] = ()
+    prefixes: tuple[str, ...] = ()
+    suffixes: tuple[str, ...] = ()
+
+    @cached_property
+    def repeats(self) -> Counter[int]:
+        return Counter(self.phrases)
 
 
 class Chrome(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    """What has been learned about a site."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    templates: tuple[Template, ...] = ()
+
+
+_NOTHING = Template()
+
+
+@dataclass
+class _Tally:
+    """On how many of a host's distinct pages each thing stands."""
+
+    titles: dict[str, str] = field(default_factory=dict)  # by the hash of the page's text
+    subjects: set[tuple[str, str]] = field(default_factory=set)
+    phrases: Counter[tuple[int, int]] = field(default_factory=Counter)  # key and occurrence
+    notices: Counter[int] = field(default_factory=Counter)
+
+    def add(self, draft: Draft) -> None:
+        lines = split_lines(draft.body)
+        numbers = zone(lines, draft.delimited)
+        near = [read(lines[number]) for number in numbers]
+        # Link targets are left out, since copies of a page at two addresses differ in them.
+        digest = short_hash(_TARGET.sub("]", draft.body))
+        known = self.titles.get(digest)
+        self.titles[digest] = min(known or draft.title, draft.title)
+        self.subjects.add((draft.title, first_heading(lines)))
+        if known is None:
+            counts = Counter(phrase.key for line in near for phrase in line.phrases)
+            self.phrases.update((key, n) for key, count in counts.items() for n in range(count))
+            self.notices.update({read(lines[number]).key for number in _notices(lines, numbers)})
+
+    def template(self, host: str, evidence: _Evidence) -> Template:
+        pages = len(self.titles)
+        often = max(MIN_PAGES, evidence.phrase * pages)
+        prefixes = Counter(p for title in self.titles.values() for p in titles.prefixes(title))
+        suffixes = Counter(s for title in self.titles.values() for s in titles.suffixes(title))
+        return Template(
+            host=host,
+            pages=pages,
+            phrases=tuple(sorted(key for key, _ in _common(self.phrases, often))),
+            notices=tuple(sorted(_common(self.notices, min(often, evidence.notice_pages)))),
+            prefixes=tuple(sorted(_common(prefixes, often))),
+            suffixes=tuple(sorted(_common(suffixes, max(MIN_PAGES, evidence.suffix * pages)))),
+        )
+
+
+def _common(counts: Counter[_Key], at_least: float) -> list[_Key]:
+    return [key for key, count in counts.items() if count >= at_least]
 
 
 def learn(drafts: Iterable[Draft], previous: Chrome | None) -> Chrome:
-    return previous or Chrome()
+    """Learn from a sample of a site's pages, in any order.
+
+    A change rewrites pages that did not change, so `previous` stands unless the evidence against
+    it is much stronger than what it took to learn it.
+    """
+    tallies: defaultdict[str, _Tally] = defaultdict(_Tally)
+    for draft in drafts:
+        if draft.body:
+            tallies[_host(draft.url)].add(draft)
+    templates = {template.host: template for template in (previous or Chrome()).templates}
+    for host, tally in tallies.items():
+        if len(tally.titles) >= MIN_PAGES:
+            known = templates.get(host)
+            templates[host] = _revise(known, tally) if known else tally.template(host, _TO_LEARN)
+    return Chrome(templates=tuple(templates[host] for host in sorted(templates)))
+
+
+def _revise(known: Template, tally: _Tally) -> Template:
+    pages = len(tally.titles)
+    if pages < 0.7 * known.pages or len(tally.subjects) < pages / 2:
+        return known  # a part of the site, or one notice in place of most pages
+    if pages >= 2 * known.pages + MIN_PAGES:
+        return tally.template(known.host, _TO_LEARN)
+    new = tally.template(known.host, _TO_CHANGE)
+    return Template(
+        host=known.host,
+        pages=known.pages,
+        phrases=tuple(sorted((known.repeats | new.repeats).elements())),
+        notices=tuple(sorted({*known.notices, *new.notices})),
+        prefixes=tuple(sorted({*known.prefixes, *new.prefixes})),
+        suffixes=tuple(sorted({*known.suffixes, *new.suffixes})),
+    )
 
 
 def clean(draft: Draft, chrome: Chrome) -> Page | Rejection:
-    if not draft.body:
-        return Rejection("empty", "The page has no content of its own.")
-    return Page(draft.title, draft.body, draft.cuts)
+    """Take the site's chrome out of a draft."""
+    host = _host(draft.url)
+    template = next((t for t in chrome.templates if t.host == host), _NOTHING)
+    lines = split_lines(draft.body)
+    title = titles.own_title(draft.title, lines, template.prefixes, template.suffixes)
+    large_site = template.pages >= LARGE_SITE_PAGES
+    edges = Edges(lines, replace(draft, title=title), template.repeats, large_site)
+    start, end = edges.find()
+    notices = _notices(lines, zone(lines, draft.delimited))
+    rules = dict.fromkeys(range(start), "above the content")
+    rules |= dict.fromkeys(range(end, len(lines)), "repeated below the content")
+    rules |= dict.fromkeys(edges.bars(start, end), "repeated row of links")
+    rules |= {n: "repeated notice" for n in notices if read(lines[n]).key in template.notices}
+    if draft.kept:
+        rules = {n: rule for n, rule in rules.items() if read(lines[n]).words not in draft.kept}
+
+    left = [n for n, line in enumerate(lines) if line and n not in rules]
+    if notices and not _ABOUT_COOKIES.search(title) and not draft.kept:
+        left = [n for n in left if n not in notices and not HEADING.match(lines[n])]
+    if not any(words(lines[n]) for n in left):
+        return Rejection("empty", "The page has no content besides what the whole site repeats.")
+
+    removed: defaultdict[str, list[str]] = defaultdict(list)
+    for number, rule in sorted(rules.items()):
+        if lines[number] and len(removed[rule]) < 12:
+            removed[rule].append(visible(lines[number]))
+        lines[number] = ""
+    cuts = summarize_cuts((rule, " ".join(texts)) for rule, texts in removed.items())
+    return Page(title, join_lines(lines), draft.cuts + cuts)
+
+
+def _notices(lines: list[str], numbers: list[int]) -> set[int]:
+    """Return the lines that are worded as a notice, with the buttons that follow each."""
+    found: set[int] = set()
+    buttons = 0
+    for number in numbers:
+        line = read(lines[number])
+        is_button = buttons > 0 and not line.level and _BUTTONS.fullmatch(line.words)
+        if line.notice or is_button:
+            found.add(number)
+        buttons = 4 if line.notice else buttons - 1 if is_button else 0
+    return found
+
+
+def _host(url: str) -> str:
+    return url.partition("://")[2].partition("/")[0].removeprefix("www.")

@@ -1,39 +1,87 @@
 """Stage 1: everything that can be known from one page alone."""
 
-from urllib.parse import unquote, urlsplit
+import re
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 
 import turbohtml
-from turbohtml import Element
+from turbohtml import Document, Element
 
 from shared.fetch.record import Record
 from shared.pages import links
-from shared.pages.markdown import heading_text, printable, split_lines
-from shared.pages.model import Draft, Rejection
+from shared.pages.contents import without_contents
+from shared.pages.markdown import join_lines, visible, words
+from shared.pages.model import Draft, Rejection, summarize_cuts
+from shared.pages.phrases import read
+from shared.pages.region import KEPT, find_content
 from shared.pages.render import to_markdown
+from shared.pages.screen import Signs, screen
 from shared.pages.tidy import tidy
+from shared.pages.titles import choose_title
 from shared.settings import Site
 
-CLEANER_VERSION = 1
+CLEANER_VERSION = 2
+
+MAX_DEPTH = 400
+MAX_ELEMENTS = 1_000_000
+MAX_LINK_CHARS = 50_000_000  # in all of a page's links, once they are absolute
+MAX_STUB_CHARS = 300
+
+_TOO_DEEP = "/*" * (MAX_DEPTH + 1)
+_NOT_A_PAGE = re.compile(
+    r"\W{0,9}(?:PDF-\d|PNG\r?\n|GIF8[79]a|PK\x03\x04|.{0,9}JFIF\0)"
+    r"|\s*+(?:<\?xml[^>]*+>\s*+)*+<(?:rss|feed|urlset|sitemapindex|svg xmlns)\b(?![\s\S]*<body)"
+)
+_CHALLENGE_SCRIPT = re.compile(
+    r"_cf_chl_opt|px-captcha|captcha-delivery|_Incapsula_Resource\?CWU|awswaf"
+)
+_ABOUT_404 = re.compile(r"[/_-]404(?:[_-]not[_-]found)?(?:\.html?|/)?$", re.IGNORECASE)
+_MOUNT_POINT = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, [ng-app], main"
+_TOO_BIG = Rejection("too_big", "The page has more elements or links than can be cleaned.")
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """What either source gives."""
+
+    lines: list[str]
+    links: tuple[str, ...]
+    title: str = ""
+    robots: list[str] = field(default_factory=list)
+    removed: list[tuple[str, str]] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)
+    delimited: bool = False
+    signs: Signs = field(default_factory=Signs)
 
 
 def extract(record: Record, site: Site) -> Draft | Rejection:
-    """Turn a record into a draft. A rejected record's links are not to be followed."""
-    resolver = links.Resolver(record.served)
-    if record.html:
-        document = turbohtml.parse(printable(record.html))
-        hrefs = links.hrefs_in(document)
-        root = document.select_one("main") or document.select_one("body") or Element("body")
-        body = to_markdown(root.remove("nav, footer, script, style"), resolver)
-        named = document.select_one("title")
-        title = named.text if named else record.title
-    else:
-        body, hrefs = tidy(record.markdown, resolver)
-        title = record.title
+    """Turn a record into a draft. The links of a rejected record are not to be followed."""
+    has_html = bool(record.html) and not record.html.isspace()
+    if _NOT_A_PAGE.match(record.html if has_html else record.markdown):
+        return Rejection("not_a_page", "The address serves a file or a feed, not a web page.")
+    page = _read_html(record, site) if has_html else _read_markdown(record)
+    if isinstance(page, Rejection):
+        return page
+
+    title = choose_title([page.title, record.title], page.lines, record.served)
+    signs = replace(page.signs, asked_for_404=_ABOUT_404.search(record.requested) is not None)
+    if not page.kept and (rejection := screen(title, page.lines, signs)):
+        return rejection
+    kept = {read(line).words for line in page.kept} - {""}
+    lines, lists = without_contents(page.lines, record.served, kept)
+    body = join_lines(lines)
+    if not body and not page.links:
+        return Rejection("empty", "The page has no text and no links.")
+    directives = links.robots_directives([record.x_robots_tag, *page.robots])
     return Draft(
-        record.served,
-        _title(title, body, record.served),
-        body,
-        links=links.followable(hrefs, resolver),
+        url=record.served,
+        title=title,
+        body=body,
+        noindex="noindex" in directives,
+        links=() if "nofollow" in directives else page.links,
+        cuts=summarize_cuts([*(("contents list", text) for text in lists), *page.removed]),
+        delimited=page.delimited,
+        kept=tuple(sorted(kept)),
     )
 
 
@@ -42,7 +90,70 @@ def check_selector(css: str) -> None:
     Element("div").select(css)
 
 
-def _title(declared: str, body: str, url: str) -> str:
-    title = " ".join(printable(declared).split())
-    title = title or next(filter(None, map(heading_text, split_lines(body))), "")
-    return title or unquote(urlsplit(url).path).strip("/") or url
+def _read_markdown(record: Record) -> _Reading | Rejection:
+    if record.markdown.count("](") * len(record.served) > MAX_LINK_CHARS:
+        return _TOO_BIG
+    resolver = links.Resolver(record.served)
+    lines, hrefs = tidy(record.markdown, resolver)
+    # Bright Data's converter lets the <title> of some pages through as a first line.
+    first, *rest = [number for number, line in enumerate(lines) if line][:2] or [0]
+    if rest and visible(lines[first]).split() == record.title.split():
+        lines[first] = ""
+    return _Reading(lines, links.followable(hrefs, resolver))
+
+
+def _read_html(record: Record, site: Site) -> _Reading | Rejection:
+    document = turbohtml.parse(
+        record.html.removeprefix("\ufeff"), positions=False, allow_declarative_shadow_roots=False
+    )
+    if document.xpath(_TOO_DEEP):
+        return Rejection("too_deep", f"The page nests its HTML more than {MAX_DEPTH} levels deep.")
+    base = links.base_of(document, record.served)
+    hrefs = links.hrefs_in(document)
+    if _is_too_big(document, record.html, len(base)):
+        return _TOO_BIG
+    resolver = links.Resolver(base)
+    found = links.followable(hrefs, resolver)
+    named = document.select_one("title:not(svg *)")
+    title = named.text if named else ""
+    robots = [
+        meta.attr("content") or ""
+        for meta in document.select("meta[name=robots i], meta[name=sitekb i]")
+    ]
+    refresh = document.meta_refresh()
+    body = document.select_one("body") or Element("body")
+    signs = _signs(document, record.html, has_links=bool(found))
+
+    region = find_content(body, site)
+    protected = region.root.select(KEPT) if site.keep_selectors else []
+    if site.keep_selectors and region.root.closest(KEPT):
+        protected = [region.root]
+    kept = [line for element in protected for line in to_markdown(deepcopy(element), resolver)]
+    lines = to_markdown(region.root, resolver)
+    if refresh and refresh[1] and len(words(region.root.text[:9000])) < MAX_STUB_CHARS:
+        return _Reading([], found, title, robots)  # it only says where the page has gone
+    return _Reading(lines, found, title, robots, region.removed, kept, region.delimited, signs)
+
+
+def _is_too_big(document: Document, html: str, base_chars: int) -> bool:
+    if len(html) * base_chars < MAX_LINK_CHARS * 8 and len(html) < 3 * MAX_ELEMENTS:
+        return False  # too short to hold that many
+    return bool(
+        document.xpath(
+            "count(//*) > $elements or count(//a | //img) > $links",
+            elements=MAX_ELEMENTS,
+            links=MAX_LINK_CHARS // max(base_chars, 1),
+        )
+    )
+
+
+def _signs(document: Document, html: str, has_links: bool) -> Signs:
+    awaited = not has_links or any(
+        not element.text.strip() or "javascript" in element.text.lower()
+        for element in document.select(f"{_MOUNT_POINT}, noscript:not(:has(img, iframe))")[:5]
+    )
+    return Signs(
+        challenge_script=len(html) < 50_000 and _CHALLENGE_SCRIPT.search(html) is not None,
+        password_field=document.select_one("input[type=password i]") is not None,
+        mount_point=awaited and document.select_one("script") is not None,
+    )

@@ -1,6 +1,7 @@
 """Reading Markdown: its fences, headings, links and words."""
 
 import re
+from collections.abc import Iterable
 
 from shared.pages.model import Page
 
@@ -12,7 +13,14 @@ LINK = re.compile(
     rf"\((?P<target>{_TARGET})(?: *+\"(?:[^\"\\\n]|\\.){{0,500}}+\")? *+\)"
 )
 HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(?=\S)")
+HEADING_TAGS = "h1, h2, h3, h4, h5, h6"
+ITEM = re.compile(r"[ \t]*+(?:[-*+]|\d{1,9}[.)]) ")
+CODE_SPAN = r"(?<!`)(?P<ticks>`{1,9}+)(?!`).{1,1000}?(?<!`)(?P=ticks)(?!`)"
+PERMALINK_LABEL = re.compile(
+    r"[\s#¶§◆⚓🔗\u200b\ufe0f\ue000-\uf8ff\\]*+|(?:permalink|permanent link|link to this)\b.*", re.I
+)
 
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _FENCE = re.compile(r"((?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+)(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|[*`]")
@@ -48,10 +56,24 @@ def split_lines(markdown: str) -> list[str]:
     return items + lines[start:]
 
 
+def is_code(item: str) -> bool:
+    return "\n" in item
+
+
 def join_lines(items: list[str]) -> str:
-    """Undo `split_lines`, leaving one blank line at most between blocks."""
-    spaced = [item for item, before in zip(items, ["", *items], strict=False) if item or before]
-    return "\n".join(spaced).strip("\n").rstrip()
+    """Undo `split_lines`, without empty headings and items, or rules and blanks that part nothing."""
+    lines = [""]
+    for item in items:
+        if len(item) < 20 and not item.strip("#\\ \xa0") or item.strip() in ("-", "*"):
+            item = ""
+        if item or lines[-1]:
+            lines.append(item)
+    start, end = 0, len(lines)
+    while start < end and not lines[start].strip("-*_ "):
+        start += 1
+    while start < end and not lines[end - 1].strip("-*_ "):
+        end -= 1
+    return "\n".join(lines[start:end]).rstrip()
 
 
 def visible(line: str) -> str:
@@ -64,6 +86,18 @@ def visible(line: str) -> str:
 def words(text: str) -> str:
     """Reduce text to its lower-case words, for comparing."""
     return " ".join(_WORD.findall(text.lower()))
+
+
+def count_words(spelled: str) -> int:
+    """Count the result of `words`. Where a script has no spaces, two characters make a word."""
+    unspaced = 0 if spelled.isascii() else len(_UNSPACED.findall(spelled))
+    return spelled.count(" ") + bool(spelled) + unspaced // 2
+
+
+def first_heading(lines: Iterable[str]) -> str:
+    """Return the text of the first of the highest headings."""
+    headings = [line for line in lines if line.startswith("#") and heading_text(line)]
+    return heading_text(min(headings, key=lambda line: len(line.split()[0]), default=""))
 
 
 def heading_text(line: str) -> str:

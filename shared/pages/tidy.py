@@ -1,65 +1,83 @@
 """Markdown that someone else wrote, brought up to the standard of our own."""
 
 import re
-from html import unescape
 
 from shared.pages.links import Resolver
-from shared.pages.markdown import HEADING, LINK, join_lines, printable, split_lines, words
+from shared.pages.markdown import CODE_SPAN, LINK, PERMALINK_LABEL, is_code, printable, split_lines
 
 _INLINE = re.compile(
-    r"(?P<verbatim>\\.|(?<!`)(?P<ticks>`{1,9}+)(?!`).{1,1000}?(?<!`)(?P=ticks)(?!`))"
+    rf"(?P<verbatim>\\.|{CODE_SPAN})"
     rf"|{LINK.pattern}"
     r"|<(?P<autolink>(?:https?://|mailto:|\.{0,2}/(?=[^\s<>]{0,200}[/.]))[^\s<>]*+)>"
     r"|(?P<break><br ?/?>)"
-    r"|(?P<live><(?=[A-Za-z/!?])|(?<=\])\(|`)"
 )
+_LIVE = re.compile(
+    rf"(?P<safe>\\.|{CODE_SPAN}|\]\((?:https?://|ftp://|mailto:|tel:)[^\s()<>`]*+\)"
+    r"|<(?:https?://|mailto:)[^\s<>`]*+>)"
+    r"|<(?=[A-Za-z/!?])|(?<=[^\\]\])\(|`|~(?=~~)"
+)
+_ESCAPED = re.compile(r"\\([()_])|&amp;")
+_TITLE = re.compile(r"\s*+(?:[\"'(].*)?")
 _DEFINITION = re.compile(r"([ >]*+\[(?!\^)[^\[\]]++\]):[ \t]*+(\S*+)(.*)")
 _PAYLOAD = re.compile(r"data:[\w/+.;=-]{0,100};base64,[\w+/=%]{100,}")
-_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ \t-] .*\n)*+){1,50}+---\n")
+_PREAMBLE = re.compile(
+    r"\A(?:---\n(?:[\w-]+:.*\n(?:[ \t-] .*\n)*+){1,50}+---\n|(?:\s*+<(?:\?xml|!doctype)[^<>]*+>)+)",
+    re.IGNORECASE,
+)
 
 
-def tidy(markdown: str, resolver: Resolver) -> tuple[str, list[str]]:
-    """Return the text, with absolute links and nothing live in it, and its links as written."""
-    hrefs: list[str] = []
+def tidy(markdown: str, resolver: Resolver) -> tuple[list[str], list[str]]:
+    """Return the lines, with absolute links and nothing live in them, and the links as written."""
+    tidier = _Tidier(resolver)
+    items = split_lines(_PREAMBLE.sub("", printable(markdown)))
+    return [item if is_code(item) else tidier.line(item) for item in items], tidier.hrefs
 
-    def link(match: re.Match[str]) -> str:
-        # The vendor's converter spells "_" in an address as "%5F".
-        href = unescape(match["target"].strip(" <>")).replace("%5F", "_")
-        href = re.sub(r"\\([()_])", r"\1", href)
-        label, url = _INLINE.sub(inline, match["label"]).strip(), resolver.target(href)
-        if match["image"]:
-            return f"![{label}]({url})" if url else label
-        hrefs.append(href)
-        if not label or ("#" in href and not words(label)):
-            return ""  # an icon or a permalink mark
-        before = " " if match["label"][0] == " " else ""
-        after = " " if match["label"][-1] == " " else ""
-        return before + (f"[{label}]({url})" if url else label) + after
 
-    def inline(match: re.Match[str]) -> str:
-        if match["verbatim"]:
-            return match[0]
-        if match["autolink"]:
-            hrefs.append(match["autolink"])
-            url = resolver.target(match["autolink"])
-            return f"<{url}>" if url else f"\\{match[0]}"
-        if match["break"]:
-            return " "
-        return f"\\{match[0]}" if match["live"] else link(match)
+class _Tidier:
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+        self.hrefs: list[str] = []
 
-    def prose(line: str) -> str:
+    def line(self, line: str) -> str:
         if definition := _DEFINITION.fullmatch(line):
             name, href, rest = definition.groups()
             if href.lower().startswith("data:"):
                 return ""
-            url = resolver.target(href.strip("<>")) if href and not rest.strip() else ""
-            hrefs.extend([href] if url else [])
-            line = f"{name}: {url}" if url else f"{name}\\{line[len(name) :]}"
-        line = _PAYLOAD.sub("", _INLINE.sub(inline, line))
-        if not line.strip() or (HEADING.match(f"{line}x") and not line.strip("# ")):
-            return ""
-        # Taking a link away may have uncovered what reads as a fence.
-        return line.replace("~~~", r"\~\~\~")
+            if href and _TITLE.fullmatch(rest) and (url := self._target(href)):
+                self.hrefs.append(href.strip("<>"))
+                return f"{_INLINE.sub(self._inline, name)}: {url}"
+            line = f"{name}\\{line[len(name) :]}"
+        line = _INLINE.sub(self._inline, _PAYLOAD.sub("data:", line))
+        # Escaping comes last, because taking a link away can join its neighbours into a tag.
+        line = _LIVE.sub(lambda match: match["safe"] or f"\\{match[0]}", line)
+        return line.rstrip() if line.startswith(("#", "|")) or not line.strip() else line
 
-    items = split_lines(_FRONT_MATTER.sub("", printable(markdown)))
-    return join_lines([item if "\n" in item else prose(item) for item in items]), hrefs
+    def _target(self, href: str) -> str:
+        return self._resolver.target(href.strip(" <>"))
+
+    def _inline(self, match: re.Match[str]) -> str:
+        if match["verbatim"]:
+            return match[0]
+        if match["autolink"]:
+            self.hrefs.append(match["autolink"])
+            url = self._target(match["autolink"])
+            return f"<{url}>" if url else f"\\{match[0]}"
+        return " " if match["break"] else self._link(match)
+
+    def _link(self, match: re.Match[str]) -> str:
+        # Bright Data's converter spells "_" in an address as "%5F".
+        href = _ESCAPED.sub(_unescape, match["target"].strip(" <>").replace("%5F", "_"))
+        label, url = _INLINE.sub(self._inline, match["label"]), self._target(href)
+        text = label.strip()
+        if match["image"]:
+            return f"![{text}]({url})" if url and href else text
+        self.hrefs.append(href)
+        if not text or ("#" in href and PERMALINK_LABEL.fullmatch(text)):
+            return " " if label.isspace() else ""
+        if not url or (href.startswith("#") and match.string.startswith("#")):
+            return label  # also a heading that links to itself
+        return label.replace(text, f"[{text}]({url})", 1)
+
+
+def _unescape(match: re.Match[str]) -> str:
+    return match[1] or "&"

@@ -1,0 +1,167 @@
+"""Elements that may be chrome, and whether they are.
+
+A tag, a role or a class name is only a suspicion: `sidebar` also names a box in a chapter, and
+`cookies` a section about them. The element's text or its place must agree before it goes.
+"""
+
+import re
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from turbohtml import Element
+
+from shared.pages.markdown import HEADING_TAGS
+
+MAX_SUSPECTS = 3000
+SHORT_CHARS = 160
+
+# Each kind needs more from the text than the one before it.
+NAVIGATION, FURNITURE, ASIDE, MENU = "navigation", "page furniture", "aside", "menu"
+
+_NAMES = {
+    NAVIGATION: r"\w*nav|nav(?:bar|igation|header|footer|links?|path)|breadcrumbs?|pager|pagination",
+    FURNITURE: (
+        r"\w*footer|cookies?|consent|gdpr|newsletter|subscribe|popup|modal|share|sharing"
+        r"|social|ads?|advert\w*|promo|feedback|copyright|sr only|screen reader|visually ?hidden"
+        r"|offcanvas|drawer|author bio|author box"
+    ),
+    ASIDE: r"\w*sidebar|related|recommend\w*|comments|respond",
+    MENU: r"\w*menu|menubar|header|masthead|topbar|toolbar|banner|prev|next|skip|tags|languages?"
+    r"|edit|actions|search",
+}
+_KIND_BY_NAME = [(kind, re.compile(rf"\b(?:{names})\b")) for kind, names in _NAMES.items()]
+_KIND_BY_LANDMARK = {
+    **dict.fromkeys(["nav", "header", "navigation", "banner", "search"], NAVIGATION),
+    **dict.fromkeys(["footer", "contentinfo", "dialog", "alertdialog"], FURNITURE),
+    **dict.fromkeys(["aside", "complementary", "form"], ASIDE),
+    **dict.fromkeys(["menu", "menubar", "toolbar"], MENU),
+}
+_LANDMARKS = "nav, header, footer, aside, dialog, form, search, [role]"
+_NAMED = ":is(div, section, ul, ol, table, p, address, details):is([class], [id])"
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_STATE = re.compile(r"\b(?:has|with|no|without|is|tag|category)[-_]\S*")  # such as has-sidebar
+_IN_CONTENT = "main, article, section, [role=main]"
+
+
+class Size(NamedTuple):
+    """In characters other than white space."""
+
+    total: int
+    own: int  # outside links
+
+
+def size_of(element: Element) -> int:
+    return _printed(element.text)
+
+
+def measure(element: Element) -> Size:
+    total = size_of(element)
+    linked = _printed("".join([link.text for link in element.select("a[href]")]))
+    return Size(total, 0 if element.tag == "a" else max(0, total - linked))
+
+
+def _printed(text: str) -> int:
+    return len(text.encode(errors="replace").translate(None, _NOT_COUNTED))
+
+
+_NOT_COUNTED = b" \t\n\r" + bytes(range(0x80, 0xC0))  # and the trailing bytes of a character
+
+
+def suspects(root: Element) -> list[tuple[Element, str]]:
+    """Return each suspect below `root`, with the kind of chrome that it may be."""
+    found = [(element, _landmark_kind(element)) for element in root.select(_LANDMARKS)]
+    found += [(element, _name_kind(element)) for element in root.select(_NAMED)]
+    found += [
+        (element, _kind_of(element.attr("class") or "")[0])
+        for element in root.select(
+            "a[class*=skip], a[class*=edit], .sr-only, .visually-hidden, .screen-reader-text"
+        )
+    ]
+    # Links to a page's translations say so, in any language.
+    switchers = root.select("a[hreflang] + a[hreflang]")
+    found += [(link.parent, NAVIGATION) for link in switchers if isinstance(link.parent, Element)]
+    return [suspect for suspect in found if suspect[1]][:MAX_SUSPECTS]
+
+
+def _landmark_kind(element: Element) -> str:
+    kind = _KIND_BY_LANDMARK.get(element.attr("role") or element.tag, "")
+    if element.tag == "header" and element.closest(_IN_CONTENT):
+        return MENU  # an article's header holds its title and date
+    if element.tag == "footer" and element.closest("blockquote, figure"):
+        return ""
+    if element.tag == "aside" and element.closest(_IN_CONTENT):
+        return MENU  # mostly a note or a footnote
+    return kind
+
+
+def _name_kind(element: Element) -> str:
+    if kind := _kind_of(element.attr("class") or "")[0]:
+        return kind
+    kind, word = _kind_of(element.attr("id") or "")
+    heading = element.select_one(HEADING_TAGS) if kind else None
+    # An id that was made from a heading names a subject, not a part of the layout.
+    return "" if heading and word[:6] in heading.text.lower() else kind
+
+
+@lru_cache(maxsize=10_000)
+def _kind_of(names: str) -> tuple[str, str]:
+    spelled = " ".join(_NAME_WORD.findall(_STATE.sub("", names[:300]))).lower()
+    for kind, pattern in _KIND_BY_NAME:
+        if match := pattern.search(spelled):
+            return kind, match[0]
+    return "", ""
+
+
+def is_chrome(element: Element, kind: str, page: Size, delimited: bool) -> bool:
+    if element.closest("pre, code") or element.select_one("pre"):
+        return False
+    size = measure(element)
+    if _is_the_content(element, size, page, delimited):
+        return False
+    mostly_links = size.own <= size.total / 2
+    short = size.own < SHORT_CHARS
+    if kind == MENU:
+        return mostly_links and not element.select_one(f"{HEADING_TAGS}, .title")
+    if kind == NAVIGATION:
+        declared = element.tag in ("nav", "header")
+        return mostly_links or declared or (short and element.select_one("a[href]") is not None)
+    if _among_paragraphs(element) and not element.matches("footer, aside, dialog"):
+        return element.tag != "table" and (
+            mostly_links or (kind == FURNITURE and size.own < 2 * SHORT_CHARS)
+        )
+    return mostly_links or short or size.own < 0.3 * page.own or element.matches("footer, aside")
+
+
+def _is_the_content(element: Element, size: Size, page: Size, delimited: bool) -> bool:
+    if any(not _links_home(title) for title in element.select("h1")[:3]):
+        return True
+    if element.matches("footer, aside, header > *"):
+        return False
+    if size.own > max(SHORT_CHARS, page.own * 0.5) and element.tag != "nav":
+        return True
+    # A landing page: its list of links is all that stands under its title.
+    before = [e for e in islice(element.previous_siblings, 9) if isinstance(e, Element)]
+    return (
+        size.total > page.total * 0.5
+        and any(e.tag == "h1" or (delimited and e.matches(HEADING_TAGS)) for e in before)
+        and all(
+            not e.text.strip() or (isinstance(e, Element) and e.matches("footer, nav"))
+            for e in islice(element.next_siblings, 9)
+        )
+    )
+
+
+def _links_home(title: Element) -> bool:
+    """Say whether an <h1> is the site's name, which links away, or else says nothing."""
+    link = title.select_one("a[href]") or title.closest("a[href]")
+    away = link is not None and not (link.attr("href") or "").startswith("#")
+    return not title.text.strip() or (away and not title.closest(_IN_CONTENT))
+
+
+def _among_paragraphs(element: Element) -> bool:
+    near = [*islice(element.previous_siblings, 12), *islice(element.next_siblings, 12)]
+    return any(
+        isinstance(sibling, Element) and sibling.matches(f"p, pre, .para, .section, {HEADING_TAGS}")
+        for sibling in near
+    )
