@@ -62,7 +62,8 @@ def read_records(stream: IO[bytes]) -> Iterator[Record | BadRow]:
     head, chunks = _peek(iter(partial(stream.read, _CHUNK_BYTES), b""))
     if head.startswith(b"\x1f\x8b"):
         head, chunks = _peek(_gunzip(chunks))
-    items = _records(_rows(head.removeprefix(codecs.BOM_UTF8), _without_bom(chunks)))
+    head = head.removeprefix(codecs.BOM_UTF8)
+    items = _records(_rows(head, _without_bom(chunks)))
     held: list[BadRow] = []
     for item, is_proof in items:
         if is_proof:
@@ -76,7 +77,7 @@ def read_records(stream: IO[bytes]) -> Iterator[Record | BadRow]:
         if len(held) > _MAX_LEADING_BAD_ROWS:
             break
     if held:
-        raise NotADelivery(_cause(head.removeprefix(codecs.BOM_UTF8).lstrip(), held[0]))
+        raise NotADelivery(_cause(head.lstrip(), held[0]))
 
 
 def _records(rows: Rows) -> Iterator[tuple[Record | BadRow, bool]]:
@@ -90,6 +91,7 @@ def _records(rows: Rows) -> Iterator[tuple[Record | BadRow, bool]]:
             place, value = row
             fields = value if isinstance(value, dict) else {}
             if record := to_record(fields):
+                fields.clear()  # frees the fields that a record does not keep
                 yield record, True
             elif url := requested_url(fields):
                 yield BadRow(f"{place} has no page_html, markdown or error", url), False
@@ -110,7 +112,7 @@ def _rows(head: bytes, chunks: Iterator[bytes]) -> Rows:
     if _JSON.match(head):
         return json_rows(chunks)
     for header in _headers(head):
-        if _URL_COLUMNS & {*header.columns} and _OUTCOME_COLUMNS & {*header.columns}:
+        if _is_delivery(header):
             return csv_rows(chunks, header)
     if _markup(head) and not re.search(rb'\n\{.*"(page_html|markdown|input)"', head):
         raise NotADelivery(_markup(head))
@@ -135,6 +137,10 @@ def _headers(head: bytes) -> Iterator[Header]:
                 yield Header(number, delimiter, columns)
 
 
+def _is_delivery(header: Header) -> bool:
+    return bool(_URL_COLUMNS & {*header.columns} and _OUTCOME_COLUMNS & {*header.columns})
+
+
 def _markup(head: bytes) -> str:
     if not head.lstrip().startswith(b"<"):
         return ""
@@ -149,7 +155,7 @@ def _cause(head: bytes, first: BadRow) -> str:
     if b"\0" in head:
         return "it is binary data, or text that is not UTF-8"
     for header in _headers(head):
-        if _URL_COLUMNS & {*header.columns} and _OUTCOME_COLUMNS & {*header.columns}:
+        if _is_delivery(header):
             return first.reason
         if _URL_COLUMNS & {*header.columns}:
             return "it is a table with no page_html or markdown column"
@@ -166,8 +172,13 @@ def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
         while len(start) < _HEAD_BYTES and (chunk := next(chunks, None)) is not None:
             start += chunk
     except _BrokenGzip:
-        chunks = _gunzip(iter([b"\x1f"]))  # fails again, once the good start has been read
+        return start[:_HEAD_BYTES], _breaking_after(start)
     return start[:_HEAD_BYTES], chain([start], chunks)
+
+
+def _breaking_after(start: bytes) -> Iterator[bytes]:
+    yield start
+    raise _BrokenGzip
 
 
 def _without_bom(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -15,7 +15,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from shared.fetch.record import BadRow, requested_url
+from shared.fetch.record import BadRow
 
 # Bright Data's largest page is 16 MB, and a record holds it as HTML, as Markdown and as text.
 MAX_RECORD_BYTES = 64 * 2**20
@@ -27,6 +27,7 @@ NOT_JSON = "is cut off or is not valid JSON"
 # A row's place in its file, such as "line 7", and its value.
 Rows = Iterator[tuple[str, Any] | BadRow]
 
+_MAX_FIELDS = 1000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _REST_OF_CELL = re.compile(rb'[^"]*+(?:""[^"]*+)*+')
 _JSON_URL = re.compile(rb'"url"\s*:\s*"(https?://[^"\\\s]{1,8000})"')
@@ -76,33 +77,34 @@ def json_rows(chunks: Iterable[bytes]) -> Rows:
     parser = ijson.basic_parse_coro(events, multiple_values=True)
     builder = _RowBuilder()
     try:
-        for piece, problem in _json_pieces(chunks):
-            builder.count(len(piece), problem)
-            # Past the limit only the record's structure and its address are still of use.
-            skip = builder.problem and piece.startswith(b'"') and len(piece) > 8000
-            parser.send(b'""' if skip or problem else bytes(piece))
+        for piece in _json_pieces(chunks):
+            builder.size += len(piece)
+            if isinstance(piece, bytearray):
+                # ijson reads the structure only. It would hold a string of any size, scan it
+                # again for every chunk, and give up on the whole file at half a surrogate pair.
+                parser.send(b'""')
+                events[-1] = (events[-1][0], piece)
+            else:
+                parser.send(piece)
             yield from builder.take(events)
         parser.close()
     except ijson.JSONError:
         yield from builder.take(events)
-        reason = f"record {builder.number} {NOT_JSON}, so nothing after it can be read"
-        yield BadRow(reason, requested_url(builder.row), cut_off=True)
+        yield builder.refuse(f"{NOT_JSON}, so nothing after it can be read", cut_off=True)
 
 
 class _RowBuilder:
-    """Builds rows from ijson's events. Of a row's nested values only `input.url` is kept."""
+    """Builds rows from ijson's events. Of a row's nested values only `input.url` is kept.
+
+    Keys and strings stay as they are in the file until the row is known to be within the limit.
+    """
 
     def __init__(self) -> None:
-        self.number = 1
-        self.row: dict[str, Any] = {}
-        self.problem = ""
-        self._size = 0
+        self.size = 0
+        self._number = 1
+        self._fields: dict[bytes, Any] = {}
         self._in_array = False
-        self._keys: list[str] = []  # one for each container that is open within the row
-
-    def count(self, size: int, problem: str) -> None:
-        self._size += size
-        self.problem = self.problem or problem or (TOO_BIG if self._size > MAX_RECORD_BYTES else "")
+        self._keys: list[bytes] = []  # one for each container that is open within the row
 
     def take(self, events: list[tuple[str, Any]]) -> Rows:
         keys = self._keys
@@ -111,32 +113,48 @@ class _RowBuilder:
                 self._in_array = not self._in_array
                 continue
             if event == "map_key":
-                keys[-1] = value
+                keys[-1] = bytes(value[1:100].removesuffix(b'"'))
             elif event in ("start_map", "start_array"):
-                keys.append("")
+                keys.append(b"")
             elif event in ("end_map", "end_array"):
                 keys.pop()
-            elif keys == ["input", "url"]:
-                self.row["input"] = {"url": value}
-            elif len(keys) == 1 and len(self.row) < 1000:
-                self.row[keys[0]] = float(value) if isinstance(value, Decimal) else value
+            elif len(keys) == 1 or keys == [b"input", b"url"]:
+                self._keep(b".".join(keys), value)
             if not keys:
                 yield self._finish()
+                self._number, self._fields, self.size = self._number + 1, {}, 0
         events.clear()
 
+    def refuse(self, problem: str, *, cut_off: bool = False) -> BadRow:
+        url = self._fields.get(b"input.url") or self._fields.get(b"url")
+        url = _find_url(bytearray(b'"url":') + url, quoted=False) if type(url) is bytearray else ""
+        return BadRow(f"record {self._number} {problem}", url, cut_off)
+
+    def _keep(self, key: bytes, value: Any) -> None:
+        is_address = key in (b"url", b"input.url")
+        if is_address or (self.size <= MAX_RECORD_BYTES and len(self._fields) < _MAX_FIELDS):
+            self._fields[key] = float(value) if isinstance(value, Decimal) else value
+
     def _finish(self) -> tuple[str, Any] | BadRow:
-        place, row, problem = f"record {self.number}", self.row, self.problem
-        self.number, self.row, self.problem, self._size = self.number + 1, {}, "", 0
-        return BadRow(f"{place} {problem}", requested_url(row)) if problem else (place, row)
+        if self.size > MAX_RECORD_BYTES:
+            return self.refuse(TOO_BIG)
+        try:
+            row = {
+                key.decode(): _parse_json(value) if isinstance(value, bytearray) else value
+                for key, value in self._fields.items()
+            }
+        except ValueError as error:
+            return self.refuse(_problem(error))
+        self._fields.clear()
+        return f"record {self._number}", row
 
 
-def _json_pieces(chunks: Iterable[bytes]) -> Iterator[tuple[bytes | bytearray, str]]:
-    """Cut JSON into whole strings and what lies between them, each with its problem if any.
+def _json_pieces(chunks: Iterable[bytes]) -> Iterator[bytes | bytearray]:
+    """Cut JSON into its strings, as bytearrays with their quotes, and the bytes between them.
 
-    ijson would hold a string of any size, scan it again for every chunk, and give up on the whole
-    file at half a surrogate pair.
+    A string is shortened once it is past the limit for a record.
     """
-    string = bytearray()  # the one that is open, from its quote
+    string = bytearray()  # the one that is open
     escape = b""
     for chunk in chunks:
         data = escape + chunk
@@ -146,33 +164,20 @@ def _json_pieces(chunks: Iterable[bytes]) -> Iterator[tuple[bytes | bytearray, s
         while (quote := masked.find(b'"', start)) >= 0:
             if string:
                 string += data[start : quote + 1]
-                yield _checked_string(string)
+                yield string
                 string = bytearray()
             else:
                 if quote > start:
-                    yield data[start:quote], ""
+                    yield data[start:quote]
                 string += b'"'
             start = quote + 1
         rest = data[start : len(data) - len(escape)]
         if not string and rest:
-            yield rest, ""
+            yield rest
         elif len(string) <= MAX_RECORD_BYTES:
             string += rest
     if string:
-        yield b'"', ""
-
-
-def _checked_string(string: bytearray) -> tuple[bytes | bytearray, str]:
-    if len(string) > MAX_RECORD_BYTES:
-        return b"", TOO_BIG
-    try:
-        from_json(string, cache_strings=False)
-    except ValueError:
-        try:
-            return _mend_json(string), ""
-        except ValueError as error:
-            return b"", _problem(error)
-    return string, ""
+        yield b'"'  # never closed, which is ijson's to report
 
 
 @dataclass(frozen=True)
@@ -205,7 +210,7 @@ def csv_rows(chunks: Iterable[bytes], header: Header) -> Rows:
         if len(cells) < width or any(cells[width:]):
             reason = f"line {number} has {len(cells)} cells where the header has {width}"
             yield BadRow(reason, _find_url(data, quoted=True))
-        elif column_name(cells[0]) != header.columns[0] or not header.columns[0]:
+        elif list(map(column_name, cells[:width])) != header.columns:  # joined files repeat it
             yield f"line {number}", dict(zip(header.columns, cells, strict=False))
 
 
@@ -253,6 +258,7 @@ def _lines(chunks: Iterable[bytes], *, quoted: bool) -> Iterator[tuple[int, byte
             if piece.endswith(b"\n") and not quotes % 2:
                 yield number, (line if size <= MAX_RECORD_BYTES else None), url
                 number += breaks or 1
+                line.clear()  # the caller's name for it would keep it alive during the next
                 line, breaks, size, url = bytearray(), 0, 0, ""
     if size:
         yield number, (line if size <= MAX_RECORD_BYTES else None), url
