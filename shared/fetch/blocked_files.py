@@ -14,7 +14,7 @@ from shared.fetch.record import Code, Record
 from shared.fetch.unlocker import unlock
 
 _MAX_BYTES = 50 * 2**20  # a sitemap's limit
-_WAITS = (1, 2, 4, 8, 12, 12)  # multiples of poll_seconds
+_WAITS = (1, 1, 2, 2, 3, 3)  # multiples of poll_seconds
 # How a browser shows a text file.
 _AS_SHOWN = re.compile(
     r"\s*(?:<!doctype[^>]*>\s*)?<html.*?<body[^>]*>\s*<pre[^>]*>([^<]*)</pre>", re.I | re.S

@@ -1,17 +1,17 @@
 """The Crawl API as a Fetcher: trigger a snapshot, follow it, and get its rows into `landing/`.
 
 Every wait is a multiple of `poll_seconds`, and the caller does the waiting. The times in the
-comments are for a `poll_seconds` of 5.
+comments are for a `poll_seconds` of 10.
 """
 
 import json
+import logging
 from contextlib import suppress
 from tempfile import TemporaryFile
 from typing import IO
 
 from shared.corpus.store import Store
 from shared.fetch import snapshots
-from shared.fetch.blocked_files import fetch_file
 from shared.fetch.brightdata import (
     THROTTLE_WINDOW_SECONDS,
     BrightData,
@@ -24,17 +24,17 @@ from shared.fetch.record import Code
 from shared.fetch.snapshots import Destination, Empty, InvalidInput, NotReady
 from shared.fetch.wave import RECORDS_PER_FILE, CrawlJob, Progress, Stage, Wave
 
-__all__ = ["CrawlApiFetcher", "Destination", "fetch_file"]
+__all__ = ["CrawlApiFetcher", "Destination"]
 
-_LONGEST_WAIT = 12  # a minute
+_LONGEST_WAIT = 6  # a minute
 # After a 429 a site sits out Bright Data's whole window, so ten sites add up to ten of the 25.
-_THROTTLED_WAIT = 62
+_THROTTLED_WAIT = 31
 _MAX_RETRY_AFTER_SECONDS = 3600
 _MAX_THROTTLES = 6
 _MAX_LOST_TRIGGERS = 3
 _MAX_REFUSED_INPUTS = 200
-# 3 minutes for the list to show a snapshot, 4 hours to collect, 15 minutes to deliver.
-_MAX_WAITS = {"find": 6, "collect": 243, "deliver": 4, "await": 18, "download": 60}
+# 4 minutes for the list to show a snapshot, 6 hours to collect, 15 minutes to deliver.
+_MAX_WAITS = {"find": 6, "collect": 362, "deliver": 4, "await": 17, "download": 60}
 # Patience with failures is greatest once there is something paid for to lose.
 _MAX_FAILURES = {"trigger": 4, "find": 12, "collect": 12, "deliver": 2, "await": 4, "download": 12}
 
@@ -53,7 +53,7 @@ class CrawlApiFetcher:
         self.store = store
         self.country = country
         self.destination = destination
-        self.poll_seconds = poll_seconds
+        self.poll_seconds = max(poll_seconds, 0.01)  # with no wait, every deadline would be now
 
     def advance(self, wave: Wave, progress: Progress) -> Progress:
         if progress.done:
@@ -230,7 +230,8 @@ class CrawlApiFetcher:
             with TemporaryFile() as file:
                 snapshots.download(self.api, job.snapshot_id, None if is_small else part, file)
                 name = f"{'again' if job.landing_again else 'part'}-{part:04}.jsonl"
-                if not (rows := self._land(file, wave.prefix + name)) and job.snapshot_rows:
+                rows = self._land(file, wave.prefix + name)
+                if not rows and job.snapshot_rows and progress.billed:
                     raise Unavailable("Bright Data's downloads are empty; run again later.")
         except Empty:
             progress.done, progress.rows = True, job.rows_landed
@@ -295,6 +296,7 @@ class CrawlApiFetcher:
 
     def _give_up(self, reason: str, progress: Progress, job: CrawlJob) -> None:
         if job.stage in ("deliver", "await"):
+            logging.getLogger(__name__).warning("Downloading, as delivery failed: %s", reason)
             _enter(job, "download")
             return
         if job.stage == "collect":

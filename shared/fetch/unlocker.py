@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -26,9 +27,13 @@ from shared.fetch.wave import Target
 from shared.urls import identity
 
 MAX_BODY_BYTES = 16 * 2**20
+MAX_IN_FLIGHT = 8
 
 _TIMEOUT_SECONDS = 180
-_MAX_THROTTLES = 8  # in five minutes, over all threads; requests in flight can add one each
+# 429s in five minutes, over all threads. Those in flight can add one each, which makes 17 of the
+# 25 that get an address blocked.
+_MAX_THROTTLES = 10
+_IN_FLIGHT = threading.BoundedSemaphore(MAX_IN_FLIGHT)
 _MAX_PAUSE_SECONDS = 60
 _FUTILE = ("premium", "feature_not_active", "ub_bad_endpoint_robots")
 _ACCOUNT_FAILURE = re.compile(r"client_10(0\d\d|100)")
@@ -92,7 +97,7 @@ def unlock(
 ) -> Unlocked:
     request = {"zone": zone, "url": url, "format": "raw", **options}
     try:
-        with api.reading(), _send(api, request) as reply:
+        with _IN_FLIGHT, api.reading(), _send(api, request) as reply:
             if not is_from_unlocker(reply) and reply.status_code != 200:
                 return _refused(api, reply, zone)
             return _unlocker_failure(api, reply) or _read(reply, zone, max_bytes)
