@@ -34,7 +34,7 @@ def load_config(path: Path) -> Config:
     try:
         document = tomllib.loads(_read(path))
     except (ValueError, RecursionError) as error:
-        hint = "; put a pattern in 'single quotes'" if "\\" in str(error) else ""
+        hint = "; put a pattern in 'single quotes'" if "Unescaped" in str(error) else ""
         raise SettingsError(f"{path} is not valid TOML: {error}{hint}.") from None
     if isinstance(sites := document.get("sites"), dict):
         document["sites"] = {name: _site_table(path, name, table) for name, table in sites.items()}
