@@ -141,7 +141,7 @@ class KeywordIndex:
         try:
             with _damage_ignored(), self._open() as db:
                 return work(db)
-            with self._only_writer():
+            with self._only_writer():  # reached only after damage
                 self._create()
             with self._open() as db:
                 return work(db)
@@ -183,6 +183,8 @@ class KeywordIndex:
 def _damage_ignored() -> Iterator[None]:
     try:
         yield
+    except UnicodeDecodeError:
+        pass  # SQLite's complaint quotes the damaged bytes
     except sqlite3.DatabaseError as error:
         # The low byte is the primary code. An error without a code is text that does not decode.
         if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF not in _DAMAGE:

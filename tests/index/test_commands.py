@@ -79,11 +79,7 @@ def web(monkeypatch):
     pages = {"/peru": html("Peru", "The Amazon is one of the rivers that cross Peru.")}
     with Website(pages) as site, BrightDataStandIn(TOKEN) as bright_data:
         bright_data.search_results = [f"{site.url}/peru"]
-        zones = {
-            "BRIGHTDATA_SERP_ZONE": bright_data.serp_zone,
-            "BRIGHTDATA_UNLOCKER_ZONE": bright_data.unlocker_zone,
-        }
-        for name, value in (bright_data.environ | zones).items():
+        for name, value in bright_data.environ.items():
             monkeypatch.setenv(name, value)
         yield bright_data
 

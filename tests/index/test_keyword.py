@@ -191,10 +191,11 @@ def run_sql(sql):
         lambda path: path.write_bytes(b"not a database" * 100),
         lambda path: path.write_bytes(path.read_bytes()[:6000]),
         lambda path: path.write_bytes(path.read_bytes()[:4096].ljust(path.stat().st_size, b"x")),
+        lambda path: path.write_bytes(path.read_bytes().replace(b"CREATE", b"CR\xffATE")),
         run_sql("PRAGMA user_version = 99"),
         run_sql("DROP TABLE pages"),
     ],
-    ids=["lost", "empty", "foreign", "cut", "overwritten", "outdated", "incomplete"],
+    ids=["lost", "empty", "foreign", "cut", "overwritten", "garbled", "outdated", "incomplete"],
 )
 def test_a_broken_database_is_rebuilt_under_a_new_identity(store, index, damage):
     write(store, "a", "Otters.")
