@@ -7,7 +7,22 @@ import typer
 
 from shared.corpus.reports import Report
 from shared.errors import SettingsError, SitekbError
-from sitekb.commands import ask, configure, evaluate, invoke, manage, mcp, run, search
+from sitekb.commands import (
+    ask,
+    configure,
+    doctor,
+    estimate,
+    evaluate,
+    explain,
+    invoke,
+    manage,
+    mcp,
+    render_check,
+    report,
+    run,
+    search,
+    status,
+)
 from sitekb.output import one_line, print_json, say
 
 app = typer.Typer(
@@ -25,12 +40,18 @@ app.command(context_settings=search.ANY_TEXT)(search.search)
 app.command(context_settings=search.ANY_TEXT)(ask.ask)
 app.command("eval")(evaluate.evaluate)
 app.command()(mcp.mcp)
+app.command()(status.status)
+app.command()(explain.explain)
+app.command()(report.report)
 app.command()(manage.approve)
 app.command()(manage.rollback)
 app.command()(manage.pause)
 app.command()(manage.resume)
 app.command()(manage.retire)
 app.command()(manage.sync)
+app.command()(estimate.estimate)
+app.command()(render_check.render_check)
+app.command()(doctor.doctor)
 app.command()(configure.publish)
 app.command()(configure.token)
 app.command()(invoke.invoke)

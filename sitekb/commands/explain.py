@@ -1,0 +1,162 @@
+"""`sitekb explain`: what happened to a page, and why."""
+
+from dataclasses import asdict
+from datetime import date
+from typing import Annotated, Any
+
+import typer
+
+from shared.corpus.layout import SiteKeys
+from shared.corpus.lookup import Lookup
+from shared.corpus.manifest import Entry, Manifest, Outcome
+from shared.corpus.versions import retrieve
+from shared.discovery.scope import Scope, non_page_reason
+from shared.discovery.seeds import parse_seed
+from shared.pages.document import read_sidecar
+from shared.urls import identity
+from sitekb.commands.search import OnlySite
+from sitekb.corpus import Corpus, connect
+from sitekb.health import countdown, iso_time, refusals, select_sites
+from sitekb.options import ConfigFile, Data, Json, Stack
+from sitekb.output import one_line, print_json, say
+from sitekb.replay import replay
+
+_LABELS = {
+    "site": "Site",
+    "title": "Title",
+    "document": "Document",
+    "duplicate_of": "Duplicate of",
+    "redirects_to": "Redirects to",
+    "countdown": "Removal",
+    "refused": "Index refused",
+    "changed": "Last changed",
+    "last_good": "Last good",
+    "last_fetched": "Last fetched",
+    "fetcher": "Fetcher",
+    "depth": "Link depth",
+    "record": "Record",
+}
+_ESCALATIONS = {"unlocker": "unlocker", "render": "unlocker, with JavaScript"}
+
+Explanation = dict[str, Any]
+
+
+def explain(
+    url: Annotated[str, typer.Argument(metavar="URL", help="A page's address, in any spelling.")],
+    site: OnlySite = None,
+    config: ConfigFile = None,
+    data: Data = None,
+    stack: Stack = None,
+    as_json: Json = False,
+) -> None:
+    """Show what happened to a page and why, and what was cut from it by which rule."""
+    corpus = connect(data, stack, config)
+    names, lookup = select_sites(corpus, site), Lookup(corpus.store, site)
+    if found := lookup.find(url):
+        manifest, entry = found
+        # The address as typed may have been skipped, while a look-alike was fetched.
+        exact = identity(url, manifest.header.site.drop_params)
+        explanation = _explain(corpus, manifest, manifest.entries.get(exact or "", entry))
+    else:
+        url = parse_seed(url)
+        reason = _why_unmet(corpus, url, names, lookup.manifests)
+        explanation = {"url": url, "outcome": "unknown", "reason": reason}
+    if as_json:
+        print_json(explanation)
+    else:
+        _print(explanation)
+    if not found:
+        raise typer.Exit(1)
+
+
+def _explain(corpus: Corpus, manifest: Manifest, entry: Entry) -> Explanation:
+    store, site, version = corpus.store, manifest.header.site, entry.version
+    pair = retrieve(store, site.name, version.name) if version else None
+    attributes = read_sidecar(pair.sidecar) if pair else None
+    redirects = entry.outcome is Outcome.REDIRECT
+    replayed = replay(store, manifest.header, entry)
+    return {
+        "url": entry.url,
+        "site": site.name,
+        "outcome": entry.outcome.value,
+        "reason": entry.reason,
+        "stale": entry.stale,
+        "title": attributes["title"] if attributes else None,
+        "document": SiteKeys(site.name).document(entry.url) if entry.published else None,
+        "duplicate_of": None if redirects else entry.stands_for or None,
+        "redirects_to": entry.stands_for if redirects else None,
+        "countdown": countdown(entry, corpus.services.config().sites.get(site.name, site)) or None,
+        "refused": refusals(store, manifest).get(entry.url),
+        "changed": date.fromisoformat(str(version.date)).isoformat() if version else None,
+        "last_good": iso_time(entry.good_at),
+        "last_fetched": iso_time(entry.fetched_at),
+        "fetcher": _fetcher(corpus, manifest, entry),
+        "depth": entry.depth,
+        "record": entry.source or None,
+        "cuts": None if replayed.cuts is None else [asdict(cut) for cut in replayed.cuts],
+        "cuts_note": replayed.note or None,
+    }
+
+
+def _fetcher(corpus: Corpus, manifest: Manifest, entry: Entry) -> str | None:
+    """Say how a crawl without options fetches this page."""
+    site = corpus.services.config().sites.get(manifest.header.site.name, manifest.header.site)
+    if entry.outcome is Outcome.SKIPPED:
+        return None
+    if not site.seeds:
+        return "none: the site is only ingested"
+    if entry.via in _ESCALATIONS:
+        return f"{_ESCALATIONS[entry.via]}, since a plain fetch was not enough"
+    usual = site.fetcher or ("crawl-api" if corpus.services.destination else "direct")
+    how = _ESCALATIONS["render"] if site.render else usual
+    return f"{'its Markdown twin, or else ' if site.markdown_twins else ''}{how}"
+
+
+def _why_unmet(corpus: Corpus, url: str, names: list[str], manifests: list[Manifest]) -> str:
+    headers = {manifest.header.site.name: manifest.header for manifest in manifests}
+    inside: list[str] = []
+    nearby: list[str] = []
+    elsewhere: list[str] = []
+    for name in names:
+        header = headers.get(name)
+        site = corpus.services.config().sites.get(name, header.site if header else None)
+        if site is None:
+            continue
+        scope = Scope(site, header.seeds_for(site) if header else None)
+        if refusal := scope.refusal(url):
+            (nearby if scope.is_near(url) else elsewhere).append(f"for {name} it is {refusal}")
+        elif not header:
+            inside.append(f"{name} has no recorded run")
+        elif not site.seeds:
+            elsewhere.append(f"no delivery of {name} held it")
+        else:
+            inside.append(f"it is in the scope of {name}, but no link or sitemap led to it")
+    kind = non_page_reason(url)
+    reasons = [f"it is {kind}"] if kind else inside or nearby or elsewhere
+    return (
+        f"No run has met this address: {'; '.join(reasons) or 'this corpus has no recorded run'}."
+    )
+
+
+def _print(explanation: Explanation) -> None:
+    say(explanation["url"], bold=True)
+    if explanation["outcome"] == "unknown":
+        say(f"  {one_line(explanation['reason'])}")
+        return
+    kept = " Stale: its last good text stays." if explanation["stale"] else ""
+    outcome = f"{explanation['outcome']} ({explanation['reason']}).{kept}"
+    facts = {"Outcome": outcome} | {label: explanation[key] for key, label in _LABELS.items()}
+    for label, value in facts.items():
+        if value is not None:
+            say(f"  {label:<15}{one_line(str(value))}")
+
+    cuts, note = explanation["cuts"], explanation["cuts_note"]
+    if cuts is not None or note:
+        say("\nCut from the page" if cuts is not None else "\nCuts are not known", bold=True)
+    if note:
+        say(f"  {note}")
+    if cuts == []:
+        say("  Nothing.")
+    width = max((len(cut["rule"]) for cut in cuts or ()), default=0)
+    for cut in cuts or ():
+        say(f"  {one_line(cut['rule']):<{width}}  {cut['text']}")

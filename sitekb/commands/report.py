@@ -1,0 +1,38 @@
+"""`sitekb report`: the corpus's health as one HTML page."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shared.errors import SettingsError
+from sitekb.commands.search import OnlySite
+from sitekb.corpus import connect
+from sitekb.health import select_sites
+from sitekb.options import ConfigFile, Data, Stack
+from sitekb.output import say
+
+
+def report(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write; - for stdout.")
+    ] = Path("sitekb-report.html"),
+    site: OnlySite = None,
+    config: ConfigFile = None,
+    data: Data = None,
+    stack: Stack = None,
+) -> None:
+    """Write one HTML page: counts and cost over runs, what changed, and failures by reason."""
+    from sitekb.report.page import render_report  # Jinja is slow to import
+
+    corpus = connect(data, stack, config)
+    if not (names := select_sites(corpus, site)):
+        raise SettingsError("This corpus has no site yet: start with `sitekb run URL`.")
+    page = render_report(corpus, names).encode()
+    if output == Path("-"):
+        typer.echo(page)
+        return
+    output = output.expanduser()
+    output.parent.mkdir(parents=True, exist_ok=True)
+    output.write_bytes(page)
+    say(f"Wrote {output}")

@@ -1,0 +1,139 @@
+"""`sitekb status`: how each site stands."""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import typer
+
+from shared.corpus.layout import run_time
+from sitekb.corpus import connect
+from sitekb.health import (
+    Standing,
+    concerns,
+    countdown,
+    iso_time,
+    read_budget,
+    read_standing,
+    select_sites,
+)
+from sitekb.options import ConfigFile, Data, Json, Stack
+from sitekb.output import one_line, print_json, say
+
+ADDRESSES_SHOWN = 20
+
+_COLORS = {"bad": "red", "warn": "yellow", "info": None}
+_HEADINGS = ("SITE", "HEALTH", "PAGES", "STALE", "TO REMOVE", "SYNC", "LAST RUN")
+_LISTS = {
+    "stale_pages": "Stale pages",
+    "pending_pages": "Pending removal",
+    "refused_pages": "Refused by the index",
+}
+
+Summary = dict[str, Any]
+
+
+def status(
+    site: Annotated[
+        str | None, typer.Argument(metavar="[SITE]", help="Also list its pages that are amiss.")
+    ] = None,
+    config: ConfigFile = None,
+    data: Data = None,
+    stack: Stack = None,
+    as_json: Json = False,
+) -> None:
+    """Show each site's pages, last run, stale pages, pending removals and owed sync."""
+    corpus = connect(data, stack, config)
+    standings = (read_standing(corpus.services, name) for name in select_sites(corpus, site))
+    sites = [_summary(each, corpus.flags) | (_pages(each) if site else {}) for each in standings]
+    budget = read_budget(corpus.services)
+    month, spent = f"{budget.now:%Y-%m}", budget.spent_usd()
+    if as_json:
+        spend = {"month": month, "spent_usd": spent, "budget_usd": budget.monthly_usd}
+        print_json({"sites": sites, "spend": spend})
+    elif not sites:
+        say(f"This corpus has no site yet: start with `sitekb run URL{corpus.flags}`.")
+    else:
+        _print_table(sites)
+        for summary in sites:
+            _print_details(summary)
+        say(f"\nPaid fetching in {month}: ${spent:,.2f} of ${budget.monthly_usd:,.2f}")
+    if any(summary["state"] == "unreadable" for summary in sites):
+        raise typer.Exit(1)
+
+
+def _summary(standing: Standing, flags: str) -> Summary:
+    found = concerns(standing, flags)
+    last_run = None
+    if standing.runs:
+        last = standing.runs[0]
+        started = iso_time(run_time(last.run_id).timestamp())
+        last_run = {"started": started} | last.model_dump(exclude={"format"})
+    return {
+        "site": standing.site.name,
+        "health": found[0].label if found else "ok",
+        "state": standing.state,
+        "pages": standing.pages,
+        "stale": len(standing.stale),
+        "pending_removal": len(standing.pending),
+        "held": standing.held,
+        "sync_owed": standing.sync_owed,
+        "refused": len(standing.refused),
+        "paused": standing.paused,
+        "running": standing.running,
+        "concerns": [asdict(concern) for concern in found],
+        "last_run": last_run,
+    }
+
+
+def _pages(standing: Standing) -> Summary:
+    return {
+        "stale_pages": [
+            {"url": entry.url, "reason": entry.reason, "last_good": iso_time(entry.good_at)}
+            for entry in sorted(standing.stale, key=lambda entry: entry.good_at)
+        ],
+        "pending_pages": [
+            {"url": entry.url, "reason": entry.reason, "countdown": countdown(entry, standing.site)}
+            for entry in standing.pending
+        ],
+        "refused_pages": [{"url": url, "reason": why} for url, why in standing.refused.items()],
+    }
+
+
+def _print_table(sites: list[Summary]) -> None:
+    rows = [_HEADINGS, *map(_row, sites)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (
+            f"{cell:{a}{width}}" for cell, a, width in zip(row, "<<>>><<", widths, strict=True)
+        )
+        say("  ".join(cells).rstrip(), bold=row is _HEADINGS)
+
+
+def _row(summary: Summary) -> tuple[str, ...]:
+    run = summary["last_run"]
+    last = (
+        f"{run_time(run['run_id']):%Y-%m-%d %H:%M} UTC, {run['action']} {run['status']}"
+        if run
+        else "-"
+    )
+    cells = [f"{summary[name]:,}" for name in ("pages", "stale", "pending_removal")]
+    cells.append("owed" if summary["sync_owed"] else "ok")
+    # What the state would tell is unknown without it, which is not the same as zero.
+    known = {"ok": 4, "lost": 1}.get(summary["state"], 0)
+    return summary["site"], summary["health"], *cells[:known], *"-" * (4 - known), last
+
+
+def _print_details(summary: Summary) -> None:
+    if summary["concerns"]:
+        say(f"\n{summary['site']}", bold=True)
+    for concern in summary["concerns"]:
+        say(f"  {concern['label']}: {one_line(concern['text'])}", color=_COLORS[concern["level"]])
+    for name, heading in _LISTS.items():
+        if pages := summary.get(name):
+            say(f"\n{heading}", bold=True)
+            for page in pages[:ADDRESSES_SHOWN]:
+                last_good = page.get("last_good") and f"last good on {page['last_good'][:10]}"
+                notes = filter(None, [page["reason"], last_good, page.get("countdown")])
+                say(f"  {page['url']}\n    {one_line('; '.join(notes))}")
+            if (more := len(pages) - ADDRESSES_SHOWN) > 0:
+                say(f"  And {more:,} more, which --json lists.")

@@ -1,0 +1,227 @@
+"""How a site stands: the facts that `status` and `report` show, and what needs attention."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Literal
+
+from shared.corpus.budget import Budget
+from shared.corpus.layout import SITES, SiteKeys, is_document_key
+from shared.corpus.manifest import Entry, Manifest, load_manifest
+from shared.corpus.owed import is_owed, load_synced, owed_token
+from shared.corpus.pause import paused_because
+from shared.corpus.reports import Alert, Report, recent_reports
+from shared.corpus.rows import load
+from shared.corpus.store import Store
+from shared.errors import SettingsError, SitekbError
+from shared.index.keyword import KeywordIndex
+from shared.settings import Site
+from shared.steps.lock import Lock
+from shared.steps.schedule import is_overdue
+from shared.steps.services import Services
+from sitekb.corpus import Corpus
+
+RUNS_READ = 40
+
+Level = Literal["bad", "warn", "info"]
+
+
+@dataclass(frozen=True)
+class Standing:
+    site: Site
+    state: Literal["ok", "never run", "lost", "unreadable"] = "ok"
+    error: str = ""  # why the state is unreadable
+    pages: int = 0
+    entries: list[Entry] = field(default_factory=list)
+    runs: list[Report] = field(default_factory=list)  # newest first
+    refused: dict[str, str] = field(default_factory=dict)  # the index's reason, by address
+    sync_owed: bool = False
+    overdue: bool = False
+    paused: str | None = None
+    running: str | None = None  # a run's id
+    killed: str | None = None  # the id of a dead run that still holds the lock
+
+    @property
+    def stale(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.stale]
+
+    @property
+    def pending(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.pending_removal]
+
+    @property
+    def held(self) -> int:
+        return sum(entry.held for entry in self.entries)
+
+
+@dataclass(frozen=True)
+class Concern:
+    level: Level
+    label: str
+    text: str
+
+
+def select_sites(corpus: Corpus, only: str | None) -> list[str]:
+    """Name the sites that are configured or have state or documents, or check the one given."""
+    store = corpus.store
+    known = {*corpus.services.config().sites, *store.folders(SITES)}
+    # A folder under docs/ may be someone else's.
+    known |= {name for name in corpus.site_names() if name in known or _documents(store, name)}
+    names = sorted(known)
+    if only is not None and only not in names:
+        raise SettingsError(
+            f"This corpus has no site {only!r}; it has {', '.join(names) or 'none'}."
+        )
+    return names if only is None else [only]
+
+
+def read_budget(services: Services) -> Budget:
+    return Budget(services.store, services.config().monthly_budget_usd, services.now())
+
+
+def read_standing(services: Services, name: str) -> Standing:
+    """Read a site's state. Damage is reported in the result, so that it hides no other site."""
+    try:
+        return _read_standing(services, name)
+    except SitekbError as error:
+        return Standing(Site.model_construct(name=name), "unreadable", str(error))
+
+
+def _read_standing(services: Services, name: str) -> Standing:
+    store = services.store
+    manifest = load_manifest(store, name)
+    remembered = manifest.header.site if manifest else Site.model_construct(name=name)
+    site = services.config().sites.get(name, remembered)
+    runs = list(islice(recent_reports(store, name), RUNS_READ))
+    crawls = [run for run in runs if run.action == "crawl"]
+    paused = paused_because(store, name)
+    lock = load(store, SiteKeys(name).lock, Lock)
+    alive = lock is not None and _is_alive(services, name, lock)
+    standing = Standing(
+        site,
+        runs=runs,
+        sync_owed=_is_sync_owed(services, name),
+        overdue=not paused and is_overdue(crawls, site.every, services.now()),
+        paused=paused,
+        running=lock.run_id if lock and alive else None,
+        killed=lock.run_id if lock and not alive else None,
+    )
+    if manifest is None:
+        pages = _documents(store, name)
+        return replace(standing, state="lost" if pages else "never run", pages=pages)
+    return replace(
+        standing,
+        pages=sum(1 for _ in manifest.documents()),
+        entries=list(manifest.entries.values()),
+        refused=refusals(store, manifest),
+    )
+
+
+def refusals(store: Store, manifest: Manifest) -> dict[str, str]:
+    """Map the addresses whose present documents the index refused to its reasons."""
+    name = manifest.header.site.name
+    keys, refused = SiteKeys(name), load_synced(store, name).refused
+    digests = {refusal.digest for refusal in refused.values()}
+    return {
+        url: refusal.reason
+        for url, version in manifest.documents()
+        if version.digest in digests and (refusal := refused.get(keys.document(url)))
+    }
+
+
+def _documents(store: Store, site: str) -> int:
+    return sum(map(is_document_key, store.keys(SiteKeys(site).docs)))
+
+
+def _is_sync_owed(services: Services, site: str) -> bool:
+    store, index = services.store, services.index
+    if isinstance(index, KeywordIndex) and not index.path.exists():
+        return bool(owed_token(store, site))  # asking for its identity would create it
+    return is_owed(store, site, index.identity())
+
+
+def _is_alive(services: Services, site: str, lock: Lock) -> bool:
+    try:
+        with services.exclusively(site):
+            return services.is_running(lock.owner)
+    except SitekbError:
+        return True
+
+
+def concerns(standing: Standing, flags: str = "") -> list[Concern]:
+    """List what an operator should know, the worst first. `flags` go on suggested commands."""
+    found = [*_faults(standing), *_warnings(standing), *_notes(standing)]
+    command = re.compile(rf"sitekb (\w+|ingest FILE --site) {re.escape(standing.site.name)}")
+    return [replace(c, text=command.sub(lambda match: match[0] + flags, c.text)) for c in found]
+
+
+def _faults(standing: Standing) -> Iterator[Concern]:
+    name = standing.site.name
+    if standing.state == "unreadable":
+        yield Concern("bad", "unreadable", standing.error)
+    if standing.state == "lost":
+        text = f"Its state is lost. `sitekb sync {name}` or any run recovers it from the documents."
+        yield Concern("bad", "state lost", text)
+    if standing.killed:
+        text = f"Run {standing.killed} was stopped before it ended. The next run repairs that."
+        yield Concern("bad", "interrupted", text)
+    # A later sync or approval says nothing of whether the site can be fetched.
+    refreshes = [run for run in standing.runs if run.action in ("crawl", "ingest")]
+    if text := _alert(refreshes, "RunsFailed"):
+        yield Concern("bad", "failed", text)
+    if held := standing.held:
+        text = f"Removing {count(held, 'page')} needs approval: `sitekb approve {name}`."
+        yield Concern("bad", "held", text)
+    if text := _alert(refreshes, "BudgetReached"):
+        yield Concern("bad", "over budget", text)
+    if text := _alert([run for run in standing.runs if run.sync == "ok"], "EvaluationsFailed"):
+        yield Concern("bad", "poor answers", text)
+
+
+def _warnings(standing: Standing) -> Iterator[Concern]:
+    name = standing.site.name
+    if standing.sync_owed and not standing.running:
+        cause = _alert([run for run in standing.runs if run.sync != "not needed"], "SyncsFailed")
+        text = f"{cause or 'The index is behind the documents.'} Now: `sitekb sync {name}`."
+        yield Concern("warn", "sync owed", text)
+    if standing.overdue:
+        yield Concern("warn", "overdue", "It has missed two refreshes.")
+    if refused := len(standing.refused):
+        yield Concern("warn", "refused", f"The index refused {count(refused, 'document')}.")
+    if stale := len(standing.stale):
+        text = f"{count(stale, 'page')} could not be refreshed; the last good text stays."
+        yield Concern("warn", "stale", text)
+
+
+def _notes(standing: Standing) -> Iterator[Concern]:
+    name = standing.site.name
+    if standing.running:
+        yield Concern("info", "running", f"Run {standing.running} is in progress.")
+    if standing.paused:
+        yield Concern("info", "paused", f"Paused ({standing.paused}) until `sitekb resume {name}`.")
+    if standing.state == "never run" and not standing.running:
+        start = f"run {name}" if standing.site.seeds else f"ingest FILE --site {name}"
+        yield Concern("info", "never run", f"Start it with `sitekb {start}`.")
+
+
+def _alert(runs: list[Report], kind: Alert) -> str:
+    return runs[0].alerts.get(kind, "") if runs else ""
+
+
+def countdown(entry: Entry, site: Site) -> str:
+    """Say what stands between a page and its removal."""
+    if not entry.pending_removal:
+        return ""
+    if entry.held:
+        return "held until approved"
+    return f"removed after {count(max(1, site.grace_runs - entry.strikes), 'more run')} like this"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def iso_time(timestamp: float) -> str | None:
+    return f"{datetime.fromtimestamp(timestamp, UTC):%Y-%m-%dT%H:%M:%SZ}" if timestamp else None

@@ -1,0 +1,64 @@
+"""Cleaning one page again from its landed record, to show what was cut from it."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import IO
+
+from shared.corpus.manifest import Entry, Header
+from shared.corpus.observe import Drafted, Recipe, observe
+from shared.corpus.store import Store
+from shared.discovery.scope import Scope
+from shared.fetch.deliveries import NotADelivery, read_records
+from shared.fetch.record import Record
+from shared.pages.chrome import Chrome, clean
+from shared.pages.model import Cut, Page
+from shared.urls import identity
+
+
+@dataclass(frozen=True)
+class Replay:
+    cuts: tuple[Cut, ...] | None = None  # None when they cannot be known
+    note: str = ""
+
+
+def replay(store: Store, header: Header, entry: Entry) -> Replay:
+    """Run the cleaner on an entry's record, with the settings and chrome of the last run."""
+    if not entry.source:
+        return Replay(note="No record of its text is stored." if entry.version else "")
+    if (stream := store.open(entry.source)) is None:
+        return Replay(note="Its landed file has expired; the next crawl brings a new one.")
+    site = header.site
+    recipe = Recipe(site, Scope(site, header.seeds or None), header.chrome or Chrome())
+    found = Replay(note="Its landed file no longer holds its record.")
+    with closing(stream):
+        # A file may hold several records of an address. The stored text tells which one won.
+        for seen, draft in _records_of(entry, stream, recipe):
+            if draft is None:
+                found = found if entry.version else Replay(note="It was rejected before cleaning.")
+                continue
+            page = clean(draft, recipe.chrome)
+            cuts = page.cuts if isinstance(page, Page) else draft.cuts
+            made = recipe.finish(seen, draft, date=_date(entry))[0].version
+            if not entry.version or (made and made.digest == entry.version.digest):
+                return Replay(cuts)
+            found = Replay(cuts, "The stored text came from other settings or an earlier cleaner.")
+    return found
+
+
+def _date(entry: Entry) -> int:
+    return entry.version.date if entry.version else 0
+
+
+def _records_of(entry: Entry, stream: IO[bytes], recipe: Recipe) -> Iterator[Drafted]:
+    site = recipe.site
+    try:
+        for row in read_records(stream):
+            if isinstance(row, Record) and entry.url in (
+                identity(row.served, site.drop_params),
+                identity(row.requested, site.drop_params),
+            ):
+                drafted = observe(row, site, recipe.scope, entry.source)
+                yield from ((s, draft) for s, draft in drafted if s.url == entry.url and s.source)
+    except NotADelivery:
+        return  # a loose file was overwritten since

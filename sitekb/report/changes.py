@@ -1,0 +1,69 @@
+"""What a site's recent runs changed, with as many diffs as its share allows."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+
+from shared.corpus.plan import Change
+from shared.corpus.reports import Report, read_changes
+from shared.corpus.store import Store, in_parallel
+from shared.corpus.versions import retrieve
+from sitekb.report.diffs import Diff, compare
+
+RUNS_LISTED = 6
+LISTED_PER_ACTION = 40
+
+_ORDER = ("hold", "change", "remove", "add")
+
+
+@dataclass(frozen=True)
+class Item:
+    change: Change
+    diff: Diff | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class RunChanges:
+    run: Report
+    totals: dict[str, int]  # by action
+    items: list[Item]  # none once the run's files have expired
+
+
+def recent_changes(store: Store, runs: list[Report], max_diffs: int) -> list[RunChanges]:
+    """List the changes of the latest runs that made any. The newest get the diffs."""
+    listed = []
+    for run in [run for run in runs if _totals(run)][:RUNS_LISTED]:
+        changes = _first_changes(store, run)
+        edits = [change for change in changes if change.action == "change"][:max_diffs]
+        max_diffs -= len(edits)
+        compared = {i.change: i for i in in_parallel(store, partial(_diff, store, run.site), edits)}
+        items = [compared.get(change, Item(change)) for change in changes]
+        listed.append(RunChanges(run, _totals(run), items))
+    return listed
+
+
+def _totals(run: Report) -> dict[str, int]:
+    totals = zip(_ORDER, (run.held, run.changed, run.removed, run.added), strict=True)
+    return {action: total for action, total in totals if total}
+
+
+def _first_changes(store: Store, run: Report) -> list[Change]:
+    room = Counter({action: min(n, LISTED_PER_ACTION) for action, n in _totals(run).items()})
+    changes = []
+    for change in read_changes(store, run.site, run.run_id):
+        if room[change.action]:
+            room[change.action] -= 1
+            changes.append(change)
+            if not room.total():
+                break
+    return sorted(changes, key=lambda change: _ORDER.index(change.action))
+
+
+def _diff(store: Store, site: str, change: Change) -> Item:
+    before = retrieve(store, site, change.before)
+    after = retrieve(store, site, change.after) if before else None
+    if not (before and after):
+        return Item(change, note="that text is no longer kept")
+    diff = compare(before, after)
+    return Item(change, diff) if diff.rows else Item(change, note="only in its blank lines")

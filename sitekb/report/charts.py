@@ -1,0 +1,111 @@
+"""Stacked bars over runs, laid out in percent of the plot. Pure."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from shared.corpus.layout import run_time
+from shared.corpus.reports import Report
+
+_MIN_SLOTS = 8  # so that a lone run is not drawn as a wall
+_BAR_SHARE = 0.7
+_OUTLIER = 8  # times the next bar: a first crawl, which would flatten all the others
+_LEAST_HEIGHT = 1.5
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    color: str
+    value: Callable[[Report], float]
+
+
+@dataclass(frozen=True)
+class Segment:
+    color: str
+    y: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Bar:
+    x: float
+    width: float
+    segments: list[Segment]
+    description: str
+    overflow: str  # its total, if it is taller than the plot
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    series: Sequence[Series]
+    bars: list[Bar]
+    ticks: tuple[str, str, str]  # top, middle and bottom
+
+
+def draw_charts(runs: list[Report]) -> list[Chart]:
+    """Chart runs that are given oldest first."""
+    if not runs:
+        return []
+    pages = [
+        Series("fresh", "blue", lambda run: run.documents - run.stale),
+        Series("stale", "amber", lambda run: run.stale),
+    ]
+    changes = [
+        Series("added", "green", lambda run: run.added),
+        Series("changed", "blue", lambda run: run.changed),
+        Series("removed", "red", lambda run: run.removed),
+    ]
+    failures = [
+        Series("failed", "red", lambda run: run.failed),
+        Series("rejected", "amber", lambda run: run.rejected),
+        Series("gone", "grey", lambda run: run.gone),
+    ]
+    cost = [
+        Series("fetching", "violet", lambda run: run.fetching_usd),
+        Series("embedding", "green", lambda run: run.embedding_usd),
+    ]
+    return [
+        _chart("Pages", pages, runs, _number, least=2),
+        _chart("Changes", changes, runs, _number, least=2),
+        _chart("Failures", failures, runs, _number, least=2),
+        _chart("Estimated cost", cost, runs, dollars, least=0.0002),
+    ]
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+def _chart(
+    title: str, series: list[Series], runs: list[Report], show: Callable[[float], str], least: float
+) -> Chart:
+    stacks = [[each.value(run) for each in series] for run in runs]
+    tallest, second = sorted([0, *map(sum, stacks)], reverse=True)[:2]
+    top = _round_up(max(least, second * 1.5 if 0 < second * _OUTLIER < tallest else tallest))
+    slot = 100 / max(len(runs), _MIN_SLOTS)
+    bars = []
+    for place, (run, values) in enumerate(zip(runs, stacks, strict=True)):
+        scale, y, segments = 100 / max(top, sum(values)), 100.0, []
+        for each, value in zip(series, values, strict=True):
+            if value:
+                height = max(value * scale, _LEAST_HEIGHT)
+                y -= height
+                segments.append(Segment(each.color, round(y, 2), round(height, 2)))
+        parts = ", ".join(f"{show(v)} {each.name}" for each, v in zip(series, values, strict=True))
+        description = f"{run_time(run.run_id):%Y-%m-%d %H:%M} {run.action}: {parts}"
+        x = (place + (1 - _BAR_SHARE) / 2) * slot
+        overflow = show(sum(values)) if sum(values) > top else ""
+        bars.append(Bar(round(x, 2), round(slot * _BAR_SHARE, 2), segments, description, overflow))
+    return Chart(title, series, bars, (show(top), show(top / 2), show(0)))
+
+
+def _round_up(value: float) -> float:
+    """Return a round number at or above `value` whose half is round too."""
+    unit = 10.0 ** math.floor(math.log10(value / 2))
+    return next(step * unit for step in (2, 4, 6, 8, 10, 12, 16, 20, 40) if step * unit >= value)

@@ -1,0 +1,106 @@
+"""Gathering each site's part of the report, and filling in the template."""
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from shared.corpus.layout import run_time
+from shared.corpus.manifest import Outcome
+from shared.corpus.reports import Report
+from sitekb.corpus import Corpus
+from sitekb.health import Concern, Standing, concerns, count, read_budget, read_standing
+from sitekb.output import printable
+from sitekb.report.changes import RunChanges, recent_changes
+from sitekb.report.charts import Chart, dollars, draw_charts
+from sitekb.report.reasons import Case, Group, group_by_reason
+
+MAX_DIFFS = 100  # in the whole report, shared evenly among its sites
+
+_FAILURES = (Outcome.FAILED, Outcome.REJECTED, Outcome.GONE)
+
+
+@dataclass(frozen=True)
+class Section:
+    """All that is shown of one site. It is small, so only one manifest is in memory at a time."""
+
+    name: str
+    seeds: tuple[str, ...]
+    has_state: bool
+    concerns: list[Concern]
+    pages: int
+    stale: int
+    pending: int
+    sync_owed: bool
+    runs: list[Report]  # newest first
+    charted: list[Report]  # oldest first
+    charts: list[Chart]
+    changes: list[RunChanges]
+    failures: list[Group]
+    left_out: list[Group]
+
+
+def render_report(corpus: Corpus, names: list[str]) -> str:
+    sections = [_section(corpus, name, max(1, MAX_DIFFS // len(names))) for name in names]
+    style = files(__package__).joinpath("style.css").read_text(encoding="utf-8")
+    templates = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # Markup, a subclass of str, is the templates' own output and must stay as it is.
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    templates.filters |= {
+        "number": "{:,}".format,
+        "count": count,
+        "dollars": dollars,
+        "started": lambda run: f"{run_time(run.run_id):%Y-%m-%d %H:%M}",
+    }
+    return templates.get_template("page.html").render(
+        sites=sections,
+        budget=read_budget(corpus.services),
+        style=style,
+        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+    )
+
+
+def _section(corpus: Corpus, name: str, max_diffs: int) -> Section:
+    standing = read_standing(corpus.services, name)
+    # A sync, or a run that failed before it reconciled, counted no pages.
+    charted = [
+        r for r in standing.runs[::-1] if r.documents or r.fetched or r.removed or r.paid_requests
+    ]
+    left_out = (
+        Case(entry.outcome.value, entry.url, entry.reason)
+        for entry in standing.entries
+        if entry.outcome is not Outcome.PAGE and entry.outcome not in _FAILURES
+    )
+    return Section(
+        name=name,
+        seeds=standing.site.seeds,
+        has_state=standing.state == "ok",
+        concerns=concerns(standing, corpus.flags),
+        pages=standing.pages,
+        stale=len(standing.stale),
+        pending=len(standing.pending),
+        sync_owed=standing.sync_owed,
+        runs=standing.runs,
+        charted=charted,
+        charts=draw_charts(charted),
+        changes=recent_changes(corpus.store, standing.runs, max_diffs),
+        failures=group_by_reason(_failures(standing)),
+        left_out=group_by_reason(left_out),
+    )
+
+
+def _failures(standing: Standing) -> Iterator[Case]:
+    for entry in standing.entries:
+        if entry.outcome in _FAILURES:
+            yield Case(entry.outcome.value, entry.url, entry.reason, entry.stale)
+    for url, reason in standing.refused.items():
+        yield Case("not indexed", url, reason)

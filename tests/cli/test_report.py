@@ -1,0 +1,191 @@
+import base64
+import hashlib
+import shutil
+from html import escape
+
+import pytest
+import turbohtml
+
+from shared.corpus.layout import SiteKeys
+from shared.corpus.reports import Report
+from shared.pages.document import render
+from sitekb.report import page as report_page
+from sitekb.report.changes import LISTED_PER_ACTION
+from sitekb.report.charts import draw_charts
+from sitekb.report.diffs import MAX_ROWS, compare
+from sitekb.report.reasons import MAX_EXAMPLES, MAX_GROUPS, Case, group_by_reason
+from tests.cli.history import BASE, History, failure, gone, page, pages
+
+HOSTILE = '</title></style><script>alert(1)</script><img src=x onerror="alert(2)">{{ 7*7 }}'
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    corpus = History(tmp_path)
+    corpus.ingest(pages(otters=page("otters", "Otters sleep for nine hours a day.")), days_ago=3)
+    return corpus
+
+
+def report(corpus, *options):
+    result = corpus.cli("report", "--output", "-", *options)
+    assert result.code == 0, result.err
+    return turbohtml.parse(result.out)
+
+
+def texts(document, selector):
+    return [" ".join(element.text.split()) for element in document.select(selector)]
+
+
+def test_it_shows_runs_changes_and_failures(corpus):
+    edited = page("otters", "Otters sleep for eleven hours a day.")
+    corpus.ingest(pages(otters=failure("otters"), voles=gone("voles")), days_ago=2)
+    corpus.ingest(
+        pages(otters=edited, voles=gone("voles"), eels=failure("eels"), newts=failure("newts"))
+    )
+    document = report(corpus)
+    assert texts(document, "h2") == ["river stale"]
+    assert texts(document, "dd")[:3] == ["7", "2", "0"]
+    assert len(document.select("svg g")) == 4 * 3
+    assert texts(document, ".old mark, .new mark") == ["nine", "eleven"]
+    assert f"removed {BASE}/voles dead_page: HTTP 404" in texts(document, "li")
+    assert any("timed out 2 stale" in summary for summary in texts(document, "summary"))
+
+
+def test_crawled_text_stays_text(corpus):
+    attack = page("otters", escape(HOSTILE), title=escape(HOSTILE))
+    broken = failure("\"'><script>?a='onclick=alert(3)//", error=f"{HOSTILE}\x1b\u202e")
+    corpus.ingest(pages(otters=attack, broken=broken))
+    document = report(corpus)
+    assert HOSTILE in texts(document, "li bdi")
+    assert any(HOSTILE in summary for summary in texts(document, "summary"))
+    assert not document.select("script, img, link, iframe, [src], [style], [onerror], [onclick]")
+    assert not document.select('[href]:not([href^="https://example.com/"])')
+    assert not {"\x1b", "\u202e"} & set(document.select_one("body").text)
+
+
+def test_the_policy_allows_its_own_style_and_nothing_else(corpus):
+    document = report(corpus)
+    digest = hashlib.sha256(document.select_one("style").text.encode()).digest()
+    policy = f"default-src 'none'; style-src 'sha256-{base64.b64encode(digest).decode()}';"
+    assert document.select(f'meta[http-equiv="Content-Security-Policy"][content^="{policy}"]')
+
+
+def test_lists_and_diffs_are_bounded(corpus, monkeypatch):
+    monkeypatch.setattr(report_page, "MAX_DIFFS", 3)
+    for days_ago, word in ((1, "Before"), (0, "After")):
+        more = {f"p{n}": page(f"p{n}", f"{word} {n}.") for n in range(LISTED_PER_ACTION + 7)}
+        corpus.ingest(pages(otters=page("otters"), **more), days_ago)
+    document = report(corpus)
+    assert len(document.select(".diff")) == 3
+    assert texts(document, "details[open] li")[LISTED_PER_ACTION:] == ["And 7 more."]
+
+
+def test_what_has_expired_is_said_to_have(tmp_path):
+    corpus = History(tmp_path)
+    for days_ago in (40, 20, 10, 0):
+        corpus.ingest(pages(otters=page("otters", f"Seen {days_ago} days ago.")), days_ago)
+    document = report(corpus)
+    assert texts(document, "mark") == ["10", "0"]
+    assert sum("no longer kept" in item for item in texts(document, "li")) == 2
+    assert "The list of this run's changes has expired." in texts(document, "li")
+
+
+def test_every_site_shows_whatever_its_state(corpus):
+    corpus.config.write_text('[sites.brook]\nseeds = "brook.example"\n')
+    for site in ("lake", "pond"):
+        corpus.ingest(pages(), site=site)
+    shutil.rmtree(corpus.data / "state/sites/lake")
+    corpus.store.put(SiteKeys("pond").manifest, b"damaged")
+    assert texts(report(corpus), "nav .tag") == ["never run", "state lost", "unreadable", "healthy"]
+    assert texts(report(corpus, "--site", "river"), "h2") == ["river healthy"]
+
+
+def test_it_writes_a_file_and_names_it(corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert corpus.cli("report").out == "Wrote sitekb-report.html\n"
+    assert corpus.cli("report", "--output", "new/folder/a.html").code == 0
+    assert (tmp_path / "new/folder/a.html").read_text().startswith("<!doctype html>")
+    assert corpus.cli("report", "--output", "new").err == "new: Is a directory.\n"
+
+
+def test_an_empty_corpus_has_no_report(tmp_path):
+    result = History(tmp_path).cli("report", "--output", tmp_path / "a.html")
+    assert result.code == 2
+    assert not (tmp_path / "a.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("reason", "grouped"),
+    [
+        ("redirects to https://a.example/{0}?q={0}: a login page", "redirects to …: a login page"),
+        ("outside the site's hosts ({0}.example:8080)", "outside the site's hosts (…)"),
+        ("HTTP 503 from https://a.example/{0}", "HTTP 503 from …"),
+        ("Max retries with url: /docs/{0} (refused)", "Max retries with url: … (refused)"),
+        ("request 9f{0}-77 timed out", "request … timed out"),
+    ],
+)
+def test_reasons_that_differ_only_in_particulars_are_one_group(reason, grouped):
+    (group,) = group_by_reason(Case("failed", name, reason.format(name)) for name in "abc")
+    assert (group.reason, group.total) == (grouped, 3)
+
+
+def test_statuses_stay_apart_and_a_shared_reason_stays_whole():
+    reasons = ["HTTP 500", "HTTP 503", "HTTP 503", "larger than 16 MB"]
+    groups = group_by_reason(Case("failed", BASE, reason) for reason in reasons)
+    assert [group.reason for group in groups] == ["HTTP 503", "HTTP 500", "larger than 16 MB"]
+
+
+def test_endless_reasons_are_bounded_and_all_counted():
+    groups = group_by_reason(Case("failed", BASE, "x" * (n % 100)) for n in range(3000))
+    assert (len(groups), sum(group.total for group in groups)) == (MAX_GROUPS, 3000)
+    assert {len(group.examples) for group in groups} == {MAX_EXAMPLES}
+
+
+def version(lines, title="T"):
+    text = "\n\n".join(lines)
+    return render(text, url=BASE, title=title, section="home", date=1, attributes={"site": "s"})
+
+
+def shown(diff):
+    return [(row.kind, row.head + row.marked + row.tail) for row in diff.rows]
+
+
+def test_a_diff_has_a_line_of_context_around_each_edit():
+    diff = compare(version("abcdefghij"), version("abXdefgij"))
+    assert [f"{kind} {text}".strip() for kind, text in shown(diff)] == [
+        *("same b", "old c", "new X", "same d", "gap", "same g", "old h", "same i")
+    ]
+    assert not diff.is_partial
+
+
+def test_a_change_of_metadata_alone_is_shown():
+    diff = compare(version("ab", title="Old"), version("ab", title="New"))
+    assert shown(diff) == [("old", "title: Old"), ("new", "title: New")]
+
+
+def test_an_edit_deep_in_a_long_page_or_line_is_found():
+    lines = [f"line {number}" for number in range(5000)]
+    old, new = ([*lines, f"{'pad ' * 9000}{word}{' pad' * 9000}"] for word in ("cold", "bold"))
+    diff = compare(version(old), version(new))
+    assert [row.marked for row in diff.rows] == ["", "cold", "bold"]
+    assert all(len(text) < 400 for _, text in shown(diff))
+
+
+def test_cutting_a_long_comparison_invents_no_removal():
+    lines = [f"line {number}" for number in range(5000)]
+    diff = compare(version(lines), version(["first", *lines, "last"]))
+    assert [row for row in shown(diff) if row[0] != "same"] == [("new", "first")]
+    assert diff.is_partial
+
+
+def test_a_rewrite_of_repeated_lines_is_cut():
+    diff = compare(version(["a", "b"] * 20_000), version(["b", "c"] * 20_000))
+    assert (len(diff.rows), diff.is_partial) == (MAX_ROWS, True)
+
+
+def test_a_first_crawl_does_not_flatten_the_later_bars():
+    runs = [Report(run_id="20270104T030000123-9f2c", added=added) for added in (5000, 10, 20)]
+    chart = draw_charts(runs)[1]
+    assert chart.ticks == ("40", "20", "0")
+    assert [bar.segments[0].height for bar in chart.bars] == [100, 25, 50]
+    assert [bar.overflow for bar in chart.bars] == ["5,000", "", ""]
