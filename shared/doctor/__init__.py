@@ -1,0 +1,1 @@
+"""Checks that find a wrong set-up before it costs money."""

@@ -1,0 +1,50 @@
+"""Checking a corpus's settings and budget, and what they ask of Bright Data."""
+
+from collections.abc import Callable, Iterator
+
+from shared.corpus.budget import Budget
+from shared.doctor.brightdata import Account, check_account, judge_missing_zone
+from shared.doctor.finding import Finding
+from shared.errors import SitekbError
+from shared.prices import USD_PER_PAID_REQUEST
+from shared.settings import Site
+from shared.steps.request import Request, site_for
+from shared.steps.services import Services
+
+
+def as_run(services: Services, site: Site) -> Site:
+    """Return the site with the fetcher that a run would choose, even if it could not start."""
+    return site_for(services, Request(site=site.name, action="reprocess"), site)
+
+
+def check_settings(
+    services: Services, account: Account, read_token: Callable[[], str]
+) -> Iterator[Finding]:
+    sites: list[Site] = []
+    try:
+        config = services.config()
+    except SitekbError as error:
+        then = f", and run `sitekb publish --stack {account.stack}`" if account.stack else ""
+        yield Finding("settings", "fault", str(error), f"Correct the settings file{then}.")
+    else:
+        sites = [as_run(services, site) for site in config.sites.values() if site.seeds]
+        if config.sites:
+            yield Finding("settings", "ok", f"The settings are valid: {', '.join(config.sites)}.")
+        else:
+            yield Finding("settings", "skipped", "No site is configured, so the defaults apply.")
+        budget = Budget(services.store, config.monthly_budget_usd, services.now())
+        yield judge_budget(budget.spent_usd(), budget.monthly_usd)
+
+    paying = [site for site in sites if site.fetcher != "direct"]
+    yield from check_account(account, read_token(), f"the site {paying[0].name}" if paying else "")
+    unlocking = [site for site in paying if site.fetcher == "unlocker"]
+    if unlocking and not account.unlocker_zone:
+        yield judge_missing_zone(account, unlocking[0].name)
+
+
+def judge_budget(spent_usd: float, monthly_usd: float) -> Finding:
+    spent = f"${spent_usd:,.2f} of this month's ${monthly_usd:,.2f} is spent"
+    if round(monthly_usd - spent_usd, 6) < USD_PER_PAID_REQUEST:
+        fix = "Raise monthly_budget_usd, or wait for next month."
+        return Finding("budget", "warning", f"{spent}, so no paid request is made.", fix)
+    return Finding("budget", "ok", f"{spent}.")

@@ -1,0 +1,119 @@
+"""`sitekb estimate`: a site's size and price, from files that cost nothing to read."""
+
+from collections import Counter
+from dataclasses import asdict, replace
+from typing import Annotated
+
+from typer import Argument
+
+from shared.corpus.budget import Budget
+from shared.discovery.frontier import Frontier, Leads
+from shared.discovery.scope import Scope, non_page_reason
+from shared.errors import SettingsError
+from shared.estimate import ASSUMED_CHANGE_SHARE, Cost, Estimate, estimate_site
+from shared.settings import Site
+from shared.steps.request import Request, settings_for
+from sitekb.commands.run import identify
+from sitekb.corpus import connect
+from sitekb.options import ConfigFile, Data, Json, Stack
+from sitekb.output import one_line, print_json, progress, say, warn
+
+_REASONS_SHOWN = 5
+
+
+def estimate(
+    target: Annotated[str, Argument(metavar="URL|SITE")],
+    config: ConfigFile = None,
+    data: Data = None,
+    stack: Stack = None,
+    as_json: Json = False,
+) -> None:
+    """Count a site's pages from its sitemaps and price them. It pays and writes nothing."""
+    from shared.doctor.settings import as_run  # the HTTP stack is slow to import
+
+    corpus = connect(data, stack, config)
+    services = corpus.services
+    name, seed = identify(corpus, target)
+    site = as_run(services, settings_for(services, Request(site=name, seed=seed)))
+    if not site.seeds:
+        raise SettingsError(f"The site {name} has no seed: give its address instead.")
+    with progress() as show:
+        show("Reading robots.txt and sitemaps", 0, 0)
+        lastmods, left_out, problems = _survey(site)
+    budget = Budget(corpus.store, services.config().monthly_budget_usd, services.now())
+    result = estimate_site(site, lastmods, budget.monthly_usd, budget.spent_usd())
+    result = replace(result, notes=(*problems, *result.notes))
+    if as_json:
+        about = {"site": name, "fetcher": site.fetcher, "refresh": site.refresh}
+        print_json(about | {"left_out": dict(left_out)} | asdict(result))
+    else:
+        _print(site, result, left_out)
+
+
+def _survey(site: Site) -> tuple[list[str] | None, Counter[str], tuple[str, ...]]:
+    """Return the lastmod of each page to fetch, why others are not, and what could not be read."""
+    from shared.discovery.robots import Robots
+    from shared.discovery.survey import robots_reader, survey
+    from shared.fetch.web import Web
+
+    web = Web(site)
+    found = survey(site, web, None)
+    scope, robots = Scope(site, found.seeds), Robots(found.robots, robots_reader(web, None))
+    web.obey(robots.crawl_delay)
+
+    def refusal(url: str) -> str | None:
+        reason = scope.refusal(url) or non_page_reason(url)
+        return reason or (None if robots.allows(url) else "banned by robots.txt")
+
+    frontier = Frontier(Leads(), site, {}, refusal, fetcher="direct", can_unlock=False)
+    # Of the seeds, only those given: where one redirects to is the same page.
+    frontier.open(site.seeds, found.listed)
+    wanted = {url: lead.lastmod for url, lead in frontier.leads.items() if lead.state == "queued"}
+    left_out = Counter(lead.reason for lead in frontier.leads.values() if lead.state != "queued")
+    is_known = not wanted or site.depth == 0 or any(url in found.listed for url in wanted)
+    return list(wanted.values()) if is_known else None, left_out, found.problems
+
+
+def _print(site: Site, result: Estimate, left_out: Counter[str]) -> None:
+    if result.pages is None:
+        say(f"{site.name}: size unknown", bold=True)
+    else:
+        counts = f"{result.pages:,} pages, {result.with_lastmod:,} with a lastmod"
+        say(f"{site.name}: {counts}, and any more that only links lead to", bold=True)
+    for reason, count in left_out.most_common(_REASONS_SHOWN):
+        say(f"  {count:,} left out: {one_line(reason)}")
+    if site.fetcher == "direct":
+        say("Fetching directly, as now, is free. Through Bright Data it would cost about:")
+    else:
+        say("Through Bright Data it costs about:")
+    for label, text in _lines(site, result).items():
+        say(f"  {label:<18}{text}")
+    for note in result.notes:
+        warn(note)
+
+
+def _lines(site: Site, result: Estimate) -> dict[str, str]:
+    limits = {
+        "Any one run": f"at most {_usd(result.most_per_run_usd)} (max_pages {site.max_pages:,})",
+        "Budget": f"{_usd(result.budget_usd)} a month, {_usd(result.spent_usd)} spent so far",
+    }
+    if not (prices := result.prices):
+        return limits
+    monthly = (f"{_usd(usd)} with {mode}" for mode, usd in prices.monthly_usd.items())
+    pace = f"{result.runs_per_month:.1f} runs{'' if site.every else ', if weekly'}"
+    changed = f"if {ASSUMED_CHANGE_SHARE:.0%} of the pages change"
+    return {
+        "First run": f"{_cost(prices.first_run)}, and {_usd(prices.embedding_usd)} to embed",
+        "Refresh all": _cost(prices.refresh["all"]),
+        "Refresh changed": f"{_cost(prices.refresh['changed'])}, {changed}",
+        "A month": f"{', '.join(monthly)} ({pace})",
+        **limits,
+    }
+
+
+def _cost(cost: Cost) -> str:
+    return f"{_usd(cost.usd)} for {cost.fetches:,} fetches"
+
+
+def _usd(amount: float) -> str:
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"

@@ -1,0 +1,70 @@
+"""`sitekb render-check`: which kind of fetch a page needs."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Option
+
+from shared.discovery.scope import Scope, non_page_reason
+from shared.discovery.seeds import parse_seed
+from shared.doctor.rendering import Advice, Attempt, advise, comparable
+from shared.errors import SettingsError
+from shared.prices import fetching_usd
+from shared.settings import Config, Site
+from sitekb.corpus import connect
+from sitekb.options import ConfigFile, Data, Json, Stack
+from sitekb.output import one_line, print_json, progress, say
+
+_TITLE_CHARS = 80
+
+
+def render_check(
+    address: Annotated[str, Argument(metavar="URL")],
+    probe: Annotated[
+        str | None, Option(metavar="TEXT", help="Words that a browser shows on the page.")
+    ] = None,
+    config: ConfigFile = None,
+    data: Data = None,
+    stack: Stack = None,
+    as_json: Json = False,
+) -> None:
+    """Compare a plain, an unlocked and a rendered fetch of a page. The last two are paid."""
+    from shared.doctor.fetches import Fetches  # the HTTP stack is slow to import
+
+    url = parse_seed(address)
+    if reason := non_page_reason(url):
+        raise SettingsError(f"{url} is {reason}.")
+    if probe is not None and not comparable(probe):
+        raise SettingsError("--probe needs some words of the page.")
+    services = connect(data, stack, config).services
+    fetches = Fetches(services, _site_of(url, services.config()), probe)
+    with progress() as show:
+        attempts = fetches.compare(url, lambda way: show(f"Trying the {way} fetch", 0, 0))
+    advice = advise(attempts)
+    if as_json:
+        cost = {"paid_requests": fetches.paid, "fetching_usd": fetching_usd(fetches.paid)}
+        print_json({"url": url, "fetches": [*map(asdict, attempts)], **asdict(advice), **cost})
+    else:
+        _print(attempts, advice, fetches.paid)
+
+
+def _site_of(url: str, config: Config) -> Site:
+    """Return the site that the page is in, for its country, user agent and selectors."""
+    owners = (s for s in config.sites.values() if s.seeds and not Scope(s).refusal(url))
+    return next(owners, Site(name="page")).model_copy(update={"seeds": (url,)})
+
+
+def _print(attempts: list[Attempt], advice: Advice, paid: int) -> None:
+    for attempt in attempts:
+        text = attempt.reason
+        if attempt.outcome == "content":
+            probe = f"probe {attempt.probe}, " if attempt.probe else ""
+            title = attempt.title[:_TITLE_CHARS]
+            text = f'{attempt.characters:,} characters, {probe}titled "{title}"'
+        color = "green" if attempt.way == advice.use else None
+        say(f"{attempt.way:<10}{attempt.outcome:<11}{one_line(text)}", color=color)
+    say(f"\n{advice.reason}{' In sites.toml:' if advice.settings else ''}", bold=True)
+    for line in advice.settings.splitlines():
+        say(f"  {line}")
+    if paid:
+        say(f"This check cost about ${fetching_usd(paid):.4f}.")
