@@ -9,7 +9,7 @@ from typer import Argument
 from shared.corpus.budget import Budget
 from shared.discovery.frontier import Frontier, Leads
 from shared.discovery.scope import Scope, non_page_reason
-from shared.errors import SettingsError
+from shared.errors import SettingsError, SitekbError
 from shared.estimate import ASSUMED_CHANGE_SHARE, Cost, Estimate, estimate_site
 from shared.settings import Site
 from shared.steps.request import Request, settings_for
@@ -56,9 +56,17 @@ def _survey(site: Site) -> tuple[list[str] | None, Counter[str], tuple[str, ...]
     from shared.discovery.survey import robots_reader, survey
     from shared.fetch.web import Web
 
+    unknown_rules = []
+
+    def do_without(url: str) -> None:
+        """Stand in for Bright Data, through which a run may buy a file that the site blocks."""
+        if not url.endswith("/robots.txt"):
+            raise SitekbError("the site blocks it, and an estimate pays for nothing")
+        unknown_rules.append(f"The site blocks {url}, so pages that it bans may be counted.")
+
     web = Web(site)
-    found = survey(site, web, None)
-    scope, robots = Scope(site, found.seeds), Robots(found.robots, robots_reader(web, None))
+    found = survey(site, web, do_without)
+    scope, robots = Scope(site, found.seeds), Robots(found.robots, robots_reader(web, do_without))
     web.obey(robots.crawl_delay)
 
     def refusal(url: str) -> str | None:
@@ -71,7 +79,8 @@ def _survey(site: Site) -> tuple[list[str] | None, Counter[str], tuple[str, ...]
     wanted = {url: lead.lastmod for url, lead in frontier.leads.items() if lead.state == "queued"}
     left_out = Counter(lead.reason for lead in frontier.leads.values() if lead.state != "queued")
     is_known = not wanted or site.depth == 0 or any(url in found.listed for url in wanted)
-    return list(wanted.values()) if is_known else None, left_out, found.problems
+    lastmods = list(wanted.values()) if is_known else None
+    return lastmods, left_out, (*unknown_rules, *found.problems)
 
 
 def _print(site: Site, result: Estimate, left_out: Counter[str]) -> None:

@@ -108,6 +108,14 @@ def test_without_a_sitemap_there_is_only_a_ceiling(sitekb, site, brightdata, sta
     assert brightdata.calls == []
 
 
+def test_a_blocked_robots_txt_is_owned_up_to(sitekb, site):
+    site.pages["/robots.txt"] = Reply("No", 403)
+    configure(site)
+
+    result = sitekb("estimate", "docs", "--json").json
+    assert (result["pages"], "may be counted" in result["notes"][0]) == (6, True)
+
+
 def test_an_unknown_site_gets_one_sentence(sitekb):
     result = sitekb("estimate", "nowhere")
 
