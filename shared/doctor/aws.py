@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import boto3
@@ -111,7 +111,8 @@ def _check_data_source(source: Any, bucket: str) -> Finding:
     if managed := configuration.get("managedKnowledgeBaseConnectorConfiguration"):
         # A free-form document to the API, so it may be an object or that object's JSON.
         connector = managed.get("connectorParameters")
-        connector = json.loads(connector) if isinstance(connector, str) else connector
+        with suppress(TypeError, ValueError):
+            connector = json.loads(connector)
         name = _dig(connector, "connectionConfiguration", "bucketName")
         prefixes = _dig(connector, "filterConfiguration", "inclusionPrefixes")
         if not name and _dig(connector, "type") in (None, "S3"):
@@ -126,5 +127,5 @@ def _check_data_source(source: Any, bucket: str) -> Finding:
 
 def _dig(value: Any, *keys: str) -> Any:
     for key in keys:
-        value = value.get(key) if value else None
+        value = value.get(key) if isinstance(value, dict) else None
     return value

@@ -130,8 +130,8 @@ def test_a_managed_knowledge_base_has_no_index_or_quota_of_ours(check, bedrock, 
     assert embedding.calls == []
 
 
-@pytest.mark.parametrize(("spell", "status"), [(json.dumps, "fault"), (lambda _: {}, "unchecked")])
-def test_a_connector_may_be_described_as_text_or_not_at_all(check, bedrock, spell, status):
+@pytest.mark.parametrize(("spell", "status"), [(json.dumps, "fault"), (repr, "unchecked")])
+def test_a_connector_may_be_described_as_json_or_unreadably(check, bedrock, spell, status):
     def change(source):
         managed = source["dataSourceConfiguration"]["managedKnowledgeBaseConnectorConfiguration"]
         managed["connectorParameters"] = spell(managed["connectorParameters"])
