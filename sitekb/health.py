@@ -18,7 +18,7 @@ from shared.corpus.store import Store
 from shared.errors import SettingsError, SitekbError
 from shared.index.keyword import KeywordIndex
 from shared.settings import Site
-from shared.steps.lock import Lock
+from shared.steps.lock import Lock, holder
 from shared.steps.schedule import is_overdue
 from shared.steps.services import Services
 from sitekb.corpus import Corpus
@@ -97,16 +97,15 @@ def _read_standing(services: Services, name: str) -> Standing:
     runs = list(islice(recent_reports(store, name), RUNS_READ))
     crawls = [run for run in runs if run.action == "crawl"]
     paused = paused_because(store, name)
-    lock = load(store, SiteKeys(name).lock, Lock)
-    alive = lock is not None and _is_alive(services, name, lock)
+    running, killed = _lock_holder(services, name)
     standing = Standing(
         site,
         runs=runs,
         sync_owed=_is_sync_owed(services, name),
         overdue=not paused and is_overdue(crawls, site.every, services.now()),
         paused=paused,
-        running=lock.run_id if lock and alive else None,
-        killed=lock.run_id if lock and not alive else None,
+        running=running,
+        killed=killed,
     )
     if manifest is None:
         pages = _documents(store, name)
@@ -142,12 +141,19 @@ def _is_sync_owed(services: Services, site: str) -> bool:
     return is_owed(store, site, index.identity())
 
 
-def _is_alive(services: Services, site: str, lock: Lock) -> bool:
+def _lock_holder(services: Services, site: str) -> tuple[str | None, str | None]:
+    """Return the id of the run in progress, or that of a dead run that left its lock behind."""
+    if not (lock := load(services.store, SiteKeys(site).lock, Lock)):
+        return None, None
     try:
         with services.exclusively(site):
-            return services.is_running(lock.owner)
+            alive = services.is_running(lock.owner)
     except SitekbError:
-        return True
+        alive = True
+    if alive:
+        return lock.run_id, None
+    # Asked again, because it may have ended well in the meantime.
+    return None, lock.run_id if holder(services.store, site) == lock.run_id else None
 
 
 def concerns(standing: Standing, flags: str = "") -> list[Concern]:

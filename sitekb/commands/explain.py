@@ -8,7 +8,7 @@ import typer
 
 from shared.corpus.layout import SiteKeys
 from shared.corpus.lookup import Lookup
-from shared.corpus.manifest import Entry, Manifest, Outcome
+from shared.corpus.manifest import GOOD, Entry, Manifest, Outcome
 from shared.corpus.versions import retrieve
 from shared.discovery.scope import Scope, non_page_reason
 from shared.discovery.seeds import parse_seed
@@ -119,6 +119,8 @@ def _why_unmet(corpus: Corpus, url: str, names: list[str], manifests: list[Manif
     elsewhere: list[str] = []
     for name in names:
         header = headers.get(name)
+        if not header and corpus.store.get(key := SiteKeys(name).document(url)):
+            return f"Its document is {key}, but the state of {name} is lost until its next run."
         site = corpus.services.config().sites.get(name, header.site if header else None)
         if site is None:
             continue
@@ -152,7 +154,8 @@ def _print(explanation: Explanation) -> None:
 
     cuts, note = explanation["cuts"], explanation["cuts_note"]
     if cuts is not None or note:
-        say("\nCut from the page" if cuts is not None else "\nCuts are not known", bold=True)
+        text = "the page" if explanation["outcome"] in GOOD else "its last stored record"
+        say(f"\nCut from {text}" if cuts is not None else "\nCuts are not known", bold=True)
     if note:
         say(f"  {note}")
     if cuts == []:

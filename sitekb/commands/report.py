@@ -28,11 +28,11 @@ def report(
     corpus = connect(data, stack, config)
     if not (names := select_sites(corpus, site)):
         raise SettingsError("This corpus has no site yet: start with `sitekb run URL`.")
-    page = render_report(corpus, names).encode()
+    page = render_report(corpus, names)
     if output == Path("-"):
         typer.echo(page)
         return
     output = output.expanduser()
     output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_bytes(page)
+    output.write_text(page, encoding="utf-8")
     say(f"Wrote {output}")

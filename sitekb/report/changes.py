@@ -12,6 +12,7 @@ from sitekb.report.diffs import Diff, compare
 
 RUNS_LISTED = 6
 LISTED_PER_ACTION = 40
+MAX_COMPARED_BYTES = 2**20
 
 _ORDER = ("hold", "change", "remove", "add")
 
@@ -65,5 +66,7 @@ def _diff(store: Store, site: str, change: Change) -> Item:
     after = retrieve(store, site, change.after) if before else None
     if not (before and after):
         return Item(change, note="that text is no longer kept")
+    if max(len(before.document), len(after.document)) > MAX_COMPARED_BYTES:
+        return Item(change, note="it is too large to compare")
     diff = compare(before, after)
     return Item(change, diff) if diff.rows else Item(change, note="only in its blank lines")

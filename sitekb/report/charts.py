@@ -75,6 +75,8 @@ def draw_charts(runs: list[Report]) -> list[Chart]:
 
 
 def dollars(amount: float) -> str:
+    if 0 < amount < 0.00005:
+        return "under $0.0001"
     return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
 
 
@@ -108,4 +110,7 @@ def _chart(
 def _round_up(value: float) -> float:
     """Return a round number at or above `value` whose half is round too."""
     unit = 10.0 ** math.floor(math.log10(value / 2))
-    return next(step * unit for step in (2, 4, 6, 8, 10, 12, 16, 20, 40) if step * unit >= value)
+    steps = (
+        (2, 4, 6, 8, 10, 12, 16, 20, 40) if unit <= 1 else (2, 2.4, 3, 4, 5, 6, 8, 10, 12, 16, 20)
+    )
+    return next(step * unit for step in steps if step * unit >= value)

@@ -12,7 +12,7 @@ from shared.corpus.layout import run_time
 from shared.corpus.manifest import Outcome
 from shared.corpus.reports import Report
 from sitekb.corpus import Corpus
-from sitekb.health import Concern, Standing, concerns, count, read_budget, read_standing
+from sitekb.health import Concern, Standing, concerns, count, countdown, read_budget, read_standing
 from sitekb.output import printable
 from sitekb.report.changes import RunChanges, recent_changes
 from sitekb.report.charts import Chart, dollars, draw_charts
@@ -40,6 +40,7 @@ class Section:
     charts: list[Chart]
     changes: list[RunChanges]
     failures: list[Group]
+    removals: list[Group]
     left_out: list[Group]
 
 
@@ -78,8 +79,9 @@ def _section(corpus: Corpus, name: str, max_diffs: int) -> Section:
     left_out = (
         Case(entry.outcome.value, entry.url, entry.reason)
         for entry in standing.entries
-        if entry.outcome is not Outcome.PAGE and entry.outcome not in _FAILURES
+        if not entry.published and entry.outcome not in _FAILURES
     )
+    removals = (Case(countdown(e, standing.site), e.url, e.reason) for e in standing.pending)
     return Section(
         name=name,
         seeds=standing.site.seeds,
@@ -94,6 +96,7 @@ def _section(corpus: Corpus, name: str, max_diffs: int) -> Section:
         charts=draw_charts(charted),
         changes=recent_changes(corpus.store, standing.runs, max_diffs),
         failures=group_by_reason(_failures(standing)),
+        removals=group_by_reason(removals),
         left_out=group_by_reason(left_out),
     )
 

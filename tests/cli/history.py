@@ -4,7 +4,7 @@ import json
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from io import BytesIO, StringIO, TextIOWrapper
+from io import StringIO
 
 from shared.corpus.folder import FolderStore
 from shared.corpus.layout import RunKeys, new_run_id
@@ -52,11 +52,11 @@ class History:
         self.store = FolderStore(self.data)
 
     def cli(self, *argv):
-        out, err = TextIOWrapper(BytesIO(), "utf-8", write_through=True), StringIO()
+        out, err = StringIO(), StringIO()
         config = ["--config", self.config] if self.config.exists() else []
         with redirect_stdout(out), redirect_stderr(err):
             code = main([str(word) for word in (*argv, "--data", self.data, *config)])
-        return Result(code, out.buffer.getvalue().decode(), err.getvalue())
+        return Result(code, out.getvalue(), err.getvalue())
 
     def run(self, days_ago=0, records=None, site="river", **request):
         """Ingest `records`, or make any other request, as if that many days ago."""

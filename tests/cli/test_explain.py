@@ -152,3 +152,9 @@ def test_a_page_cannot_drive_the_terminal(corpus):
     corpus.ingest(pages(otters=failure("otters", error="\x1b[2J\x9b2J\nDocument none")))
     text = corpus.cli("explain", f"{BASE}/otters").out
     assert not any(mark in text for mark in ("\x1b", "\x9b", "\nDocument"))
+
+
+def test_a_page_whose_sites_state_is_lost_still_names_its_document(corpus):
+    document = explain(corpus, "eels")["document"]
+    shutil.rmtree(corpus.data / "state")
+    assert f"{document}, but the state of river is lost" in explain(corpus, "eels")["reason"]

@@ -10,7 +10,7 @@ from shared.corpus.layout import SiteKeys
 from shared.corpus.reports import Report
 from shared.pages.document import render
 from sitekb.report import page as report_page
-from sitekb.report.changes import LISTED_PER_ACTION
+from sitekb.report.changes import LISTED_PER_ACTION, MAX_COMPARED_BYTES
 from sitekb.report.charts import draw_charts
 from sitekb.report.diffs import MAX_ROWS, compare
 from sitekb.report.reasons import MAX_EXAMPLES, MAX_GROUPS, Case, group_by_reason
@@ -51,6 +51,14 @@ def test_it_shows_runs_changes_and_failures(corpus):
     assert any("timed out 2 stale" in summary for summary in texts(document, "summary"))
 
 
+def test_a_page_that_is_counting_down_is_pending_and_not_yet_left_out(corpus):
+    moved = page("toads") | {"input": {"url": f"{BASE}/eels"}}
+    corpus.ingest(pages(eels=moved))
+    document = report(corpus)
+    assert "Left out" not in texts(document, "h3")
+    assert texts(document, "summary .tag")[0] == "removed after 1 more run like this"
+
+
 def test_crawled_text_stays_text(corpus):
     attack = page("otters", escape(HOSTILE), title=escape(HOSTILE))
     broken = failure("\"'><script>?a='onclick=alert(3)//", error=f"{HOSTILE}\x1b\u202e")
@@ -78,6 +86,11 @@ def test_lists_and_diffs_are_bounded(corpus, monkeypatch):
     document = report(corpus)
     assert len(document.select(".diff")) == 3
     assert texts(document, "details[open] li")[LISTED_PER_ACTION:] == ["And 7 more."]
+
+
+def test_a_huge_page_is_listed_without_a_diff(corpus):
+    corpus.ingest(pages(otters=page("otters", "otter " * (MAX_COMPARED_BYTES // 5))))
+    assert "its text changed; it is too large to compare" in texts(report(corpus), "li bdi")
 
 
 def test_what_has_expired_is_said_to_have(tmp_path):
@@ -184,8 +197,8 @@ def test_a_rewrite_of_repeated_lines_is_cut():
 
 
 def test_a_first_crawl_does_not_flatten_the_later_bars():
-    runs = [Report(run_id="20270104T030000123-9f2c", added=added) for added in (5000, 10, 20)]
+    runs = [Report(run_id="20270104T030000123-9f2c", added=added) for added in (5000, 15, 18)]
     chart = draw_charts(runs)[1]
-    assert chart.ticks == ("40", "20", "0")
-    assert [bar.segments[0].height for bar in chart.bars] == [100, 25, 50]
+    assert chart.ticks == ("30", "15", "0")
+    assert [bar.segments[0].height for bar in chart.bars] == [100, 50, 60]
     assert [bar.overflow for bar in chart.bars] == ["5,000", "", ""]

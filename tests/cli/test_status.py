@@ -11,6 +11,7 @@ from shared.corpus.owed import Refusal, load_synced, owe_sync
 from shared.steps.lock import Lock
 from sitekb.commands.status import ADDRESSES_SHOWN
 from tests.cli.history import BASE, NAMES, History, failure, gone, page, pages
+from tests.stack.rig import Stack
 from tests.standins.website import Website, html
 
 KEYS = SiteKeys("river")
@@ -176,3 +177,13 @@ def test_reading_commands_write_nothing(corpus):
     for command in (["status", "river"], ["explain", f"{BASE}/eels"], ["report", "-o", "-"]):
         assert corpus.cli(*command).code == 0
     assert corpus.files() == before
+
+
+def test_an_operator_may_read_all_of_it_from_a_stack():
+    with Website({"/": html("Pond")}) as website, Stack(Seeds=website.url) as stack:
+        assert stack.cli("status", "--json").json["sites"][0]["health"] == "never run"
+        assert stack.cli("run", website.url).code == 0
+        (site,) = stack.cli("status", "--json").json["sites"]
+        assert (site["health"], site["pages"], site["sync_owed"]) == ("ok", 1, False)
+        assert stack.cli("explain", website.url, "--json").json["cuts"] is not None
+        assert "1 added" in stack.cli("report", "--output", "-").out
