@@ -124,7 +124,6 @@ Globals:
           - sitekb-${AWS::AccountId}-${Suffix}
           - Suffix: !Select [0, !Split ["-", !Select [2, !Split ["/", !Ref AWS::StackId]]]]
         SITEKB_STACK: !Ref AWS::StackName
-        POWERTOOLS_METRICS_NAMESPACE: sitekb
 
 Resources:
   # The corpus
@@ -353,7 +352,6 @@ Resources:
       Timeout: 300
       Environment:
         Variables:
-          POWERTOOLS_SERVICE_NAME: dispatch
           SITEKB_STATE_MACHINE_ARN: !Ref StateMachine
           SITEKB_SEEDS: !Ref Seeds
           SITEKB_ALERT_TOPIC_ARN: !Ref AlertTopic
@@ -411,7 +409,6 @@ Resources:
       EphemeralStorage: { Size: 10240 }
       Environment:
         Variables:
-          POWERTOOLS_SERVICE_NAME: crawl
           SITEKB_SEEDS: !Ref Seeds
           SITEKB_MAX_PAGES: !Ref MaxPages
           SITEKB_MONTHLY_BUDGET_USD: !Ref MonthlyBudgetUsd
@@ -451,9 +448,6 @@ Resources:
     Properties:
       Description: Turns one delivered file into documents and a receipt.
       Handler: handlers.normalize.handler
-      Environment:
-        Variables:
-          POWERTOOLS_SERVICE_NAME: normalize
       Events:
         Delivered:
           Type: S3
@@ -495,7 +489,6 @@ Resources:
       MemorySize: 3008
       Environment:
         Variables:
-          POWERTOOLS_SERVICE_NAME: reconcile
           SITEKB_KNOWLEDGE_BASE_ID: !If [OwnKnowledgeBase, !Ref KnowledgeBase, !Ref ExistingKnowledgeBaseId]
           SITEKB_DATA_SOURCE_ID: !GetAtt DataSource.DataSourceId
           SITEKB_ALERT_TOPIC_ARN: !Ref AlertTopic

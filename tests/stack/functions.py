@@ -61,7 +61,7 @@ class Functions:
             try:
                 if name not in self.handlers:
                     self.handlers[name] = _cold_start(properties["Handler"])
-                self._capture(variables["POWERTOOLS_SERVICE_NAME"])
+                self._capture_log()
                 result = self.handlers[name](json.loads(json.dumps(event)), self._context(name))
                 reply = json.dumps(result)
             except Killed:
@@ -77,21 +77,21 @@ class Functions:
         """Return the structured lines of the log: Powertools' messages and its metrics."""
         return [json.loads(line) for line in self.log.getvalue().splitlines() if line[:1] == "{"]
 
-    def metric(self, name, **dimensions):
+    def metric(self, namespace, name, dimensions):
         """Return the values that CloudWatch would file under exactly these dimensions."""
         return [
             value
             for record in self.records()
             for directive in record.get("_aws", {}).get("CloudWatchMetrics", [])
-            if directive["Namespace"] == "sitekb"
+            if directive["Namespace"] == namespace
             and name in [metric["Name"] for metric in directive["Metrics"]]
             and dimensions in [{key: record[key] for key in s} for s in directive["Dimensions"]]
             for value in (record[name] if isinstance(record[name], list) else [record[name]])
         ]
 
-    def _capture(self, service):
+    def _capture_log(self):
         # A logger outlives the module that made it, and keeps the stream that it was made with.
-        for handler in logging.getLogger(service).handlers:
+        for handler in logging.getLogger("sitekb").handlers:
             handler.stream = self.log
 
     def _context(self, name):

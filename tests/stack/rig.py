@@ -2,7 +2,7 @@
 
     with Website(pages) as site, Stack(Seeds=site.url, CustomerId="hl_test") as stack:
         stack.cli("token", stdin=stack.brightdata.token)
-        print(stack.cli("run", "--json").json, stack.objects("docs/"))
+        print(stack.cli("run", site.url, "--json").json, stack.objects("docs/"))
 
 Every call of a function, the operator, Bright Data or the Knowledge Base is checked against its
 policy, and leaving the block fails if one was denied.
@@ -19,7 +19,6 @@ from unittest import mock
 import boto3
 import botocore.handlers
 import botocore.session
-from aws_lambda_powertools.utilities.parameters import clear_caches
 from botocore.awsrequest import AWSResponse
 from moto import mock_aws
 from moto.secretsmanager.models import secretsmanager_backends
@@ -77,9 +76,9 @@ class Stack(ExitStack):
         self.enter_context(mock_aws(config=MOTO_CONFIG))
         self._admin = boto3.Session()
         self.s3, self._sqs = self._admin.client("s3"), self._admin.client("sqs")
-        self._create_resources()
         self._start_stand_ins()
         self.functions = Functions(self.deployment, self._environ)
+        self._create_resources()
         self.workflow = self.enter_context(
             Workflow(self._admin.client("stepfunctions"), self.deployment, self._task)
         )
@@ -93,7 +92,6 @@ class Stack(ExitStack):
         builtin = botocore.handlers.BUILTIN_HANDLERS
         self.enter_context(mock.patch("botocore.handlers.BUILTIN_HANDLERS", builtin + hooks))
         self.enter_context(mock.patch("boto3.DEFAULT_SESSION", None))
-        self.callback(clear_caches)
         return self
 
     def __exit__(self, *error):
@@ -167,7 +165,7 @@ class Stack(ExitStack):
 
         # moto needs Docker to call a function, so the bucket notifies a queue in its place.
         [trigger] = resources["Bucket"]["NotificationConfiguration"]["LambdaConfigurations"]
-        self._trigger = trigger["Function"]
+        self._notified = self.functions.named(trigger["Function"])
         notification = {
             "QueueArn": arn("sqs", "events"),
             "Events": [trigger["Event"]],
@@ -212,10 +210,6 @@ class Stack(ExitStack):
         return client
 
     # What AWS does behind the scenes
-
-    @property
-    def _notified(self):
-        return self.functions.named(self._trigger)
 
     def _task(self, function_arn, payload):
         self.iam.require("StateMachineRole", "lambda:InvokeFunction", function_arn)
@@ -269,9 +263,18 @@ class Stack(ExitStack):
             self.step()
 
     def _describe_stacks(self, **_):
-        outputs = [{"OutputKey": key, "OutputValue": value} for key, value in self.outputs.items()]
-        stack = {"StackName": self.deployment.name, "StackStatus": "CREATE_COMPLETE"}
-        return _reply({"Stacks": [stack | {"StackId": self.deployment.id, "Outputs": outputs}]})
+        deployment = self.deployment
+        stack = {
+            "StackName": deployment.name,
+            "StackId": deployment.id,
+            "StackStatus": "CREATE_COMPLETE",
+            "Outputs": [{"OutputKey": k, "OutputValue": v} for k, v in self.outputs.items()],
+            "Parameters": [
+                {"ParameterKey": name, "ParameterValue": deployment.parameters[name]}
+                for name in deployment.template["Parameters"]
+            ],
+        }
+        return _reply({"Stacks": [stack]})
 
     def _get_index(self, **_):
         index = self.deployment.resources["VectorIndex"]
