@@ -24,13 +24,14 @@ install: .venv/runtime  # puts the command at .venv/bin/sitekb
 
 # One resolution feeds all three files, so the functions run on the versions that were tested.
 EXPORT := $(BIN)/uv export --quiet --frozen --no-hashes --no-header --no-annotate --no-emit-project
+CLI_ONLY := jinja2 rich typer
 PINNED := echo "\# Written by make pins."
 pins: | $(BIN)/python
 	$(INSTALL) uv==0.14.0
 	$(BIN)/uv lock --quiet --upgrade
 	{ $(PINNED); $(EXPORT) --no-dev; } > requirements.txt
 	{ $(PINNED); $(EXPORT) --all-extras; } > requirements-dev.txt
-	{ $(PINNED); echo ./sam/package; $(EXPORT) --no-dev --prune rich --prune typer; } \
+	{ $(PINNED); echo ./sam/package; $(EXPORT) --no-dev $(CLI_ONLY:%=--prune %); } \
 		> sam/function/requirements.txt
 	rm uv.lock
 
