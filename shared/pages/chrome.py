@@ -5,13 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
 from shared.pages import titles
 from shared.pages.edges import Edges, zone
-from shared.pages.markdown import HEADING, first_heading, join_lines, split_lines, visible, words
+from shared.pages.markdown import first_heading, is_code, join_lines, split_lines, visible
 from shared.pages.model import Draft, Page, Rejection, summarize_cuts
 from shared.pages.phrases import read
 from shared.urls import short_hash
@@ -19,9 +20,11 @@ from shared.urls import short_hash
 SAMPLE_PAGES = 300
 MIN_PAGES = 3
 LARGE_SITE_PAGES = 25
+MAX_NOTICE_LINES = 8
+
+NOTICE = "repeated notice"
 
 _TARGET = re.compile(r"\]\([^()\s]*+\)")
-_ABOUT_COOKIES = re.compile(r"cookie|privacy|newsletter|datenschutz|confidential|privac", re.I)
 _BUTTONS = re.compile(
     r"(?:(?:yes|no|thanks|ok|okay|got it|i|accept|agree|allow|reject|decline|deny|all|cookies?"
     r"|manage|settings|preferences|learn more|privacy|policy|close|dismiss|subscribe|ja|nein|oui"
@@ -86,7 +89,7 @@ class _Tally:
         numbers = zone(lines, draft.delimited)
         near = [read(lines[number]) for number in numbers]
         # Link targets are left out, since copies of a page at two addresses differ in them.
-        digest = short_hash(_TARGET.sub("]", draft.body))
+        digest = short_hash(str(draft.delimited) + _TARGET.sub("]", draft.body))
         known = self.titles.get(digest)
         self.titles[digest] = min(known or draft.title, draft.title)
         self.subjects.add((draft.title, first_heading(lines)))
@@ -155,30 +158,47 @@ def clean(draft: Draft, chrome: Chrome) -> Page | Rejection:
     template = next((t for t in chrome.templates if t.host == host), _NOTHING)
     lines = split_lines(draft.body)
     title = titles.own_title(draft.title, lines, template.prefixes, template.suffixes)
-    large_site = template.pages >= LARGE_SITE_PAGES
-    edges = Edges(lines, replace(draft, title=title), template.repeats, large_site)
-    start, end = edges.find()
-    notices = _notices(lines, zone(lines, draft.delimited))
-    rules = dict.fromkeys(range(start), "above the content")
-    rules |= dict.fromkeys(range(end, len(lines)), "repeated below the content")
-    rules |= dict.fromkeys(edges.bars(start, end), "repeated row of links")
-    rules |= {n: "repeated notice" for n in notices if read(lines[n]).key in template.notices}
-    if draft.kept:
-        rules = {n: rule for n, rule in rules.items() if read(lines[n]).words not in draft.kept}
-
-    left = [n for n, line in enumerate(lines) if line and n not in rules]
-    if notices and not _ABOUT_COOKIES.search(title) and not draft.kept:
-        left = [n for n in left if n not in notices and not HEADING.match(lines[n])]
-    if not any(words(lines[n]) for n in left):
-        return Rejection("empty", "The page has no content besides what the whole site repeats.")
 
     removed: defaultdict[str, list[str]] = defaultdict(list)
-    for number, rule in sorted(rules.items()):
-        if lines[number] and len(removed[rule]) < 12:
-            removed[rule].append(visible(lines[number]))
-        lines[number] = ""
-    cuts = summarize_cuts((rule, " ".join(texts)) for rule, texts in removed.items())
-    return Page(title, join_lines(lines), draft.cuts + cuts)
+    kept = set(draft.kept)
+    for number, rule in sorted(_rules(lines, replace(draft, title=title), template).items()):
+        if lines[number] and not (kept and read(lines[number]).words in kept):
+            removed[rule].append(lines[number])
+            lines[number] = ""
+
+    body = join_lines(lines)
+    if not kept and _is_empty(lines, template, lost_a_notice=NOTICE in removed):
+        return Rejection("empty", "The page has no content besides menus and notices.")
+    cuts = ((rule, " ".join(map(visible, texts[:12]))) for rule, texts in removed.items())
+    return Page(title, body, draft.cuts + summarize_cuts(cuts))
+
+
+def _rules(lines: list[str], draft: Draft, template: Template) -> dict[int, str]:
+    """Return the lines that are chrome, each with the rule that says so."""
+    edges = Edges(lines, draft, template.repeats, template.pages >= LARGE_SITE_PAGES)
+    start = edges.start()
+    end = edges.end(start)
+    notices = _notices(lines, zone(lines, draft.delimited)) if template.notices else set()
+    return {
+        **dict.fromkeys(range(start), "above the content"),
+        **dict.fromkeys(range(end, len(lines)), "below the content"),
+        **dict.fromkeys(edges.bars(start, end), "repeated row of links"),
+        **{number: NOTICE for number in notices if read(lines[number]).key in template.notices},
+    }
+
+
+def _is_empty(lines: list[str], template: Template, lost_a_notice: bool) -> bool:
+    """Say whether what is left is nothing, a notice, or only what every page has."""
+    left = list(islice(filter(None, lines), MAX_NOTICE_LINES + 1))
+    if len(left) > MAX_NOTICE_LINES or any(map(is_code, left)):
+        return False
+    if any(read(text).level for text in left):
+        return lost_a_notice and all(read(text).level for text in left)
+    notices = _notices(left, list(range(len(left))))
+    return all(
+        number in notices or all(phrase.key in template.repeats for phrase in read(text).phrases)
+        for number, text in enumerate(left)
+    )
 
 
 def _notices(lines: list[str], numbers: list[int]) -> set[int]:

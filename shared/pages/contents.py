@@ -2,12 +2,12 @@
 
 import re
 
-from shared.pages.markdown import LINK, is_code, visible, words
+from shared.pages.markdown import LINK_LINE, is_code, visible
 from shared.pages.phrases import read
+from shared.pages.text import words
 
 MIN_ENTRIES = 3  # without a caption
 
-_ENTRY = re.compile(rf"[\s*+\-\d.\\)]*+{LINK.pattern}[\s*]*+")
 _CAPTION = re.compile(
     r"(?:table of |page )?contents|on this page|in this (?:article|page)|topics|inhalt\w*|sommaire"
     r"|table des matières|(?:tabla de )?contenidos?|[ií]ndice|sum[aá]rio|sommario|inhoud\w*"
@@ -46,4 +46,4 @@ def without_contents(lines: list[str], url: str, kept: set[str]) -> tuple[list[s
 
 
 def _is_entry(line: str) -> bool:
-    return not is_code(line) and _ENTRY.fullmatch(line) is not None
+    return not is_code(line) and LINK_LINE.fullmatch(line) is not None

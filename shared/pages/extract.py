@@ -10,33 +10,38 @@ from turbohtml import Document, Element
 from shared.fetch.record import Record
 from shared.pages import links
 from shared.pages.contents import without_contents
-from shared.pages.markdown import join_lines, visible, words
+from shared.pages.markdown import join_lines, visible, without_husks
 from shared.pages.model import Draft, Rejection, summarize_cuts
 from shared.pages.phrases import read
-from shared.pages.region import KEPT, find_content
+from shared.pages.region import KEPT, MAX_DEPTH, find_content
 from shared.pages.render import to_markdown
 from shared.pages.screen import Signs, screen
+from shared.pages.text import words
 from shared.pages.tidy import tidy
 from shared.pages.titles import choose_title
 from shared.settings import Site
 
-CLEANER_VERSION = 2
+CLEANER_VERSION = 3  # raise it with any change that can alter a page's output
 
-MAX_DEPTH = 400
 MAX_ELEMENTS = 1_000_000
 MAX_LINK_CHARS = 50_000_000  # in all of a page's links, once they are absolute
 MAX_STUB_CHARS = 300
 
-_TOO_DEEP = "/*" * (MAX_DEPTH + 1)
+_ROBOTS = "meta:is([name=robots i], [name=sitekb i])"
 _NOT_A_PAGE = re.compile(
     r"\W{0,9}(?:PDF-\d|PNG\r?\n|GIF8[79]a|PK\x03\x04|.{0,9}JFIF\0)"
     r"|\s*+(?:<\?xml[^>]*+>\s*+)*+<(?:rss|feed|urlset|sitemapindex|svg xmlns)\b(?![\s\S]*<body)"
 )
 _CHALLENGE_SCRIPT = re.compile(
-    r"_cf_chl_opt|px-captcha|captcha-delivery|_Incapsula_Resource\?CWU|awswaf"
+    r"_cf_chl_opt|_pxCaptcha|px-captcha|captcha-delivery|_Incapsula_Resource\?CWU|awswaf"
 )
 _ABOUT_404 = re.compile(r"[/_-]404(?:[_-]not[_-]found)?(?:\.html?|/)?$", re.IGNORECASE)
-_MOUNT_POINT = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, [ng-app], main"
+_MOUNT_POINTS = (
+    "div:is(#root, #app, #__next, #__nuxt, #___gatsby, #svelte, [ng-app])",
+    "app-root",
+    "main:empty",
+    "noscript:not(:has(img, iframe))",
+)
 _TOO_BIG = Rejection("too_big", "The page has more elements or links than can be cleaned.")
 
 
@@ -56,6 +61,13 @@ class _Reading:
 
 def extract(record: Record, site: Site) -> Draft | Rejection:
     """Turn a record into a draft. The links of a rejected record are not to be followed."""
+    try:
+        return _extract(record, site)
+    except Exception as error:  # One odd page must not stop a crawl; it keeps its last good text.
+        return Rejection("unreadable", f"The page could not be cleaned ({type(error).__name__}).")
+
+
+def _extract(record: Record, site: Site) -> Draft | Rejection:
     has_html = bool(record.html) and not record.html.isspace()
     if _NOT_A_PAGE.match(record.html if has_html else record.markdown):
         return Rejection("not_a_page", "The address serves a file or a feed, not a web page.")
@@ -69,7 +81,7 @@ def extract(record: Record, site: Site) -> Draft | Rejection:
         return rejection
     kept = {read(line).words for line in page.kept} - {""}
     lines, lists = without_contents(page.lines, record.served, kept)
-    body = join_lines(lines)
+    body = join_lines(without_husks(lines))
     if not body and not page.links:
         return Rejection("empty", "The page has no text and no links.")
     directives = links.robots_directives([record.x_robots_tag, *page.robots])
@@ -99,61 +111,55 @@ def _read_markdown(record: Record) -> _Reading | Rejection:
     first, *rest = [number for number, line in enumerate(lines) if line][:2] or [0]
     if rest and visible(lines[first]).split() == record.title.split():
         lines[first] = ""
-    return _Reading(lines, links.followable(hrefs, resolver))
+    return _Reading(lines, resolver.followable(hrefs))
 
 
 def _read_html(record: Record, site: Site) -> _Reading | Rejection:
     document = turbohtml.parse(
         record.html.removeprefix("\ufeff"), positions=False, allow_declarative_shadow_roots=False
     )
-    if document.xpath(_TOO_DEEP):
-        return Rejection("too_deep", f"The page nests its HTML more than {MAX_DEPTH} levels deep.")
     base = links.base_of(document, record.served)
-    hrefs = links.hrefs_in(document)
-    if _is_too_big(document, record.html, len(base)):
+    redirect = links.redirect_of(document)
+    hrefs = [*links.hrefs_in(document), redirect]
+    addresses = len(hrefs) + len(document.select("img")) + len(document.select("a[rel]"))
+    if addresses * len(base) > MAX_LINK_CHARS or (
+        len(record.html) > MAX_ELEMENTS and document.xpath(f"count(//*) > {MAX_ELEMENTS}")
+    ):
         return _TOO_BIG
     resolver = links.Resolver(base)
-    found = links.followable(hrefs, resolver)
+    found = resolver.followable(hrefs)
     named = document.select_one("title:not(svg *)")
     title = named.text if named else ""
-    robots = [
-        meta.attr("content") or ""
-        for meta in document.select("meta[name=robots i], meta[name=sitekb i]")
-    ]
-    refresh = document.meta_refresh()
-    body = document.select_one("body") or Element("body")
-    signs = _signs(document, record.html, has_links=bool(found))
+    robots = [meta.attr("content") or "" for meta in document.select(_ROBOTS)]
+    redirects = resolver.followable([redirect]) not in ((), resolver.followable([record.served]))
+    signs = _signs(document, has_links=bool(found))
 
-    region = find_content(body, site)
+    region = find_content(document, site)
+    if region is None:
+        return Rejection("too_deep", f"The page nests its HTML more than {MAX_DEPTH} levels deep.")
     protected = region.root.select(KEPT) if site.keep_selectors else []
     if site.keep_selectors and region.root.closest(KEPT):
         protected = [region.root]
     kept = [line for element in protected for line in to_markdown(deepcopy(element), resolver)]
     lines = to_markdown(region.root, resolver)
-    if refresh and refresh[1] and len(words(region.root.text[:9000])) < MAX_STUB_CHARS:
+    if redirects and len(words(region.root.text[:9000])) < MAX_STUB_CHARS:
         return _Reading([], found, title, robots)  # it only says where the page has gone
     return _Reading(lines, found, title, robots, region.removed, kept, region.delimited, signs)
 
 
-def _is_too_big(document: Document, html: str, base_chars: int) -> bool:
-    if len(html) * base_chars < MAX_LINK_CHARS * 8 and len(html) < 3 * MAX_ELEMENTS:
-        return False  # too short to hold that many
-    return bool(
-        document.xpath(
-            "count(//*) > $elements or count(//a | //img) > $links",
-            elements=MAX_ELEMENTS,
-            links=MAX_LINK_CHARS // max(base_chars, 1),
-        )
-    )
-
-
-def _signs(document: Document, html: str, has_links: bool) -> Signs:
+def _signs(document: Document, has_links: bool) -> Signs:
+    scripts = document.select("script")
+    if len(document.select("p")) > 20:
+        return Signs()  # they count only on a short page, and take time to find
     awaited = not has_links or any(
         not element.text.strip() or "javascript" in element.text.lower()
-        for element in document.select(f"{_MOUNT_POINT}, noscript:not(:has(img, iframe))")[:5]
+        for selector in _MOUNT_POINTS
+        for element in document.select(selector)[:3]
     )
     return Signs(
-        challenge_script=len(html) < 50_000 and _CHALLENGE_SCRIPT.search(html) is not None,
+        challenge_script=any(
+            _CHALLENGE_SCRIPT.search(script.html[:2000]) for script in scripts[:9]
+        ),
         password_field=document.select_one("input[type=password i]") is not None,
-        mount_point=awaited and document.select_one("script") is not None,
+        mount_point=awaited and bool(scripts),
     )

@@ -5,13 +5,21 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 import ada_url
-from turbohtml import Document, Node
+from turbohtml import Document
 
 from shared.urls import MAX_URL_CHARS
 
+MAX_REDIRECT_SECONDS = 15
+
 _WEB = ("http://", "https://")
 _SAFE = (*_WEB, "mailto:", "tel:", "ftp://")
-_PLAIN_PATH = re.compile(r"[\w-][\w.-]*(?:/[\w-][\w.-]*)*/?", re.ASCII)
+_FOLLOWED = (
+    ("a:not([rel~=nofollow i])", "href"),
+    ("area:not([rel~=nofollow i])", "href"),
+    ("link:is([rel~=next i], [rel~=prev i])", "href"),
+    ("frame", "src"),
+    ("iframe", "src"),
+)
 _BREAKS_MARKDOWN = re.compile(r"[\s\"()<>\\`|]")
 _DIRECTIVES_WITH_VALUES = ("max-", "unavailable_after")
 
@@ -20,52 +28,54 @@ class Resolver:
     """Resolves the addresses on one page. What is unusable or unsafe becomes ""."""
 
     def __init__(self, base: str) -> None:
-        self._base = _join(base, base).partition("#")[0]
-        self._folders: dict[str, str] = {}
+        self._base = _join(base, "")
+        self._folder = _join(base, ".")
+        self._sibling = _join(base, "../_/")
+        self._root = _join(base, "/")
 
-    def page(self, href: str) -> str:
-        """Resolve an address that has no fragment."""
-        # A menu has the same targets on every page, behind a varying number of "../".
-        # Resolving that prefix on its own lets all pages share one cache.
-        rest = href.lstrip("./")
-        prefix = href[: len(href) - len(rest)]
-        if rest[:1].isalnum() and (not prefix or (prefix[-1] == "/" and "//" not in prefix)):
-            if prefix not in self._folders:
-                self._folders[prefix] = _join(self._base, prefix or ".")
-            if len(href) < 500:
-                return _join_cached(self._folders[prefix], f"./{rest}" if prefix else rest)
-        return _join(self._base, href) if href else self._base
+    def pages(self, hrefs: Iterable[str]) -> list[str]:
+        """Resolve addresses and take off their fragments."""
+        # Menus are most of a site's links. Resolving each against no more of the page's address
+        # than it depends on lets the pages share one cache.
+        return [
+            _join_cached(self._sibling, href)
+            if href.startswith("../")
+            else _join_cached(self._root, href)
+            if href.startswith(("/", "http://", "https://"))
+            else _join_cached(self._folder, href)
+            if href[:1].isalnum() and ":" not in href
+            else self._base
+            if href.startswith("#")
+            else _join(self._base, href)
+            for href in hrefs
+        ]
 
     def target(self, href: str) -> str:
         """Resolve an address and spell it so that it cannot break out of a Markdown link."""
-        address, mark, fragment = href.strip().partition("#")
-        page = self.page(address)
+        [page] = self.pages([href])
+        _, mark, fragment = href.rstrip().partition("#")
         return page and _BREAKS_MARKDOWN.sub(_quote, page + mark + fragment)
+
+    def followable(self, hrefs: Iterable[str]) -> tuple[str, ...]:
+        away = [href for href in dict.fromkeys(hrefs) if href and href[0] != "#"]
+        return tuple([url for url in dict.fromkeys(self.pages(away)) if url.startswith(_WEB)])
 
 
 def _quote(match: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in match[0].encode())
+    return "".join(f"%{byte:02X}" for byte in match[0].encode(errors="replace"))
 
 
 def _join(base: str, href: str) -> str:
     if len(href) > MAX_URL_CHARS:
         return ""
     try:
-        url = ada_url.join_url(base, href)
+        url = ada_url.join_url(base, href.partition("#")[0])
     except ValueError:
         return ""
     return url if url.startswith(_SAFE) else ""
 
 
-@lru_cache(maxsize=20_000)
-def _join_cached(folder: str, href: str) -> str:
-    return folder + href if folder and _PLAIN_PATH.fullmatch(href) else _join(folder, href)
-
-
-def strings(node: Node, xpath: str) -> list[str]:
-    """Return the attribute values that an XPath finds, without making an object per element."""
-    found = node.xpath(xpath)
-    return [value for value in found if isinstance(value, str)] if isinstance(found, list) else []
+_join_cached = lru_cache(maxsize=8192)(_join)
 
 
 def base_of(document: Document, served: str) -> str:
@@ -76,21 +86,19 @@ def base_of(document: Document, served: str) -> str:
 
 def hrefs_in(document: Document) -> list[str]:
     """Return every address that the page invites a crawler to follow, as it is written."""
-    hrefs = strings(document, "//a[not(@rel)]/@href")
-    for element in document.select(
-        ":is(a[rel], area, link[rel~=next i], link[rel~=prev i])[href], :is(frame, iframe)[src]"
-    ):
-        if "nofollow" not in (element.attr("rel") or "").lower():
-            hrefs.append(element.attr("href") or element.attr("src") or "")
-    if refresh := document.meta_refresh():
-        hrefs.append(refresh[1])
-    return hrefs
+    # One query for each tag: only those use the parser's index, and the rest walk the whole tree.
+    return [
+        element.attr(attribute) or ""
+        for selector, attribute in _FOLLOWED
+        for element in document.select(selector)
+    ]
 
 
-def followable(hrefs: Iterable[str], resolver: Resolver) -> tuple[str, ...]:
-    addresses = dict.fromkeys([href.partition("#")[0] for href in hrefs])
-    addresses.pop("", None)
-    return tuple(url for url in dict.fromkeys(map(resolver.page, addresses)) if url[:4] == "http")
+def redirect_of(document: Document) -> str:
+    """Return where a <meta> tag sends the reader without leaving time to read, or ""."""
+    declared = document.select_one("meta[http-equiv=refresh i]:not(noscript *)")
+    refresh = document.meta_refresh() if declared else None
+    return refresh[1] if refresh and refresh[0] <= MAX_REDIRECT_SECONDS else ""
 
 
 def robots_directives(values: Iterable[str]) -> set[str]:

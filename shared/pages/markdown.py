@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterable
 
 from shared.pages.model import Page
+from shared.pages.text import words
 
 # Every repeat is possessive or bounded, so that a line of brackets cannot make a search quadratic.
-_LABEL = r"(?:[^\[\]\\\n]++|\\.|\[(?:[^\[\]\\\n]++|\\.)*+\])*+"
+_LABEL = r"(?:[^\[\]\\\n`]++|`[^`\n]{0,200}+`|`|\\.|\[(?:[^\[\]\\\n]++|\\.)*+\]){0,200}+"
 _TARGET = r"<[^<>\n]*+>|(?:[^()\\\n\"]++|\\.|\([^()\n]*+\))*+"
 LINK = re.compile(
     rf"(?P<image>!?)(?<!\\)\[(?P<label>{_LABEL})\]"
     rf"\((?P<target>{_TARGET})(?: *+\"(?:[^\"\\\n]|\\.){{0,500}}+\")? *+\)"
 )
+LINK_LINE = re.compile(rf"[\s*+\-\d.\\)]*+{LINK.pattern}[\s*]*+")
 HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(?=\S)")
 HEADING_TAGS = "h1, h2, h3, h4, h5, h6"
 ITEM = re.compile(r"[ \t]*+(?:[-*+]|\d{1,9}[.)]) ")
@@ -20,18 +22,9 @@ PERMALINK_LABEL = re.compile(
     r"[\s#¶§◆⚓🔗\u200b\ufe0f\ue000-\uf8ff\\]*+|(?:permalink|permanent link|link to this)\b.*", re.I
 )
 
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _FENCE = re.compile(r"((?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+)(`{3,}+(?!.*`)|~{3,}+)(.*)")
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|[*`]")
-_WORD = re.compile(r"[^\W_]+")
-
-
-def printable(text: str) -> str:
-    """Return `text` with plain line ends and no control character or half of a surrogate pair."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return _CONTROL.sub(lambda match: " " if match[0].isspace() else "", text)
+_HUSKS = {"", "-", "*", "\\", *("#" * level for level in range(1, 7))}
 
 
 def split_lines(markdown: str) -> list[str]:
@@ -41,9 +34,13 @@ def split_lines(markdown: str) -> list[str]:
     unbalance a fence.
     """
     lines = markdown.split("\n")
+    if "```" not in markdown and "~~~" not in markdown:
+        return lines
     items: list[str] = []
     start, indent, fence = 0, "", ""
-    for number in [n for n, line in enumerate(lines) if "```" in line or "~~~" in line]:
+    for number in [
+        n for n, line in enumerate(lines) if ("`" in line and "```" in line) or "~" in line
+    ]:
         match = _FENCE.match(lines[number])
         if match and not fence:
             items += lines[start:number]
@@ -60,20 +57,25 @@ def is_code(item: str) -> bool:
     return "\n" in item
 
 
+def is_rule(item: str) -> bool:
+    return len(item) >= 3 and not item.strip("-*_ ")
+
+
 def join_lines(items: list[str]) -> str:
-    """Undo `split_lines`, without empty headings and items, or rules and blanks that part nothing."""
-    lines = [""]
-    for item in items:
-        if len(item) < 20 and not item.strip("#\\ \xa0") or item.strip() in ("-", "*"):
-            item = ""
-        if item or lines[-1]:
-            lines.append(item)
-    start, end = 0, len(lines)
-    while start < end and not lines[start].strip("-*_ "):
+    """Undo `split_lines`, without the blank lines and rules that part nothing."""
+    start, end = 0, len(items)
+    while start < end and not items[start].strip("-*_ "):
         start += 1
-    while start < end and not lines[end - 1].strip("-*_ "):
+    while start < end and not items[end - 1].strip("-*_ "):
         end -= 1
-    return "\n".join(lines[start:end]).rstrip()
+    inner = items[start:end]
+    pairs = zip(inner, ["", *inner], strict=False)
+    return "\n".join([item for item, before in pairs if item or before]).rstrip()
+
+
+def without_husks(items: list[str]) -> list[str]:
+    """Blank the headings, list items and line breaks that have no text."""
+    return ["" if item and len(item) < 9 and item.strip() in _HUSKS else item for item in items]
 
 
 def visible(line: str) -> str:
@@ -81,17 +83,6 @@ def visible(line: str) -> str:
     if "](" in line:
         line = LINK.sub(lambda link: "" if link["image"] else visible(link["label"]), line)
     return _ESCAPE.sub(lambda match: match[1] or "", line)
-
-
-def words(text: str) -> str:
-    """Reduce text to its lower-case words, for comparing."""
-    return " ".join(_WORD.findall(text.lower()))
-
-
-def count_words(spelled: str) -> int:
-    """Count the result of `words`. Where a script has no spaces, two characters make a word."""
-    unspaced = 0 if spelled.isascii() else len(_UNSPACED.findall(spelled))
-    return spelled.count(" ") + bool(spelled) + unspaced // 2
 
 
 def first_heading(lines: Iterable[str]) -> str:

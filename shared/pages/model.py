@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
+from shared.pages.text import printable
+
 MAX_CUTS = 30  # for each stage
 MAX_CUT_CHARS = 120
 
@@ -50,7 +52,7 @@ class Page:
 def summarize_cuts(removed: Iterable[tuple[str, str]]) -> tuple[Cut, ...]:
     """Turn (rule, text) pairs into a short list without blanks or repeats."""
     cuts = (
-        Cut(rule, " ".join(text.lstrip()[: MAX_CUT_CHARS * 8].split())[:MAX_CUT_CHARS])
+        Cut(rule, " ".join(printable(text[: MAX_CUT_CHARS * 4]).split())[:MAX_CUT_CHARS])
         for rule, text in dict.fromkeys(removed)
     )
     return tuple(islice((cut for cut in cuts if cut.text), MAX_CUTS))

@@ -9,15 +9,18 @@ import zlib
 from functools import lru_cache
 from typing import NamedTuple
 
-from shared.pages.markdown import HEADING, ITEM, LINK, count_words, words
+from shared.pages.markdown import HEADING, ITEM, LINK
+from shared.pages.text import count_words, words
 
 MAX_LINE_CHARS = 6000  # what is read of a line
+MAX_PHRASE_CHARS = 200  # what is compared of a phrase
 MAX_NOTICE_CHARS = 600
 
 _COOKIE_NOTICE = re.compile(
     r"\b(?:we|(?:web)?site|webs[ei]+te|wir|nous|sitio|sito|wij|мы|сайт|strona)\b.{0,40}"
     r"\b(?:us[aeio]|utili[sz]|verwend|nutz|gebruik|использ|używa).{0,60}(?:cookie|куки)"
     r"|\b(?:utilizamos|usamos|utilizziamo|usiamo|używamy|accept|agree|consent).{0,40}cookie"
+    r"|cookies?\b.{0,80}(?:accept|agree|consent|your experience|browsing)"
     r"|cookies help us|(?:サイト|사이트|网站|網站|我们|我們).{0,60}(?:cookie|クッキー|쿠키)"
 )
 _PROMPT = re.compile(
@@ -27,9 +30,10 @@ _PROMPT = re.compile(
 _FOOTER = re.compile(
     r"©|copyright|\(c\) \d|rights reserved|powered by|privacy policy|licensed under|trademark"
     r"|(?:built|generated|created|produced|made|rendered) (?:at|on|by|with|using|in \d|\d)"
-    r"|last (?:update|modified|built|edited|revised)|build\W{1,3}(?:\w+\W{1,3})?\d|edit (?:this|on)"
+    r"|last built|build\W{1,3}(?:\w+\W{1,3})?\d|edit (?:this|on)"
     r"|\d\d\W{1,4}\d\d?:\d\d|\d:\d\d:\d\d"
 )
+_DATED = re.compile(r"last (?:update|modified|edited|revised)")
 _PAGER = re.compile(
     r"\W*(?:prev(?:ious)?|next|zurück|weiter|précédent|suivant|anterior|siguiente|próximo|назад"
     r"|далее|[前次][への]\w*|[上下]一\w|이전|다음)(?: (?:topic|page|post|chapter|article))?\W*"
@@ -58,6 +62,7 @@ class Line(NamedTuple):
     prose: bool  # reads as a sentence, not as labels
     notice: bool  # worded as a cookie notice or a request for feedback
     footer: bool  # worded as a footer
+    dated: bool  # says when the page last changed, which an article may say too
     pager: bool  # has a label such as "Next"
     stamp: bool  # a copyright line or a build time, beyond doubt
 
@@ -73,15 +78,18 @@ def _read(text: str) -> Line:
     parts = _split(text[marker.end() :] if marker else text)
     plain = " ".join([part for part, _ in parts]).lower()
     short = len(plain) < MAX_NOTICE_CHARS
-    footer = short and not heading and _FOOTER.search(plain) is not None
+    footer = len(plain) < 400 and not heading and _FOOTER.search(plain) is not None
+    dated = len(plain) < 100 and _DATED.search(plain) is not None
     phrases, all_words = [], []
     for part, target in parts:
-        if spelled := words(part):
+        if spelled := words(part[:MAX_PHRASE_CHARS]):
             all_words.append(spelled)
             # A menu's link and the heading that it leads to are different phrases.
             kind = "#" if heading else "[" if target else ""
-            key = _key(kind + (_CHANGING.sub("", spelled).strip() if footer else spelled))
-            phrases.append(Phrase(key, count_words(spelled), target))
+            key = _key(kind + (_CHANGING.sub("", spelled).strip() if footer or dated else spelled))
+            phrases.append(
+                Phrase(key, count_words(spelled) + len(part[MAX_PHRASE_CHARS:]) // 6, target)
+            )
     return Line(
         phrases=tuple(phrases),
         words=" ".join(all_words),
@@ -90,6 +98,7 @@ def _read(text: str) -> Line:
         prose=any(phrase.size >= 3 and not phrase.target for phrase in phrases),
         notice=short and _is_notice(plain),
         footer=footer,
+        dated=dated,
         pager=any(len(part) < 25 and _PAGER.fullmatch(part.lower()) for part, _ in parts[:4]),
         stamp=footer and _STAMP.match(plain) is not None,
     )

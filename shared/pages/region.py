@@ -2,26 +2,27 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 
-from turbohtml import Element
+from turbohtml import Document, Element
 
 from shared.pages.markdown import HEADING_TAGS
-from shared.pages.suspects import is_chrome, measure, size_of, suspects
+from shared.pages.suspects import NAVIGATION, is_chrome, is_plain_menu, measure, size_of, suspects
 from shared.settings import Site
 
 _KEEP = "data-sitekb-keep"
 KEPT = f"[{_KEEP}]"
 
+MAX_DEPTH = 400
 MAX_CANDIDATES = 50
 MAX_LABEL_CHARS = 25
 
 _NOT_TEXT = (
-    "script, style, template, link, meta, title, desc, annotation, annotation-xml, iframe, canvas,"
+    "template, link, meta, title, desc, annotation, annotation-xml, iframe, canvas,"
     " video, audio, select, input, datalist, noframes, noembed, rp"
 )
-_DECLARED_MAIN = "main, [role=main]"
-_LIKELY_MAIN = ("#content, #main, #main-content", "article")
+_LIKELY_MAIN = ("[role=main], #content, #main, #main-content", "article")
 _MARKS = (
     ".headerlink, .linenos, .lineno, .line-numbers-rows, .gutter, .rouge-gutter, .lnt, .ln,"
     " .hljs-ln-numbers, .linenumber, .line-number, .blob-num"
@@ -37,57 +38,70 @@ class Region:
     removed: list[tuple[str, str]]  # rule and text
 
 
-def find_content(body: Element, site: Site) -> Region:
-    """Cut the chrome out of `body`, and return the element that holds the rest."""
-    pruner = _Pruner(body, site.keep_selectors)
+def find_content(document: Document, site: Site) -> Region | None:
+    """Cut the chrome out of `document` and return what holds the rest, unless it is too deep."""
+    body = document.select_one("body") or Element("body")
+    pruner = _Pruner(document, site.keep_selectors)
     for selector in site.drop_selectors:
         for element in body.select(selector):
             pruner.drop(element, f"drop selector {selector}", even_if_kept=True)
-    body.remove(_NOT_TEXT)
 
-    main = _main_of(body)
+    # Menus are most of a page's markup, so each later query is cheaper once they have gone.
+    menus = document.select("nav:not(nav nav)")
+    mains = document.select("main") or document.select("div[role=main]")
+    for element in [*document.select("script"), *document.select("style")]:
+        element.extract()
+    for menu in menus[:MAX_CANDIDATES]:
+        if is_plain_menu(menu):
+            pruner.drop(menu, NAVIGATION)
+
+    main = _holder(mains, body, declared=True)
+    for selector in _LIKELY_MAIN:
+        outer = main or body
+        main = _holder(outer.select(selector), outer, declared=False) or main
     for element in _outside(main, body) if main else ():
         pruner.drop(element, "outside the main region")
     root = body if not main or pruner.keeps_outside(main, body) else main
 
-    for element in root.select(_MARKS):
-        if not _LETTERS.search(element.text):
-            pruner.drop(element, "line number or permalink")
-    for element in root.select(_CONTROLS):
-        if _is_control(element):
-            pruner.drop(element, "control")
-    if found := suspects(root):
-        page = measure(root)
-        for element, kind in found:
-            if root in element.ancestors and is_chrome(element, kind, page, main is not None):
-                pruner.drop(element, kind)
+    if root.xpath("." + "/*" * max(0, MAX_DEPTH - len(list(root.ancestors)) + 1)):
+        return None
+    _drop_inside(root, pruner, delimited=main is not None)
     return Region(root, main is not None, pruner.removed)
 
 
-def _main_of(body: Element) -> Element | None:
-    """Return the innermost landmark that holds the page's own text."""
-    main = None
-    for selector in (_DECLARED_MAIN, *_LIKELY_MAIN):
-        outer = main or body
-        candidates = [
-            element
-            for element in outer.select(selector)[:MAX_CANDIDATES]
-            if not element.closest("aside, nav, footer")
-        ]
-        if candidates:
-            best = max(candidates, key=size_of) if len(candidates) > 1 else candidates[0]
-            if _holds_content(best, outer, selector == _DECLARED_MAIN, len(candidates) == 1):
-                main = best
-    return main
+def _drop_inside(root: Element, pruner: "_Pruner", delimited: bool) -> None:
+    root.remove(_NOT_TEXT)
+    for element in root.select(_MARKS):
+        if not _LETTERS.search(element.text):
+            pruner.drop(element, "")
+    for element in root.select(_CONTROLS):
+        if _is_control(element):
+            pruner.drop(element, "control")
+    page = cache(lambda: measure(root))
+    # All are judged before any goes, so that their order does not matter.
+    chrome = [(e, kind) for e, kind in suspects(root) if is_chrome(e, kind, page(), delimited)]
+    for element, kind in chrome:
+        if root in element.ancestors:
+            pruner.drop(element, kind)
+
+
+def _holder(landmarks: list[Element], outer: Element, declared: bool) -> Element | None:
+    """Return the largest landmark, if it holds the text of `outer`."""
+    candidates = [e for e in landmarks[:MAX_CANDIDATES] if not e.closest("aside, nav, footer")]
+    if not candidates:
+        return None
+    alone = len(candidates) == 1
+    best = candidates[0] if alone else max(candidates, key=size_of)
+    return best if _holds_content(best, outer, declared, alone) else None
 
 
 def _holds_content(inner: Element, outer: Element, declared: bool, alone: bool) -> bool:
     has_title = inner.select_one("h1") is not None
+    if declared and has_title and alone and inner.select_one("p, li, pre, td"):
+        return True
     size = size_of(inner)
     if not size or (not declared and not has_title and outer.select_one("h1")):
         return False
-    if declared and has_title and alone and inner.select_one("p, li, pre, td"):
-        return True
     share = 0.3 if declared else 0.7 if has_title and alone else 0.9
     return size >= share * size_of(outer) or measure(inner).own > share * measure(outer).own
 
@@ -117,18 +131,17 @@ def _is_control(element: Element) -> bool:
 class _Pruner:
     """Removes elements, spares what the site's settings keep, and notes what went."""
 
-    def __init__(self, body: Element, keep_selectors: tuple[str, ...]) -> None:
+    def __init__(self, document: Document, keep_selectors: tuple[str, ...]) -> None:
         self.removed: list[tuple[str, str]] = []
-        body.remove(KEPT)  # the mark is ours to set
-        self._kept = [e for css in keep_selectors for e in (body.parent or body).select(css)]
+        self._kept = [e for css in keep_selectors for e in document.select(css)]
         for element in self._kept:
             element.attrs[_KEEP] = ""
 
     def drop(self, element: Element, rule: str, even_if_kept: bool = False) -> None:
         if self._kept and not even_if_kept and element.closest(KEPT):
             return
-        if rule != "line number or permalink":
-            self.removed.append((rule, " ".join(islice(element.stripped_strings, 25))))
+        if rule:
+            self.removed.append((rule, " ".join(islice(element.stripped_strings, 12))))
         if self._kept and element.select_one(KEPT):
             element.prune(KEPT)
         else:

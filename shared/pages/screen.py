@@ -10,25 +10,20 @@ from dataclasses import dataclass
 from functools import cache
 
 from shared.pages import wording
-from shared.pages.markdown import LINK, count_words, heading_text, is_code, visible, words
+from shared.pages.markdown import HEADING, LINK, LINK_LINE, heading_text, is_code, visible
 from shared.pages.model import Rejection
+from shared.pages.phrases import read
+from shared.pages.text import count_words, words
 from shared.pages.titles import SEPARATOR
 
 MAX_WORDS = 200  # outside links
-MAX_BARE_WORDS = 50  # for a page without a heading of its own
+MAX_BRIEF_WORDS = 40
 MAX_HEADINGS = 4
 
 _SENTENCE_END = re.compile(r"[.!?…。！？]+\s*")
 _FILLER = re.compile(
     r"\b(?:o+ps|whoops|uh oh|sorry|error|erreur|fehler|erro|errore|ошибка|http|[45]\d\d|the|this"
     r"|that|our|we|re|are|is|was|currently|please|page|site|website|required)\b"
-)
-_PLACEHOLDER = re.compile(
-    r"(?:loading|please wait|laden|lädt|wird geladen|chargement|cargando|carregando|caricamento"
-    r"|загрузка|読み込み中|加载中|正在加载|로딩)(?: \w+){0,2}"
-    r"|.{0,80}(?:enable|turn on|activez?r?|activa|aktivieren sie|включите|启用) ?javascript.{0,80}"
-    r"|.{0,60}javascript ?(?:is (?:required|disabled)|must be|to (?:run|work)|\w*a[ck]tivier|を有効).{0,80}"
-    r"|.{0,80}without javascript enabled.{0,80}"
 )
 
 
@@ -48,49 +43,55 @@ def screen(title: str, lines: list[str], signs: Signs) -> Rejection | None:
     if prose is None:
         return None
     headings = [text for text in map(heading_text, lines) if text]
-    opening = _SENTENCE_END.split(prose[0])[:1] if prose else []
-    headlines = [*SEPARATOR.split(title), *headings[:2], *([] if headings else opening)]
-    headlines = [part for text in headlines for part in _SENTENCE_END.split(text)[:2]]
-    text = words(" ".join(prose))
-    has_sentence = any(_is_sentence(line) for line in prose)
-    bare = not headings and count_words(text) <= MAX_BARE_WORDS
-
+    named = [*SEPARATOR.split(title), *(headings[:2] or prose[:1])]
+    headlines = [part for text in named for part in _SENTENCE_END.split(text)[:2]]
     for kind in wording.KINDS:
         if kind is wording.NOT_FOUND and signs.asked_for_404:
             continue
         headline = next((h for h in headlines if _says_only(kind.headline, words(h))), "")
-        tells = set(_compiled(kind.tell).findall(text))
         markup = {"challenge": signs.challenge_script, "login": signs.password_field}.get(kind.code)
-        if headline:
-            agreed = bool(tells or markup) or not (has_sentence or kind.needs_tell)
-        else:
-            agreed = bare and len(tells) + bool(markup) >= (2 if text else 1)
-        if agreed:
+        if _agrees(kind, words(headline), prose, bool(markup), bool(headings)):
             said = f' ("{headline[:60]}")' if headline else ""
             return Rejection(kind.code, f"The server sent {kind.name}{said} in place of the page.")
 
-    waiting = [line for line in prose if _PLACEHOLDER.fullmatch(words(line))]
-    if len(waiting) == len(prose) and (waiting or (signs.mount_point and _no_links(lines))):
+    waiting = [line for line in prose if _compiled(wording.PLACEHOLDER).fullmatch(words(line))]
+    blank = len(headings) == len([line for line in lines if line])
+    if headings and not signs.mount_point:  # it may be advice on enabling JavaScript
+        waiting = [line for line in waiting if _compiled(wording.THIS_PAGE).search(line.lower())]
+    if len(waiting) == len(prose) and (waiting or (signs.mount_point and blank)):
         return Rejection("shell", "The page is an empty shell that only JavaScript would fill.")
     return None
 
 
-def _no_links(lines: list[str]) -> bool:
-    return not any(line and not heading_text(line) for line in lines)
+def _agrees(
+    kind: wording.Kind, headline: str, prose: list[str], markup: bool, has_heading: bool
+) -> bool:
+    text = words(" ".join(prose))
+    signs = len(set(_compiled(kind.tell).findall(text))) + markup
+    brief = count_words(text) <= MAX_BRIEF_WORDS
+    if not headline:
+        return brief and not has_heading and signs >= (2 if text else 1)
+    if signs or (brief and _compiled(kind.unmistakable).search(headline)):
+        return True
+    return not any(map(_is_sentence, prose)) and bool(_compiled(kind.labels).search(text))
 
 
 def _short_prose(lines: list[str]) -> list[str] | None:
     """Return the text outside headings and links, or None if the page has substance."""
     prose: list[str] = []
     size = headings = 0
+    if sum([len(line) for line in lines[:300] if "](" not in line]) > 15 * MAX_WORDS:
+        return None
     for line in filter(None, lines):
         if is_code(line):
             return None
-        if heading_text(line):
+        if HEADING.match(line):
             headings += 1
-        elif words(LINK.sub("", line)):
-            prose.append(visible(line).strip())
-            size += count_words(words(prose[-1]))
+        elif not LINK_LINE.fullmatch(line) and words(LINK.sub("", line)):
+            size += count_words(words(visible(line)))
+            # Without HTML, a stand-in still has the site's footer around it.
+            if not (read(line).stamp or read(line).notice):
+                prose.append(visible(line).strip())
         if size > MAX_WORDS or headings > MAX_HEADINGS:
             return None
     return prose

@@ -16,11 +16,16 @@ from shared.pages.markdown import HEADING_TAGS
 MAX_SUSPECTS = 3000
 SHORT_CHARS = 160
 
-# Each kind needs more from the text than the one before it.
-NAVIGATION, FURNITURE, ASIDE, MENU = "navigation", "page furniture", "aside", "menu"
+CONTENTS = "contents list"  # goes if its links all point into the page
+NAVIGATION = "navigation"  # goes if it is links, or a few words around some
+FURNITURE = "page furniture"  # goes unless it is much of the page, or long and among paragraphs
+ASIDE = "aside"  # the same, but among paragraphs only if it is links
+MENU = "menu"  # goes only if it is links
 
 _NAMES = {
-    NAVIGATION: r"\w*nav|nav(?:bar|igation|header|footer|links?|path)|breadcrumbs?|pager|pagination",
+    CONTENTS: r"\w*toc|toctree|table ?of ?contents",
+    NAVIGATION: r"\w*nav|nav(?:bar|igation|header|footer|links?|path)|breadcrumbs?|pager"
+    r"|pagination",
     FURNITURE: (
         r"\w*footer|cookies?|consent|gdpr|newsletter|subscribe|popup|modal|share|sharing"
         r"|social|ads?|advert\w*|promo|feedback|copyright|sr only|screen reader|visually ?hidden"
@@ -28,7 +33,7 @@ _NAMES = {
     ),
     ASIDE: r"\w*sidebar|related|recommend\w*|comments|respond",
     MENU: r"\w*menu|menubar|header|masthead|topbar|toolbar|banner|prev|next|skip|tags|languages?"
-    r"|edit|actions|search",
+    r"|edit|actions|search|dropdown|filters?",
 }
 _KIND_BY_NAME = [(kind, re.compile(rf"\b(?:{names})\b")) for kind, names in _NAMES.items()]
 _KIND_BY_LANDMARK = {
@@ -39,8 +44,11 @@ _KIND_BY_LANDMARK = {
 }
 _LANDMARKS = "nav, header, footer, aside, dialog, form, search, [role]"
 _NAMED = ":is(div, section, ul, ol, table, p, address, details):is([class], [id])"
-_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
-_STATE = re.compile(r"\b(?:has|with|no|without|is|tag|category)[-_]\S*")  # such as has-sidebar
+_NAMED_INLINE = "a[class*=skip], span:is(.sr-only, .visually-hidden, .screen-reader-text)"
+_NAME_WORD = re.compile(r"(?<![a-z\d])[a-z]+|[A-Z][a-z]+|[A-Z]+")
+# Such as has-sidebar, tag-cookies and top-[--nav-height], which do not say what the element is.
+_STATE = re.compile(r"\b(?:has|with|no|without|is|tag|category)[-_]\S*|\[\S*")
+_NOT_COUNTED = b" \t\n\r" + bytes(range(0x80, 0xC0))  # white space and UTF-8's trailing bytes
 _IN_CONTENT = "main, article, section, [role=main]"
 
 
@@ -65,29 +73,24 @@ def _printed(text: str) -> int:
     return len(text.encode(errors="replace").translate(None, _NOT_COUNTED))
 
 
-_NOT_COUNTED = b" \t\n\r" + bytes(range(0x80, 0xC0))  # and the trailing bytes of a character
-
-
 def suspects(root: Element) -> list[tuple[Element, str]]:
     """Return each suspect below `root`, with the kind of chrome that it may be."""
     found = [(element, _landmark_kind(element)) for element in root.select(_LANDMARKS)]
-    found += [(element, _name_kind(element)) for element in root.select(_NAMED)]
     found += [
-        (element, _kind_of(element.attr("class") or "")[0])
-        for element in root.select(
-            "a[class*=skip], a[class*=edit], .sr-only, .visually-hidden, .screen-reader-text"
-        )
+        (element, _name_kind(element)) for element in root.select(f"{_NAMED}, {_NAMED_INLINE}")
     ]
     # Links to a page's translations say so, in any language.
     switchers = root.select("a[hreflang] + a[hreflang]")
     found += [(link.parent, NAVIGATION) for link in switchers if isinstance(link.parent, Element)]
-    return [suspect for suspect in found if suspect[1]][:MAX_SUSPECTS]
+    return [suspect for suspect in dict.fromkeys(found) if suspect[1]][:MAX_SUSPECTS]
 
 
 def _landmark_kind(element: Element) -> str:
     kind = _KIND_BY_LANDMARK.get(element.attr("role") or element.tag, "")
     if element.tag == "header" and element.closest(_IN_CONTENT):
         return MENU  # an article's header holds its title and date
+    if element.tag == "footer" and element.closest("article"):
+        return MENU
     if element.tag == "footer" and element.closest("blockquote, figure"):
         return ""
     if element.tag == "aside" and element.closest(_IN_CONTENT):
@@ -113,6 +116,14 @@ def _kind_of(names: str) -> tuple[str, str]:
     return "", ""
 
 
+def is_plain_menu(nav: Element) -> bool:
+    """Say whether a <nav> is chrome whatever the rest of the page is like."""
+    before = [e for e in islice(nav.previous_siblings, 9) if isinstance(e, Element)]
+    if any(e.matches(HEADING_TAGS) for e in before):
+        return False
+    return not nav.select_one("h1, pre, main, article")
+
+
 def is_chrome(element: Element, kind: str, page: Size, delimited: bool) -> bool:
     if element.closest("pre, code") or element.select_one("pre"):
         return False
@@ -121,6 +132,9 @@ def is_chrome(element: Element, kind: str, page: Size, delimited: bool) -> bool:
         return False
     mostly_links = size.own <= size.total / 2
     short = size.own < SHORT_CHARS
+    if kind == CONTENTS:
+        links = [link.attr("href") or "" for link in element.select("a[href]")]
+        return mostly_links and bool(links) and all(href.startswith("#") for href in links)
     if kind == MENU:
         return mostly_links and not element.select_one(f"{HEADING_TAGS}, .title")
     if kind == NAVIGATION:
@@ -130,7 +144,7 @@ def is_chrome(element: Element, kind: str, page: Size, delimited: bool) -> bool:
         return element.tag != "table" and (
             mostly_links or (kind == FURNITURE and size.own < 2 * SHORT_CHARS)
         )
-    return mostly_links or short or size.own < 0.3 * page.own or element.matches("footer, aside")
+    return mostly_links or short or size.own < 0.5 * page.own or element.matches("footer, aside")
 
 
 def _is_the_content(element: Element, size: Size, page: Size, delimited: bool) -> bool:
@@ -138,6 +152,8 @@ def _is_the_content(element: Element, size: Size, page: Size, delimited: bool) -
         return True
     if element.matches("footer, aside, header > *"):
         return False
+    if size.total == page.total and element.select_one(HEADING_TAGS):
+        return True  # a wrapper of the whole page
     if size.own > max(SHORT_CHARS, page.own * 0.5) and element.tag != "nav":
         return True
     # A landing page: its list of links is all that stands under its title.
@@ -160,8 +176,7 @@ def _links_home(title: Element) -> bool:
 
 
 def _among_paragraphs(element: Element) -> bool:
-    near = [*islice(element.previous_siblings, 12), *islice(element.next_siblings, 12)]
-    return any(
-        isinstance(sibling, Element) and sibling.matches(f"p, pre, .para, .section, {HEADING_TAGS}")
-        for sibling in near
-    )
+    if element.closest(".section, .chapter") or element.matches("section > *"):
+        return True
+    near = [*islice(element.previous_siblings, 8), *islice(element.next_siblings, 8)]
+    return any(isinstance(e, Element) and e.matches(f"p, pre, {HEADING_TAGS}") for e in near)

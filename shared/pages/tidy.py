@@ -3,10 +3,12 @@
 import re
 
 from shared.pages.links import Resolver
-from shared.pages.markdown import CODE_SPAN, LINK, PERMALINK_LABEL, is_code, printable, split_lines
+from shared.pages.markdown import CODE_SPAN, LINK, PERMALINK_LABEL, is_code, split_lines
+from shared.pages.text import printable
 
 _INLINE = re.compile(
-    rf"(?P<verbatim>\\.|{CODE_SPAN})"
+    r"(?P<underscore>(?<=[^\W_])\\_(?=[^\W_]))"
+    rf"|(?P<verbatim>\\.|{CODE_SPAN})"
     rf"|{LINK.pattern}"
     r"|<(?P<autolink>(?:https?://|mailto:|\.{0,2}/(?=[^\s<>]{0,200}[/.]))[^\s<>]*+)>"
     r"|(?P<break><br ?/?>)"
@@ -16,10 +18,11 @@ _LIVE = re.compile(
     r"|<(?:https?://|mailto:)[^\s<>`]*+>)"
     r"|<(?=[A-Za-z/!?])|(?<=[^\\]\])\(|`|~(?=~~)"
 )
+_PADDING = re.compile(r"( ) ++|(---)-++")
 _ESCAPED = re.compile(r"\\([()_])|&amp;")
 _TITLE = re.compile(r"\s*+(?:[\"'(].*)?")
 _DEFINITION = re.compile(r"([ >]*+\[(?!\^)[^\[\]]++\]):[ \t]*+(\S*+)(.*)")
-_PAYLOAD = re.compile(r"data:[\w/+.;=-]{0,100};base64,[\w+/=%]{100,}")
+_PAYLOAD = re.compile(r"data:[\w/+.;=-]{0,100};base64,[\w+/=%]{100,}|(?<=\]\()data:[^)]*+")
 _PREAMBLE = re.compile(
     r"\A(?:---\n(?:[\w-]+:.*\n(?:[ \t-] .*\n)*+){1,50}+---\n|(?:\s*+<(?:\?xml|!doctype)[^<>]*+>)+)",
     re.IGNORECASE,
@@ -30,7 +33,21 @@ def tidy(markdown: str, resolver: Resolver) -> tuple[list[str], list[str]]:
     """Return the lines, with absolute links and nothing live in them, and the links as written."""
     tidier = _Tidier(resolver)
     items = split_lines(_PREAMBLE.sub("", printable(markdown)))
-    return [item if is_code(item) else tidier.line(item) for item in items], tidier.hrefs
+    return [
+        _contained(item) if is_code(item) else tidier.line(item) for item in items
+    ], tidier.hrefs
+
+
+def _contained(code: str) -> str:
+    """Take a fence out of its list or quote if its lines leave it, which would end it early."""
+    opener, *lines, _ = code.split("\n")
+    before = opener[: len(opener) - len(opener.lstrip(" \t>-*+.)0123456789"))]
+    indent = re.sub(r"[^>\t]", " ", before)
+    if all(line.startswith(indent) or line.rstrip() == indent.rstrip() for line in lines):
+        return code
+    opener = opener[len(before) :]
+    fence = opener[: len(opener) - len(opener.lstrip(opener[0]))]
+    return "\n".join([opener, *lines, fence])
 
 
 class _Tidier:
@@ -50,7 +67,9 @@ class _Tidier:
         line = _INLINE.sub(self._inline, _PAYLOAD.sub("data:", line))
         # Escaping comes last, because taking a link away can join its neighbours into a tag.
         line = _LIVE.sub(lambda match: match["safe"] or f"\\{match[0]}", line)
-        return line.rstrip() if line.startswith(("#", "|")) or not line.strip() else line
+        if line.startswith("|"):
+            line = _PADDING.sub(lambda match: match[1] or match[2], line)
+        return line if line.endswith("  ") and line[0] != "#" and line.strip() else line.rstrip()
 
     def _target(self, href: str) -> str:
         return self._resolver.target(href.strip(" <>"))
@@ -58,6 +77,8 @@ class _Tidier:
     def _inline(self, match: re.Match[str]) -> str:
         if match["verbatim"]:
             return match[0]
+        if match["underscore"]:
+            return "_"  # inside a word it needs no escape, and a search would miss it
         if match["autolink"]:
             self.hrefs.append(match["autolink"])
             url = self._target(match["autolink"])

@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection
 from urllib.parse import unquote, urlsplit
 
-from shared.pages.markdown import first_heading, printable
+from shared.pages.markdown import first_heading
+from shared.pages.text import printable
 
 MAX_TITLE_CHARS = 500
 

@@ -1,0 +1,79 @@
+"""Tables, reshaped so that Markdown can hold them."""
+
+from turbohtml import Element
+
+MAX_ADDED_CELLS = 50_000  # on one page
+
+_SPANNING = "[colspan], [rowspan]"
+_PARTS = {"caption", "thead", "tbody", "tfoot", "tr", "th", "td"}
+
+
+def prepare_tables(root: Element) -> None:
+    """Make each table of data a plain grid, and turn the others into blocks."""
+    allowance = MAX_ADDED_CELLS
+    for table in root.select("table"):
+        added = None if _is_layout(table) else _square(table, allowance)
+        if added is None:
+            _dissolve(table)
+        else:
+            allowance -= added
+
+
+def _is_layout(table: Element) -> bool:
+    return (
+        table.attr("role") == "presentation"
+        or table.select_one("pre, table, h1, h2, h3") is not None
+        or len(table.find_all(["td", "th"], limit=2)) < 2
+    )
+
+
+def _dissolve(table: Element) -> None:
+    parts = [table]
+    for part in parts:
+        parts += [c for c in part.children if isinstance(c, Element) and c.tag in _PARTS]
+        part.tag = "div"
+
+
+def _square(table: Element, allowance: int) -> int | None:
+    """Add empty cells in place of spans, and say how many. Return None if it takes too many."""
+    rows = {row: cells for row in table.select("tr") if (cells := row.select("td, th"))}
+    if len({len(cells) for cells in rows.values()}) == 1 and not table.select_one(_SPANNING):
+        return 0
+    columns = _columns(list(rows.values()), allowance)
+    if columns is None:
+        return None
+    width = max(starts[-1] for starts in columns) + 1
+    added = width * len(rows) - sum(map(len, columns))
+    if added > allowance:
+        return None
+    for (row, cells), starts in zip(rows.items(), columns, strict=True):
+        at = dict(zip(starts, cells, strict=True))
+        for cell in cells:
+            cell.attrs.clear()
+        row.clear()
+        row.extend([at.get(x) or Element("td") for x in range(width)])
+    return added
+
+
+def _columns(rows: list[list[Element]], allowance: int) -> list[list[int]] | None:
+    """Return the column in which each cell starts."""
+    spanned: set[tuple[int, int]] = set()
+    columns: list[list[int]] = []
+    for y, cells in enumerate(rows):
+        columns.append([])
+        x = 0
+        for cell in cells:
+            while (x, y) in spanned:
+                x += 1
+            columns[-1].append(x)
+            width, height = _span(cell, "colspan"), min(_span(cell, "rowspan"), len(rows) - y)
+            if len(spanned) + width * (height - 1) > allowance:
+                return None
+            spanned.update((x + i, y + j) for j in range(1, height) for i in range(width))
+            x += width
+    return columns
+
+
+def _span(cell: Element, name: str) -> int:
+    value = (cell.attr(name) or "").strip()[:4]
+    return max(1, int(value)) if value.isdecimal() else 1

@@ -1,0 +1,25 @@
+"""Plain text: making it printable, and reducing it to words."""
+
+import re
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+_WORD = re.compile(r"[^\W_]+")
+
+
+def printable(text: str) -> str:
+    """Return `text` with plain line ends and no control character or half of a surrogate pair."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _CONTROL.sub(lambda match: " " if match[0].isspace() else "", text)
+
+
+def words(text: str) -> str:
+    """Reduce text to its lower-case words, for comparing."""
+    return " ".join(_WORD.findall(text.lower()))
+
+
+def count_words(spelled: str) -> int:
+    """Count the result of `words`. Where a script has no spaces, two characters make a word."""
+    unspaced = 0 if spelled.isascii() else len(_UNSPACED.findall(spelled))
+    return spelled.count(" ") + bool(spelled) + unspaced // 2
