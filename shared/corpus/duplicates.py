@@ -26,7 +26,9 @@ def elect(
     holders: dict[str, str] = {}
     neighbours = Neighbours()
     for entry in sorted(entries.values(), key=claim):
-        if not (version := entry.version) or (entry.strikes and not entry.published):
+        # A duplicate that is on its way out does not take over.
+        leaving = entry.strikes and not entry.published and entry.url in before
+        if not (version := entry.version) or leaving:
             elected[entry.url] = replace(entry, published=False) if entry.published else entry
             continue
         signature = version.minhash if near else ""

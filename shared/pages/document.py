@@ -44,8 +44,9 @@ def render(
 
     text = text.rstrip("\n") + "\n"
     fitted = _fit(title, lambda title: sidecar(url, title))
-    if len(fitted) > MAX_SIDECAR_BYTES:
+    if is_cut := len(fitted) > MAX_SIDECAR_BYTES:
         fitted = _fit(url, lambda url: sidecar(url, title[:_TITLE_CHARS_BESIDE_CUT_URL]))
+    if is_cut or full_url(url, text) != url:  # a page's own last line must not pass for ours
         text += f"{_SOURCE_LINE}{url}\n"
     return Pair(text.encode(), fitted)
 
@@ -81,8 +82,7 @@ def full_url(source_url: str, text: str) -> str:
     """Return a page's whole address, given its sidecar's and its document."""
     _, found, rest = text.rpartition(_SOURCE_LINE)
     url = rest.removesuffix("\n")
-    was_cut = len(url) > MAX_SIDECAR_BYTES // 8 and not re.search(r"\s", url)
-    return url if found and was_cut and url.startswith(source_url) else source_url
+    return url if found and url.startswith(source_url) and len(url.split()) == 1 else source_url
 
 
 def visible_text(body: str) -> str:
