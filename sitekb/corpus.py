@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shared.config import load_config
-from shared.corpus.layout import SITES
+from shared.corpus.layout import SITES, SiteKeys, is_document_key
 from shared.corpus.reports import Report
 from shared.corpus.store import Store
 from shared.errors import SettingsError
@@ -37,8 +37,12 @@ class Corpus:
         return self.services.index
 
     def site_names(self) -> list[str]:
-        """Name the sites that have state or documents."""
-        return sorted({*self.store.folders(SITES), *self.store.folders("docs/")})
+        """Name the sites that have state or documents. A folder may be someone else's."""
+        names = set(self.store.folders(SITES))
+        for name in set(self.store.folders("docs/")) - names:
+            if any(map(is_document_key, self.store.keys(SiteKeys(name).docs))):
+                names.add(name)
+        return sorted(names)
 
     def execute(self, request: Request) -> Report:
         """Carry out a run, here or in the stack, and show its progress."""

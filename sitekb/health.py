@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Literal
 
 from shared.corpus.budget import Budget
-from shared.corpus.layout import SITES, SiteKeys, is_document_key
+from shared.corpus.layout import SiteKeys, is_document_key
 from shared.corpus.manifest import Entry, Manifest, load_manifest
 from shared.corpus.owed import is_owed, load_synced, owed_token
 from shared.corpus.pause import paused_because
@@ -65,11 +65,7 @@ class Concern:
 
 def select_sites(corpus: Corpus, only: str | None) -> list[str]:
     """Name the sites that are configured or have state or documents, or check the one given."""
-    store = corpus.store
-    known = {*corpus.services.config().sites, *store.folders(SITES)}
-    # A folder under docs/ may be someone else's.
-    known |= {name for name in corpus.site_names() if name in known or _documents(store, name)}
-    names = sorted(known)
+    names = sorted({*corpus.services.config().sites, *corpus.site_names()})
     if only is not None and only not in names:
         raise SettingsError(
             f"This corpus has no site {only!r}; it has {', '.join(names) or 'none'}."

@@ -1,6 +1,5 @@
 """How a run ended, in a few lines or as JSON."""
 
-import re
 from dataclasses import asdict
 from typing import Any
 
@@ -13,7 +12,6 @@ from sitekb.output import one_line, print_json, say, warn
 _EXIT_STATUS = {"ok": 0, "held": 3, "failed": 1}
 _COLORS = {"ok": "green", "held": "yellow", "failed": "red"}
 _PROBLEMS_SHOWN = 10
-_SUGGESTED_COMMAND = re.compile(r"sitekb (approve|rollback|resume) [a-z0-9._-]+")
 
 
 def conclude(corpus: Corpus, reports: list[Report], *, as_json: bool, many: bool = False) -> None:
@@ -51,9 +49,8 @@ def _print(corpus: Corpus, report: Report, *, err: bool) -> None:
         warn(problem)
     if (more := len(report.problems) - _PROBLEMS_SHOWN) > 0:
         warn(f"And {more} more, which --json lists.")
-    for message in dict.fromkeys(report.alerts.values()):
-        command_ready = _SUGGESTED_COMMAND.sub(lambda found: found[0] + corpus.flags, message)
-        say(one_line(command_ready), color="red", err=True)
+    for message in report.alert_messages(corpus.flags):
+        say(one_line(message), color="red", err=True)
 
 
 def _lines(report: Report) -> dict[str, str]:
@@ -61,7 +58,7 @@ def _lines(report: Report) -> dict[str, str]:
         found = ((getattr(report, name), name.replace("_", " ")) for name in names)
         return ", ".join(f"{count:,} {label}" for count, label in found if count)
 
-    cost = f"about ${report.fetching_usd:.4f} to fetch, ${report.embedding_usd:.4f} to embed"
+    cost = f"about ${report.fetching_usd:.4f} to fetch, and ${report.embedding_usd:.4f} to embed on Bedrock"
     saving = (
         f"--refresh changed skips {report.changed_saves_fetches:,} fetches "
         f"(${report.changed_saves_usd:.4f}) and misses {report.changed_misses:,} changes"

@@ -24,14 +24,9 @@ class Lookup:
 
     def find(self, url: str) -> tuple[Manifest, Entry] | None:
         """Return the entry for an address or, failing that, for a look-alike of it."""
-        found = [
-            (manifest, entry)
-            for manifest in self.manifests
-            for spelling in _spellings(url, manifest.header.site.drop_params)
-            if (entry := manifest.entries.get(spelling))
-        ]
         # One site's page may be in another's manifest too, as a link out of scope.
-        return min(found, key=lambda pair: not pair[1].fetched_at, default=None)
+        best = min(self._matches(url), key=lambda m: (m[0] > 0, not m[2].fetched_at), default=None)
+        return best and best[1:]
 
     def resolve(self, url: str) -> str:
         """Return the address whose document stands for `url`."""
@@ -47,10 +42,19 @@ class Lookup:
 
     def _document(self, url: str) -> tuple[Manifest, Entry] | None:
         for _ in range(_MAX_HOPS):
-            if not (found := self.find(url)) or found[1].published:
-                return found
-            url = found[1].stands_for
+            matches = sorted(self._matches(url), key=lambda match: match[0])
+            found = next((m for m in matches if m[2].published or m[2].stands_for), None)
+            if not found or found[2].published:
+                return found and found[1:]
+            url = found[2].stands_for
         return None
+
+    def _matches(self, url: str) -> Iterator[tuple[int, Manifest, Entry]]:
+        """Yield each entry with how far its spelling is from `url`."""
+        for manifest in self.manifests:
+            for distance, spelling in enumerate(_spellings(url, manifest.header.site.drop_params)):
+                if entry := manifest.entries.get(spelling):
+                    yield distance, manifest, entry
 
 
 def _spellings(url: str, drop_params: tuple[str, ...]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """What each run did, kept for status, charts and alarms."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal
 
@@ -12,6 +13,7 @@ Action = Literal["crawl", "ingest", "reprocess", "approve", "rollback", "retire"
 Alert = Literal["RunsFailed", "RunsHeld", "SyncsFailed", "BudgetReached", "EvaluationsFailed"]
 
 _MAX_PROBLEMS = 50
+_SUGGESTED_COMMAND = re.compile(r"sitekb (approve|rollback|resume) [a-z0-9._-]+")
 
 
 class Report(rows.Stored):
@@ -68,6 +70,11 @@ class Report(rows.Stored):
         report = cls(site=site)
         report.fail(error)
         return report
+
+    def alert_messages(self, flags: str) -> list[str]:
+        """Return the alerts, with the flags that select this corpus after each suggested command."""
+        messages = dict.fromkeys(self.alerts.values())
+        return [_SUGGESTED_COMMAND.sub(lambda found: found[0] + flags, text) for text in messages]
 
     def note(self, *problems: str) -> None:
         self.problems = list(dict.fromkeys([*self.problems, *problems]))[:_MAX_PROBLEMS]

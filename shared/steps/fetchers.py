@@ -12,7 +12,7 @@ from shared.fetch.crawl_api import CrawlApiFetcher
 from shared.fetch.direct import fetch_page
 from shared.fetch.sliced import SlicedFetcher
 from shared.fetch.twin import fetch_twin
-from shared.fetch.unlocker import unlock_page
+from shared.fetch.unlocker import MAX_IN_FLIGHT, unlock_page
 from shared.fetch.wave import Fetcher, Via
 from shared.fetch.web import Web
 from shared.settings import Site
@@ -22,7 +22,6 @@ from shared.urls import short_hash
 PAID: tuple[Via, ...] = ("crawl-api", "unlocker", "render")
 
 _DIRECT_WORKERS = 6
-_UNLOCKER_WORKERS = 16  # a page takes about 30 seconds
 
 
 @lru_cache(maxsize=1)
@@ -76,7 +75,7 @@ class Access:
         if via in PAID:
             render = via == "render" or self.context.run.site.render
             unlock = partial(unlock_page, services.brightdata(), render=render, country=country)
-            return sliced(unlock, workers=_UNLOCKER_WORKERS, paid=True)
+            return sliced(unlock, workers=MAX_IN_FLIGHT, paid=True)
         if via == "twin":
             return sliced(
                 partial(fetch_twin, self.web, self._twin_refusal), workers=_DIRECT_WORKERS

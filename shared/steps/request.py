@@ -53,12 +53,17 @@ def settings_for(services: Services, request: Request) -> Site:
     return site or Site(name=name)
 
 
+def fetcher_for(services: Services, site: Site) -> FetcherName:
+    if site.fetcher:
+        return site.fetcher
+    return "unlocker" if site.render else "crawl-api" if services.destination else "direct"
+
+
 def site_for(services: Services, request: Request, settings: Site) -> Site:
     """Return the settings to run with, or refuse before anything is locked or spent."""
-    default = "unlocker" if settings.render else "crawl-api" if services.destination else "direct"
     site = with_options(
         settings,
-        fetcher=request.fetcher or settings.fetcher or default,
+        fetcher=request.fetcher or fetcher_for(services, settings),
         max_pages=request.max_pages,
         rate=request.rate,
         refresh=request.refresh,

@@ -48,13 +48,14 @@ class Services:
 
 def local_services(data: Path, config: Callable[[], Config]) -> Services:
     store = FolderStore(data)
+    zones = [os.environ.get(f"BRIGHTDATA_{kind}_ZONE", "").strip() for kind in ("UNLOCKER", "SERP")]
     return Services(
         store=store,
         index=KeywordIndex(store),
         config=config,
         exclusively=store.exclusively,
-        brightdata=cache(lambda: connect_brightdata(token_from_environment())),
-        unlocker_zone=os.environ.get("BRIGHTDATA_UNLOCKER_ZONE", "").strip(),
+        brightdata=cache(lambda: connect_brightdata(token_from_environment(), *zones)),
+        unlocker_zone=zones[0],
         poll_seconds=poll_seconds_from_environment(),
     )
 
@@ -68,12 +69,8 @@ def token_from_environment() -> str:
 def connect_brightdata(token: str, unlocker_zone: str = "", serp_zone: str = "") -> "BrightData":
     from shared.fetch.brightdata import DEFAULT_API_URL, BrightData  # slow to import
 
-    return BrightData(
-        token,
-        os.environ.get("BRIGHTDATA_API_URL") or DEFAULT_API_URL,
-        unlocker_zone=os.environ.get("BRIGHTDATA_UNLOCKER_ZONE", "").strip() or unlocker_zone,
-        serp_zone=os.environ.get("BRIGHTDATA_SERP_ZONE", "").strip() or serp_zone,
-    )
+    api_url = os.environ.get("BRIGHTDATA_API_URL") or DEFAULT_API_URL
+    return BrightData(token, api_url, unlocker_zone=unlocker_zone, serp_zone=serp_zone)
 
 
 def poll_seconds_from_environment() -> float:

@@ -13,7 +13,6 @@ from shared.corpus.versions import retrieve
 from shared.discovery.scope import Scope, non_page_reason
 from shared.discovery.seeds import parse_seed
 from shared.pages.document import read_sidecar
-from shared.urls import identity
 from sitekb.commands.search import OnlySite
 from sitekb.corpus import Corpus, connect
 from sitekb.health import countdown, iso_time, refusals, select_sites
@@ -53,10 +52,7 @@ def explain(
     corpus = connect(data, stack, config)
     names, lookup = select_sites(corpus, site), Lookup(corpus.store, site)
     if found := lookup.find(url):
-        manifest, entry = found
-        # The address as typed may have been skipped, while a look-alike was fetched.
-        exact = identity(url, manifest.header.site.drop_params)
-        explanation = _explain(corpus, manifest, manifest.entries.get(exact or "", entry))
+        explanation = _explain(corpus, *found)
     else:
         url = parse_seed(url)
         reason = _why_unmet(corpus, url, names, lookup.manifests)
