@@ -2,7 +2,13 @@
 
 import os
 
+import boto3
+import pytest
 from hypothesis import settings
+from moto import mock_aws
+
+from shared.corpus.folder import FolderStore
+from shared.corpus.s3 import S3Store
 
 for name in list(os.environ):
     if name.startswith(("AWS_", "BRIGHTDATA_", "SITEKB_")) or name.lower().endswith("_proxy"):
@@ -18,3 +24,14 @@ os.environ.update(
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(params=["folder", "s3"])
+def either_store(request, tmp_path):
+    if request.param == "folder":
+        yield FolderStore(tmp_path)
+        return
+    with mock_aws():
+        client = boto3.Session().client("s3")
+        client.create_bucket(Bucket="corpus")
+        yield S3Store(client, "corpus")

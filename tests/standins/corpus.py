@@ -1,0 +1,198 @@
+"""A corpus for tests: either store, a clock, an index that can misbehave, and crashes on demand."""
+
+import json
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from io import BytesIO
+from uuid import uuid4
+
+from shared.corpus.layout import RunKeys, new_run_id
+from shared.corpus.manifest import load_manifest
+from shared.corpus.store import tag_of
+from shared.fetch.brightdata import BrightData
+from shared.index.base import Busy, Job, Listed
+from shared.pages.document import read_sidecar
+from shared.settings import Config, Site
+from shared.steps.landed import normalize_landed
+from shared.steps.request import Request
+from shared.steps.services import Services
+from shared.steps.workflow import run_here
+from tests.standins.website import html
+
+BASE = "https://example.com"
+
+
+def page(path, text=None, title=None, **fields):
+    """A record of a good page."""
+    body = html(title or f"Page {path}", text or f"Everything that there is to say of {path}.")
+    return {"input": {"url": BASE + path}, "url": BASE + path, "page_html": body, **fields}
+
+
+def error(path, code):
+    return {"input": {"url": BASE + path}, "error": "It went wrong.", "error_code": code}
+
+
+def pages(count, first=0):
+    return [page(f"/p{number}") for number in range(first, count)]
+
+
+def ndjson(records):
+    lines = (each if isinstance(each, str) else json.dumps(each) for each in records)
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+class Killed(BaseException):
+    """The process dies, so no handler of ordinary errors runs."""
+
+
+class WatchedStore:
+    """Notes every write, can die at one, and can call the normalizer as S3 does."""
+
+    parallelism = 1
+
+    def __init__(self, store):
+        self.store, self.writes = store, []
+        self.die_at, self.die_after_writing = None, False
+        self.on_landed = None
+
+    def __getattr__(self, name):
+        return getattr(self.store, name)
+
+    def put(self, key, data, **condition):
+        self._write(key, lambda: self.store.put(key, data, **condition))
+
+    def upload(self, key, file):
+        self._write(key, lambda: self.store.upload(key, file))
+
+    def delete(self, keys):
+        for key in keys:
+            self._write(key, lambda key=key: self.store.delete([key]))
+
+    def _write(self, key, write):
+        dying = self.die_at == len(self.writes)
+        self.writes.append(key)
+        if not dying or self.die_after_writing:
+            write()
+        if dying:
+            raise Killed(key)
+        if self.on_landed and key.startswith("landing/"):
+            self.on_landed(key)
+
+
+class MemoryIndex:
+    """Like Bedrock, a job takes in every site's files as they are at that moment."""
+
+    settle_seconds = 0
+
+    def __init__(self, store):
+        self.store, self.name = store, "first"
+        self.held, self.jobs = {}, {}
+        self.busy_for, self.result, self.drops = 0, Job("complete"), set()
+
+    def identity(self):
+        return self.name
+
+    def start_job(self, site, token):
+        if self.busy_for:
+            self.busy_for -= 1
+            raise Busy("another job is running")
+        if token not in self.jobs and self.result.status == "complete":
+            self.held = {k: t for k, t in self.store.tags("docs/").items() if k not in self.drops}
+        self.jobs.setdefault(token, self.result)
+        return token
+
+    def job(self, job_id):
+        return self.jobs[job_id]
+
+    def documents(self, site):
+        mine = (key for key in self.held if key.startswith(f"docs/{site}/") and key.endswith(".md"))
+        return {key: Listed("indexed") for key in mine}
+
+
+class Corpus:
+    def __init__(self, store, index=None):
+        self.store = WatchedStore(store)
+        self.index = index or MemoryIndex(store)
+        self.now = datetime(2027, 1, 4, 3, tzinfo=UTC)
+        self.sites, self.budget_usd = {}, 50
+        self.services = Services(
+            self.store,
+            self.index,
+            config=lambda: Config(sites=self.sites, monthly_budget_usd=self.budget_usd),
+            brightdata=None,
+            poll_seconds=0.0001,
+            now=lambda: self.now,
+        )
+
+    def configure(self, name="site", **settings):
+        self.sites[name] = Site(name=name, **{"rate": 10_000, **settings})
+
+    def use_brightdata(self, stand_in, zone=""):
+        api = BrightData(stand_in.token, stand_in.url, unlocker_zone=zone)
+        self.services = replace(self.services, brightdata=lambda: api, unlocker_zone=zone)
+
+    def normalize_on_landing(self):
+        self.store.on_landed = self.deliver_event
+
+    def deliver_event(self, key):
+        return normalize_landed(self.services, key)
+
+    def run(self, action="crawl", site="site", *, days_later=1, **options):
+        self.now += timedelta(days=days_later)
+        self.store.writes.clear()
+        return run_here(self.services, Request(site=site, action=action, **options))
+
+    def ingest(self, *files, site="site", **options):
+        run_id = new_run_id(self.now + timedelta(days=1), uuid4().hex)
+        for number, records in enumerate(files):
+            key = f"{RunKeys(site, run_id).wave_landing(0)}{number}.jsonl"
+            self.store.store.upload(key, BytesIO(ndjson(records)))
+        return self.run("ingest", site, run_id=run_id, **options)
+
+    def drop_loose(self, name, records, *, event=True):
+        key = f"landing/site/{name}"
+        self.store.store.put(key, ndjson(records))
+        return self.deliver_event(key) if event else None
+
+    def files(self, prefix="docs/"):
+        return {key: self.store.get(key) for key in self.store.keys(prefix)}
+
+    def texts(self, site="site"):
+        """Map each document's path to its text."""
+        files = self.files(f"docs/{site}/")
+        sidecars = {key: read_sidecar(files.get(f"{key}.metadata.json", b"")) for key in files}
+        return {
+            "/" + sidecar["source_url"].split("/", 3)[3]: files[key].decode()
+            for key, sidecar in sidecars.items()
+            if sidecar
+        }
+
+    def entry(self, url, site="site"):
+        return load_manifest(self.store, site).entries.get(url if "://" in url else BASE + url)
+
+    @property
+    def document_writes(self):
+        return [key for key in self.store.writes if key.startswith("docs/")]
+
+    @property
+    def is_indexed(self):
+        return self.index.held == {key: tag_of(data) for key, data in self.files().items()}
+
+    def lose(self, prefix):
+        self.store.store.delete(list(self.store.keys(prefix)))
+
+    def checkpoint(self):
+        """Return a function that puts the corpus, its index and the clock back as they are now."""
+        saved = {p: self.files(p) for p in ("docs/", "landing/", "state/sites/")}
+        now, held = self.now, dict(self.index.held)
+
+        def restore():
+            for prefix, files in saved.items():
+                found = self.store.tags(prefix)
+                self.store.store.delete([key for key in found if key not in files])
+                for key, data in files.items():
+                    if found.get(key) != tag_of(data):
+                        self.store.store.put(key, data)
+            self.now, self.index.held = now, dict(held)
+
+        return restore
