@@ -1,0 +1,1 @@
+"""`make demo`: sitekb at work on a small site, with no account and no network."""
