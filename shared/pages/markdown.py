@@ -45,12 +45,18 @@ def split_lines(markdown: str) -> list[str]:
         if match and not fence:
             items += lines[start:number]
             start, indent, fence = number, re.sub(r"[^>\t]", " ", match[1]), match[2]
-        elif match and match[2].startswith(fence) and not (match[1] + match[3]).strip(" \t>"):
+        elif match and _closes(match, indent, fence):
             items.append("\n".join(lines[start : number + 1]))
             start, fence = number + 1, ""
     if fence:
         return [*items, "\n".join(lines[start:]).rstrip("\n") + f"\n{indent}{fence}"]
     return items + lines[start:]
+
+
+def _closes(line: re.Match[str], indent: str, fence: str) -> bool:
+    before, marks, after = line.groups()
+    further_in = before.count(">") > indent.count(">") or len(before) > len(indent) + 3
+    return marks.startswith(fence) and not (further_in or before.strip(" \t>") or after.strip())
 
 
 def is_code(item: str) -> bool:

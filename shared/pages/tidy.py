@@ -43,11 +43,13 @@ def _contained(code: str) -> str:
     opener, *lines, _ = code.split("\n")
     before = opener[: len(opener) - len(opener.lstrip(" \t>-*+.)0123456789"))]
     indent = re.sub(r"[^>\t]", " ", before)
+    bare = opener[len(before) :]
+    fence = bare[: len(bare) - len(bare.lstrip(bare[0]))]
     if all(line.startswith(indent) or line.rstrip() == indent.rstrip() for line in lines):
-        return code
-    opener = opener[len(before) :]
-    fence = opener[: len(opener) - len(opener.lstrip(opener[0]))]
-    return "\n".join([opener, *lines, fence])
+        return "\n".join([opener, *lines, indent + fence])
+    while any(fence in line for line in lines):
+        bare, fence = fence + bare, fence * 2
+    return "\n".join([bare, *lines, fence])
 
 
 class _Tidier:

@@ -22,7 +22,19 @@ HTML = [
     *("<table><td>", "<td colspan=2>", "<tr>", "</table>", "<nav>", "<a href=/a>", "</a>", "<s>"),
     *("<a href=javascript:x>", "<img src=x alt='`]<b>'>", "&lt;script&gt;", "<a href=#x>¶</a>"),
 ]
-MARKDOWN = [*TEXT, "\n```py\n", "\n```\n", "[a](/a)", "[](#x)", "<script>", "<", "\n---\n", "]: "]
+MARKDOWN = [
+    *TEXT,
+    "\n```py\n",
+    "\n```\n",
+    "[a](/a)",
+    "[](#x)",
+    "<script>",
+    "<",
+    "\n---\n",
+    "]: ",
+    "> ",
+    "- ",
+]
 
 PARSER = MarkdownIt("commonmark")
 PARSER.validateLink = lambda url: True

@@ -15,7 +15,7 @@ LINKS = "".join(f'<li><a href="/{topic}">{topic}</a>' for topic in TOPICS)
     [
         f"<div>Anything at all</div><main>{ARTICLE}</main><p>More of it",
         f"<header><a href=/>Acme</a></header><nav>{LINKS}</nav>{ARTICLE}<footer>Acme Inc</footer>",
-        f'<div class="siteNav"><ul>{LINKS}</ul></div><div>{ARTICLE}</div><div id="footer">Acme</div>',
+        f'<div class="siteNav"><ul>{LINKS}</ul></div>{ARTICLE}<div id="footer">Acme</div>',
         f'<main>{ARTICLE}<div class="share-box">Share this with a friend</div></main>',
         f'<div class="has-sidebar">{ARTICLE}</div><div class="sidebar">About our company</div>',
         f"<form>{ARTICLE}<input value=x><script>code()</script><button>Go</button></form>",
@@ -37,7 +37,7 @@ def test_one_page_shows_its_chrome(html):
         '<div class="footer"><pre>Keep this code</pre></div>',
         "<h2><button>Keep this question</button></h2><div hidden>Answer</div>",
         "<article><footer>Keep this date: 2026-01-05</footer></article>",
-        '<p>Choose:</p><ul><li><a href="#a">Keep this</a><li><a href="#b">B</a><li><a href="#c">C</a>',
+        "<p>Choose:<ul><li><a href=#a>Keep this</a><li><a href=#b>B</a><li><a href=#c>C</a>",
     ],
 )
 def test_a_name_alone_removes_nothing(content):
