@@ -7,27 +7,23 @@ from shared.doctor.brightdata import Account, check_account, judge_missing_zone
 from shared.doctor.finding import Finding
 from shared.errors import SitekbError
 from shared.prices import USD_PER_PAID_REQUEST
-from shared.settings import Site
-from shared.steps.request import Request, site_for
+from shared.steps.request import fetcher_for
 from shared.steps.services import Services
-
-
-def as_run(services: Services, site: Site) -> Site:
-    """Return the site with the fetcher that a run would choose, even if it could not start."""
-    return site_for(services, Request(site=site.name, action="reprocess"), site)
 
 
 def check_settings(
     services: Services, account: Account, read_token: Callable[[], str]
 ) -> Iterator[Finding]:
-    sites: list[Site] = []
+    fetchers: dict[str, str] = {}
     try:
         config = services.config()
     except SitekbError as error:
         then = f", and run `sitekb publish --stack {account.stack}`" if account.stack else ""
         yield Finding("settings", "fault", str(error), f"Correct the settings file{then}.")
     else:
-        sites = [as_run(services, site) for site in config.sites.values() if site.seeds]
+        fetchers = {
+            n: fetcher_for(services, site) for n, site in config.sites.items() if site.seeds
+        }
         if config.sites:
             yield Finding("settings", "ok", f"The settings are valid: {', '.join(config.sites)}.")
         else:
@@ -35,11 +31,11 @@ def check_settings(
         budget = Budget(services.store, config.monthly_budget_usd, services.now())
         yield judge_budget(budget.spent_usd(), budget.monthly_usd)
 
-    paying = [site for site in sites if site.fetcher != "direct"]
-    yield from check_account(account, read_token(), f"the site {paying[0].name}" if paying else "")
-    unlocking = [site for site in paying if site.fetcher == "unlocker"]
+    paying = [name for name, fetcher in fetchers.items() if fetcher != "direct"]
+    yield from check_account(account, read_token(), f"the site {paying[0]}" if paying else "")
+    unlocking = [name for name in paying if fetchers[name] == "unlocker"]
     if unlocking and not account.unlocker_zone:
-        yield judge_missing_zone(account, unlocking[0].name)
+        yield judge_missing_zone(account, unlocking[0])
 
 
 def judge_budget(spent_usd: float, monthly_usd: float) -> Finding:

@@ -6,13 +6,14 @@ from typing import Annotated
 
 from typer import Argument
 
+from shared.config import with_options
 from shared.corpus.budget import Budget
 from shared.discovery.frontier import Frontier, Leads
 from shared.discovery.scope import Scope, non_page_reason
 from shared.errors import SettingsError, SitekbError
 from shared.estimate import ASSUMED_CHANGE_SHARE, Cost, Estimate, estimate_site
 from shared.settings import Site
-from shared.steps.request import Request, settings_for
+from shared.steps.request import Request, fetcher_for, settings_for
 from sitekb.commands.run import identify
 from sitekb.corpus import connect
 from sitekb.options import ConfigFile, Data, Json, Stack
@@ -29,12 +30,11 @@ def estimate(
     as_json: Json = False,
 ) -> None:
     """Count a site's pages from its sitemaps and price them. It pays and writes nothing."""
-    from shared.doctor.settings import as_run  # the HTTP stack is slow to import
-
     corpus = connect(data, stack, config)
     services = corpus.services
     name, seed = identify(corpus, target)
-    site = as_run(services, settings_for(services, Request(site=name, seed=seed)))
+    site = settings_for(services, Request(site=name, seed=seed))
+    site = with_options(site, fetcher=fetcher_for(services, site))
     if not site.seeds:
         raise SettingsError(f"The site {name} has no seed: give its address instead.")
     with progress() as show:
@@ -54,7 +54,7 @@ def _survey(site: Site) -> tuple[list[str] | None, Counter[str], tuple[str, ...]
     """Return the lastmod of each page to fetch, why others are not, and what could not be read."""
     from shared.discovery.robots import Robots
     from shared.discovery.survey import robots_reader, survey
-    from shared.fetch.web import Web
+    from shared.fetch.web import Web  # the HTTP stack is slow to import
 
     unknown_rules = []
 
