@@ -6,6 +6,7 @@ A folder holds NAME.ndjson.gz (a delivery) and NAME.truth.ndjson.gz for each of 
 """
 
 import argparse
+import compileall
 import gzip
 import json
 import resource
@@ -97,6 +98,9 @@ def main() -> None:
     parser.add_argument("--trafilatura", type=Path, help="a Python that has it installed")
     args = parser.parse_args()
 
+    # An installed program has its bytecode, so compiling it is not counted.
+    compileall.compile_dir(Path(__file__).parents[1] / "shared", quiet=1)
+    compileall.compile_dir(Path(__file__).parents[1] / "sitekb", quiet=1)
     scorer = [sys.executable, args.scorer, "--json"]
     from_html: dict[str, Method] = {"sitekb": ingest}
     if args.trafilatura:

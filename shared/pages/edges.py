@@ -14,8 +14,9 @@ from shared.pages.model import Draft
 from shared.pages.phrases import Line, read
 from shared.pages.text import words
 
-ZONE_WORDS = 150  # outside links, from each end
+ZONE_WORDS = 100  # outside links, from each end
 DELIMITED_ZONE_WORDS = 20
+DELIMITED_ZONE_LINES = 200
 MAX_ZONE_LINES = 5000
 SENTENCE_WORDS = 12
 MENU_LINKS = 4
@@ -34,7 +35,7 @@ def zone(lines: Sequence[str], delimited: bool) -> list[int]:
     numbers = range(len(lines))
     for order in (numbers, numbers[::-1]):
         budget = DELIMITED_ZONE_WORDS if delimited else ZONE_WORDS
-        for number, text in _walk(lines, order):
+        for number, text in _walk(lines, order[:DELIMITED_ZONE_LINES] if delimited else order):
             found.add(number)
             budget -= sum([phrase.size for phrase in read(text).phrases if not phrase.target])
             if budget <= 0:

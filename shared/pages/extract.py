@@ -131,7 +131,7 @@ def _read_html(record: Record, site: Site) -> _Reading | Rejection:
     named = document.select_one("title:not(svg *)")
     title = named.text if named else ""
     robots = [meta.attr("content") or "" for meta in document.select(_ROBOTS)]
-    redirects = resolver.followable([redirect]) not in ((), resolver.followable([record.served]))
+    redirects = bool(redirect) and resolver.pages([redirect]) != resolver.pages([record.served])
     signs = _signs(document, has_links=bool(found))
 
     region = find_content(document, site)

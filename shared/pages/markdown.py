@@ -10,7 +10,8 @@ from shared.pages.text import words
 _LABEL = r"(?:[^\[\]\\\n`]++|`[^`\n]{0,200}+`|`|\\.|\[(?:[^\[\]\\\n]++|\\.)*+\]){0,200}+"
 _TARGET = r"<[^<>\n]*+>|(?:[^()\\\n\"]++|\\.|\([^()\n]*+\))*+"
 LINK = re.compile(
-    rf"(?P<image>!?)(?<!\\)\[(?P<label>{_LABEL})\]"
+    # Opening with plain characters lets a search skip to them.
+    rf"(?:!\[(?<=(?P<image>!)\[)|\[(?<!\\\[))(?P<label>{_LABEL})\]"
     rf"\((?P<target>{_TARGET})(?: *+\"(?:[^\"\\\n]|\\.){{0,500}}+\")? *+\)"
 )
 LINK_LINE = re.compile(rf"[\s*+\-\d.\\)]*+{LINK.pattern}[\s*]*+")

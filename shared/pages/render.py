@@ -1,6 +1,7 @@
 """From the content's HTML to Markdown."""
 
 import re
+from functools import cache
 from itertools import islice
 
 from turbohtml import Element, Markdown, Text
@@ -25,6 +26,7 @@ _FALLBACK = re.compile(
     r"|(?P<struck></?(?:s|del|strike)>)|</?(?:em|strong|code)>"
     r"|(?P<space>&#(?:160|32|10|9);|</?[a-z!][^<>]*+>)"
 )
+_MAY_FALL_BACK = re.compile(r"</|<br|<!|&#")
 
 
 def to_markdown(root: Element, resolver: Resolver) -> list[str]:
@@ -37,10 +39,10 @@ def to_markdown(root: Element, resolver: Resolver) -> list[str]:
     for label in root.select("svg text, button, label, [role=tab]"):
         label.append(Text(" "))
     items = split_lines(printable(root.to_markdown(_OPTIONS)))
-    return [
-        _FALLBACK.sub(_plain, item) if ("<" in item or "&#" in item) and not is_code(item) else item
-        for item in items
-    ]
+    for number in [n for n, item in enumerate(items) if "<" in item or "&" in item]:
+        if not is_code(items[number]) and _MAY_FALL_BACK.search(items[number]):
+            items[number] = _FALLBACK.sub(_plain, items[number])
+    return items
 
 
 def _plain(match: re.Match[str]) -> str:
@@ -93,6 +95,7 @@ def _prepare_image(image: Element, resolver: Resolver) -> None:
 
 
 def _prepare_links(root: Element, resolver: Resolver) -> None:
+    target = cache(resolver.target)
     for link in root.select("a[href]"):
         href, label = link.attr("href") or "", link.text
         attributes = link.attrs
@@ -104,7 +107,7 @@ def _prepare_links(root: Element, resolver: Resolver) -> None:
                 link.clear()
                 continue
         in_own_heading = href.startswith("#") and link.closest(HEADING_TAGS)
-        if not in_own_heading and (url := resolver.target(href)):
+        if not in_own_heading and (url := target(href)):
             attributes["href"] = url
     for card in root.select(f"a[href]:has({HEADING_TAGS}, p)"):
         _open_card(card)

@@ -16,7 +16,7 @@ from shared.pages.phrases import read
 from shared.pages.text import count_words, words
 from shared.pages.titles import SEPARATOR
 
-MAX_WORDS = 200  # outside links
+MAX_CHARS = 1200  # outside links
 MAX_BRIEF_WORDS = 40
 MAX_HEADINGS = 4
 
@@ -77,24 +77,19 @@ def _agrees(
 
 
 def _short_prose(lines: list[str]) -> list[str] | None:
-    """Return the text outside headings and links, or None if the page has substance."""
+    """Return the lines that have text outside links, or None if the page has substance."""
     prose: list[str] = []
-    size = headings = 0
-    if sum([len(line) for line in lines[:300] if "](" not in line]) > 15 * MAX_WORDS:
-        return None
+    chars = headings = 0
     for line in filter(None, lines):
-        if is_code(line):
-            return None
         if HEADING.match(line):
             headings += 1
-        elif not LINK_LINE.fullmatch(line) and words(LINK.sub("", line)):
-            size += count_words(words(visible(line)))
-            # Without HTML, a stand-in still has the site's footer around it.
-            if not (read(line).stamp or read(line).notice):
-                prose.append(visible(line).strip())
-        if size > MAX_WORDS or headings > MAX_HEADINGS:
+        elif text := LINK.sub("", line).strip("-*| "):
+            chars += len(text)
+            prose += [line] if chars <= MAX_CHARS and words(text) else []
+        if chars > MAX_CHARS or headings > MAX_HEADINGS or is_code(line):
             return None
-    return prose
+    # Without HTML, a stand-in still has the site's footer around it.
+    return [visible(line).strip() for line in prose if not (read(line).stamp or read(line).notice)]
 
 
 def _is_sentence(line: str) -> bool:
