@@ -2,8 +2,8 @@
 
     python benchmarks/cleaning_sites.py FOLDER
 
-Needs apt-get, dpkg-deb and npm. Writes FOLDER/tuning and FOLDER/held-out, each with a delivery
-and a truth file for every site. The selectors that define the truth are model-labelled.
+Needs apt-get, dpkg-deb and npm. Writes the folders tuning, round-1 and round-2, each with a
+delivery and a truth file for every site. The selectors that define the truth are model-labelled.
 """
 
 import argparse
@@ -58,7 +58,8 @@ TUNING = {
         "body > .nosearch:first-child, .fancy_toc, p[align=center]:has(> small > i)",
     ),
 }
-HELD_OUT = {
+# Each round was scored once before any rule was changed for it.
+ROUND_1 = {
     "aeson": Source(
         "libghc-aeson-doc", "doc/*/html/Data*.html", "#content", "#table-of-contents, #synopsis"
     ),
@@ -67,6 +68,31 @@ HELD_OUT = {
     "gimp-fr": Source("gimp-help-fr", "gimp/*/help/fr/*.html", "body", ".navheader, .navfooter"),
     "mkdocs": Source("mkdocs-doc", "doc/mkdocs/html/**/*.html", "[role=main]"),
     "zsh": Source("zsh-doc", "doc/zsh-common/html/*.html", "body > div", "table.header"),
+}
+ROUND_2 = {
+    "exim": Source("exim4-doc-html", "doc/*/spec_html/ch-*.html", "#chapter"),
+    "gnuplot": Source("gnuplot-doc", "doc/gnuplot/htmldocs/node*.html", "body", ".navigation"),
+    "gtk4": Source("libgtk-4-doc", "doc/libgtk-4-doc/gtk4/*.html", "section#main"),
+    "libreoffice-ja": Source(
+        "libreoffice-help-ja", "libreoffice/help/ja/text/**/*.html", "#DisplayArea"
+    ),
+    "lilypond-de": Source(
+        "lilypond-doc-html-de", "doc/*/html/*/notation/*.de.html", "#main", ".nav_table, #footer"
+    ),
+    "qt": Source("qtbase5-doc-html", "qt5/doc/qtcore/*.html", ".mainContent", ".sidebar"),
+    "racket": Source(
+        "racket-doc",
+        "doc/racket/reference/*.html",
+        ".maincolumn",
+        ".navsettop, .navsetbottom, .versionbox",
+    ),
+    "tomcat": Source(
+        "tomcat10-docs",
+        "tomcat10-docs/docs/*.html",
+        "#content",
+        "#Table_of_Contents + div, #Table_of_Contents",
+    ),
+    "wx": Source("wx3.2-doc", "doc/wx3.2-doc/html/classwx*.html", ".headertitle, .contents"),
 }
 
 # node-html-markdown gives the same Markdown as Bright Data; Turndown writes the truth.
@@ -132,7 +158,7 @@ def main() -> None:
     work.mkdir(parents=True, exist_ok=True)
     packages = ["node-html-markdown@1.3.0", "turndown@7"]
     subprocess.run(["npm", "install", "--prefix", work, *packages], check=True)
-    for group, sources in (("tuning", TUNING), ("held-out", HELD_OUT)):
+    for group, sources in {"tuning": TUNING, "round-1": ROUND_1, "round-2": ROUND_2}.items():
         (folder / group).mkdir(exist_ok=True)
         for name, source in sources.items():
             build(name, source, work, folder / group)

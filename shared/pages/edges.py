@@ -76,18 +76,23 @@ class Edges:
     def start(self) -> int:
         """Return the number of the content's first line."""
         steps: list[_Step] = []
-        own_words = 0
+        own_words, start = 0, None
         for step in self._steps(range(len(self._lines)), Counter(), wary=False):
             line = step.line
             if line.level == 1 and self._is_own_text(step):
-                if own_words <= SENTENCE_WORDS + step.number / 2:
-                    return self._above(self._opening(steps, step))
-                break
+                if own_words > SENTENCE_WORDS + step.number / 2:
+                    break
+                start = self._above(self._opening(steps, step))
+                # A bar for small screens may show the title once more, above the menu.
+                if self._lines[step.number] not in self._lines[step.number + 1 :]:
+                    break
             steps.append(step)
             own_words += step.own_words
             is_sentence = step.own_words >= SENTENCE_WORDS and line.links < 3 and not line.level
             if is_sentence and step.score < 0:
                 break
+        if start is not None:
+            return start
         # With no <h1> to go by, the cut stops short of the first text that is the page's own.
         own = next((step for step in steps if self._is_own_text(step)), None)
         if own and self._is_title(own):
@@ -124,13 +129,20 @@ class Edges:
         start = title
         for number, text in _walk(self._lines, range(title - 1, -1, -1)):
             line = read(text)
-            if line.links and not (line.prose and line.links < 3 and not ITEM.match(text)):
+            if line.links and not self._is_byline(line, text):
                 break
             if any(phrase.key not in self._repeats for phrase in line.phrases):
                 start = number
         while not self._is_gap(start):
             start += 1
         return start
+
+    def _is_byline(self, line: Line, text: str) -> bool:
+        """Say whether a line with links is more than a menu, like "By [an author]"."""
+        if line.pager or _in_block(text) or line.links > (2 if line.prose else 1):
+            return False
+        has_own_link = any(p.target and p.key not in self._repeats for p in line.phrases)
+        return line.prose or (has_own_link and not all(p.target for p in line.phrases))
 
     def end(self, start: int) -> int:
         """Return the number of the line after the content's last."""
@@ -161,14 +173,19 @@ class Edges:
         """Return the rows of links inside the content that the site also has around it."""
         if self._delimited or not self._repeats:
             return []
-        return [
-            number
-            for number, text in enumerate(self._lines[start:end], start)
-            if text.count("](") >= 3 and text.rstrip().endswith((")", "]")) and self._is_bar(text)
-        ]
+        found = []
+        for number, text in enumerate(self._lines[start:end], start):
+            if text.count("](") < 3 or not text.rstrip().endswith((")", "]", "|")):
+                continue
+            # As a table, a row of links has the table's rule under it.
+            ruled = "".join(self._lines[number + 1 : number + 2]).startswith("| --")
+            after = number + 1 + ruled
+            if self._is_gap(number) and self._is_gap(after) and self._is_bar(text):
+                found += range(number, min(after, end))
+        return found
 
     def _is_bar(self, text: str) -> bool:
-        if _in_block(text) or is_code(text) or (line := read(text)).level:
+        if ITEM.match(text) or is_code(text) or (line := read(text)).level:
             return False
         own = [phrase for phrase in line.phrases if phrase.key not in self._repeats]
         shared = len(line.phrases) - len(own)
@@ -210,7 +227,7 @@ class Edges:
         if wary:
             return LINKED if line.links and not (line.prose or own_words or _in_block(text)) else 0
         if line.links and (not line.prose or line.links > 2 or text[0] == "|"):
-            return 0 if own_words and line.links < 2 else LINKED
+            return 0 if own_words > (2 * SENTENCE_WORDS if line.links > 1 else 0) else LINKED
         if line.prose:
             return SENTENCE
         return LABEL if self._trust_labels and not (line.dated or _in_block(text)) else 0

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from shared.pages import wording
-from shared.pages.markdown import HEADING, LINK, LINK_LINE, heading_text, is_code, visible
+from shared.pages.markdown import HEADING, LINK, heading_text, is_code, visible
 from shared.pages.model import Rejection
 from shared.pages.phrases import read
 from shared.pages.text import count_words, words

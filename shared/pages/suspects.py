@@ -118,10 +118,7 @@ def _kind_of(names: str) -> tuple[str, str]:
 
 def is_plain_menu(nav: Element) -> bool:
     """Say whether a <nav> is chrome whatever the rest of the page is like."""
-    before = [e for e in islice(nav.previous_siblings, 9) if isinstance(e, Element)]
-    if any(e.matches(HEADING_TAGS) for e in before):
-        return False
-    return not nav.select_one("h1, pre, main, article")
+    return not (_follows(nav, HEADING_TAGS) or nav.select_one("h1, pre, main, article"))
 
 
 def is_chrome(element: Element, kind: str, page: Size, delimited: bool) -> bool:
@@ -136,6 +133,8 @@ def is_chrome(element: Element, kind: str, page: Size, delimited: bool) -> bool:
         links = [link.attr("href") or "" for link in element.select("a[href]")]
         return mostly_links and bool(links) and all(href.startswith("#") for href in links)
     if kind == MENU:
+        if element.matches("ul.menu, table.menu") and _follows(element, f"p, {HEADING_TAGS}"):
+            return False  # a chapter's list of its sections
         return mostly_links and not element.select_one(f"{HEADING_TAGS}, .title")
     if kind == NAVIGATION:
         declared = element.tag in ("nav", "header")
@@ -157,10 +156,9 @@ def _is_the_content(element: Element, size: Size, page: Size, delimited: bool) -
     if size.own > max(SHORT_CHARS, page.own * 0.5) and element.tag != "nav":
         return True
     # A landing page: its list of links is all that stands under its title.
-    before = [e for e in islice(element.previous_siblings, 9) if isinstance(e, Element)]
     return (
         size.total > page.total * 0.5
-        and any(e.tag == "h1" or (delimited and e.matches(HEADING_TAGS)) for e in before)
+        and _follows(element, HEADING_TAGS if delimited else "h1")
         and all(
             not e.text.strip() or (isinstance(e, Element) and e.matches("footer, nav"))
             for e in islice(element.next_siblings, 9)
@@ -173,6 +171,11 @@ def _links_home(title: Element) -> bool:
     link = title.select_one("a[href]") or title.closest("a[href]")
     away = link is not None and not (link.attr("href") or "").startswith("#")
     return not title.text.strip() or (away and not title.closest(_IN_CONTENT))
+
+
+def _follows(element: Element, selector: str) -> bool:
+    before = islice(element.previous_siblings, 8)
+    return any(isinstance(e, Element) and e.matches(selector) for e in before)
 
 
 def _among_paragraphs(element: Element) -> bool:
