@@ -705,6 +705,9 @@ Outputs:
   CustomerId:
     Condition: HasCustomerId
     Value: !Ref CustomerId
+  DeliveryRoleArn:
+    Condition: HasCustomerId
+    Value: !GetAtt DeliveryRole.Arn
   UnlockerZone:
     Condition: HasUnlockerZone
     Value: !Ref UnlockerZone

@@ -40,14 +40,28 @@ Statement:
     Action: [secretsmanager:GetSecretValue, secretsmanager:PutSecretValue]
     Resource: { Ref: TokenSecret }
 
-  - Sid: Search
+  - Sid: SearchAndInspect
     Effect: Allow
-    Action: [bedrock:Retrieve, bedrock:GetKnowledgeBase]
+    Action: [bedrock:Retrieve, bedrock:GetKnowledgeBase, bedrock:GetDataSource]
     Resource:
       Fn::If:
         - OwnKnowledgeBase
         - Fn::Sub: ${KnowledgeBase.KnowledgeBaseArn}
         - Fn::Sub: arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:knowledge-base/${ExistingKnowledgeBaseId}
+  # An existing Knowledge Base may keep its vectors in any of the account's indexes.
+  - Sid: InspectTheIndex
+    Effect: Allow
+    Action: s3vectors:GetIndex
+    Resource:
+      Fn::If:
+        - OwnKnowledgeBase
+        - Fn::Sub: ${VectorIndex.IndexArn}
+        - Fn::Sub: arn:${AWS::Partition}:s3vectors:${AWS::Region}:${AWS::AccountId}:bucket/*/index/*
+  - Sid: ReadEmbeddingQuotas
+    Effect: Allow
+    Action: servicequotas:GetServiceQuota
+    Resource:
+      Fn::Sub: arn:${AWS::Partition}:servicequotas:${AWS::Region}:${AWS::AccountId}:bedrock/*
   # An inference profile may route to its model in any Region.
   - Sid: Ask
     Effect: Allow

@@ -283,8 +283,9 @@ class Stack(ExitStack):
         described["metadataConfiguration"] = {"nonFilterableMetadataKeys": keys}
         return _reply({"index": described})
 
-    def _get_service_quota(self, **_):
-        return _reply({"Quota": {"Value": float(self.embedding_quota)}})
+    def _get_service_quota(self, params, **_):
+        requests = json.loads(params["body"])["QuotaCode"] == "L-26C560CE"  # or else tokens
+        return _reply({"Quota": {"Value": float(self.embedding_quota * (1 if requests else 50))}})
 
 
 def _reply(body):

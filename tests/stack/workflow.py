@@ -7,7 +7,6 @@ that only one function runs at a time, and that nothing happens until the test l
 import io
 import json
 import queue
-import time
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from types import SimpleNamespace
@@ -29,7 +28,6 @@ class Workflow(ExitStack):
         self.client, self.invoke = client, invoke
         self.retry_waits = []  # recorded, not slept
         self._calls = queue.SimpleQueue()
-        self._aborted = set()
         self.arn = client.create_state_machine(
             name=deployment.resources["StateMachine"]["StateMachineName"],
             definition=deployment.definition(),
@@ -64,19 +62,18 @@ class Workflow(ExitStack):
         while True:
             with suppress(queue.Empty):
                 function_arn, payload, reply = self._calls.get(timeout=0.02)
-                if payload["execution"] in self._aborted:
-                    reply.set_result({"Payload": io.BytesIO(b"{}")})
-                    continue
                 reply.set_result(self._answer(function_arn, payload))
                 return True
             if "RUNNING" not in self.executions().values():
                 return False
 
     def abort(self, execution):
-        self._aborted.add(execution)
+        """Stop the only running execution, just as it calls a function."""
+        _, payload, reply = self._calls.get(timeout=10)
+        assert payload["execution"] == execution
         self.client.stop_execution(executionArn=execution)
-        while self.describe(execution)["status"] == "RUNNING":
-            time.sleep(0.02)
+        reply.set_result({"Payload": io.BytesIO(b"{}")})  # moto ends it once the call returns
+        assert not self.serve()
 
     def _enqueue(self, FunctionName, Payload):
         self._calls.put((FunctionName, json.loads(Payload), reply := Future()))
