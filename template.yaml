@@ -354,7 +354,6 @@ Resources:
         Variables:
           SITEKB_STATE_MACHINE_ARN: !Ref StateMachine
           SITEKB_SEEDS: !Ref Seeds
-          SITEKB_ALERT_TOPIC_ARN: !Ref AlertTopic
       Events:
         Refresh:
           Type: ScheduleV2
@@ -382,9 +381,6 @@ Resources:
             - Effect: Allow
               Action: states:StartExecution
               Resource: !Ref StateMachine
-            - Effect: Allow
-              Action: sns:Publish
-              Resource: !Ref AlertTopic
 
   StateMachine:
     Type: AWS::Serverless::StateMachine

@@ -1,0 +1,65 @@
+"""No role holds more than it uses. That each holds enough, the rig checks in every test."""
+
+import json
+
+from tests.stack.iam import OPERATOR
+from tests.stack.scenes import run
+from tests.standins.website import html
+
+# Used only when something fails: test_faults.py shows the first, and boto3 makes the second call.
+FOR_FAILURES = {"sqs:SendMessage", "s3:AbortMultipartUpload"}
+
+
+def test_a_tour_of_the_commands_uses_every_grant(stack, site, tmp_path):
+    def cli(*argv):
+        result = stack.cli(*argv)
+        assert result.code == 0, result
+
+    golden = [{"question": "Which animals hold hands?", "expect": [f"{site.url}/otters"]}]
+    (tmp_path / "golden.json").write_text(json.dumps(golden))
+    (tmp_path / "sites.toml").write_text(
+        f'[sites.river]\nseeds = ["{site.url}/"]\nrate = 1000\ngolden = "golden.json"\n'
+    )
+    cli("publish", "--config", tmp_path / "sites.toml")
+    cli("doctor")
+
+    stack.brightdata.running_polls = 1000  # a run that holds the lock, and so refuses another
+    stack.fire()
+    while not stack.brightdata.snapshots:
+        stack.step()
+    assert run(stack)["status"] == "failed"
+    stack.functions.errors["CrawlFunction"] = ["Runtime.OutOfMemory"] * 4
+    stack.settle()
+    stack.brightdata.running_polls, stack.brightdata.delivery_status = 1, "failed"
+    cli("run", "river")
+
+    stack.route = lambda events: []  # so that the run's own steps write the documents
+    site.pages["/voles"] = html("Voles", "Voles have moved upstream.")
+    stack.bedrock.endings = [{"status": "FAILED"}]
+    assert run(stack)["status"] == "failed"
+    cli("sync")
+    cli("status")
+    cli("explain", f"{site.url}/voles")
+    cli("report", "--output", tmp_path / "report.html")
+    cli("ask", "Which animals hold hands?")
+    cli("eval", tmp_path / "golden.json")
+    cli("rollback", "river")
+    cli("resume", "river")
+
+    stack.route = lambda events: events
+    stack.s3.delete_object(Bucket=stack.bucket, Key="state/sites/river/manifest.jsonl.gz")
+    stack.cli("explain", f"{site.url}/voles")
+    cli("run", "river")  # which recovers the manifest from the documents
+    site.pages["/voles"] = html("Voles", "Voles have come back.")
+    cli("run", "river")
+    (tmp_path / "one.ndjson").write_text('{"url": "https://example.com/", "markdown": "# Hi"}')
+    cli("ingest", tmp_path / "one.ndjson", "--site", "other")
+    cli("retire", "river", "--yes")
+
+    unused = {
+        f"{grant.principal} {grant.action} {grant.resource}"
+        for grant in stack.iam.grants - stack.iam.used
+        if grant.principal == OPERATOR or grant.principal.endswith(("FunctionRole", "MachineRole"))
+        if grant.action not in FOR_FAILURES
+    }
+    assert not unused, "\n".join(sorted(unused))
