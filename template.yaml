@@ -435,6 +435,24 @@ Resources:
             - Effect: Allow
               Action: states:DescribeExecution # Is the holder of the site's lock still running?
               Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}:*
+            # These three are for the checks before a run's first paid request.
+            - Effect: Allow
+              Action: [bedrock:GetKnowledgeBase, bedrock:GetDataSource]
+              Resource: !If
+                - OwnKnowledgeBase
+                - !GetAtt KnowledgeBase.KnowledgeBaseArn
+                - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:knowledge-base/${ExistingKnowledgeBaseId}
+            - Effect: Allow
+              Action: s3vectors:GetIndex
+              Resource: !If
+                - OwnKnowledgeBase
+                - !GetAtt VectorIndex.IndexArn
+                - !Sub arn:${AWS::Partition}:s3vectors:${AWS::Region}:${AWS::AccountId}:bucket/*/index/*
+            - Effect: Allow
+              Action: servicequotas:GetServiceQuota # Titan V2's requests and tokens a minute.
+              Resource:
+                - !Sub arn:${AWS::Partition}:servicequotas:${AWS::Region}:${AWS::AccountId}:bedrock/L-26C560CE
+                - !Sub arn:${AWS::Partition}:servicequotas:${AWS::Region}:${AWS::AccountId}:bedrock/L-DE641971
             - Effect: Allow
               Action: sns:Publish
               Resource: !Ref AlertTopic

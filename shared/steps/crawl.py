@@ -9,7 +9,7 @@ from shared.discovery.frontier import Frontier, Leads
 from shared.discovery.survey import survey as survey_site
 from shared.errors import SitekbError
 from shared.fetch.wave import Progress, Target, Wave
-from shared.steps.fetchers import PAID, Access
+from shared.steps.fetchers import PAID, Access, reserve
 from shared.steps.files import Targets, load_leads, load_targets, normalize_missing, wave_files
 from shared.steps.run import Context, Phase
 
@@ -31,8 +31,6 @@ def survey(context: Context) -> None:
     run.report.note(*found.problems)
     frontier = _frontier(context, Leads(robots=found.robots))
     frontier.open(found.seeds, found.listed)
-    if run.site.fetcher != "direct":
-        context.services.preflight()
     _next_wave(context, frontier)
 
 
@@ -137,7 +135,7 @@ def _next_wave(context: Context, frontier: Frontier) -> None:
         run.report.note("The site is too deep for one execution: the next run continues from here.")
         urls = []
     elif urls and via in PAID:
-        affordable = context.budget.reserve(_purpose(context, wave), len(urls))
+        affordable = reserve(context, _purpose(context, wave), len(urls))
         if affordable < len(urls):
             run.report.alerts["BudgetReached"] = context.budget.exhausted_message
         urls = urls[:affordable]

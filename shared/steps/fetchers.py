@@ -30,6 +30,13 @@ def _web(site_json: str, run_id: str) -> Web:
     return Web(Site.model_validate_json(site_json))
 
 
+def reserve(context: Context, purpose: str, requests: int) -> int:
+    """Say how many paid requests a run may make. Its first waits for the free checks."""
+    if not context.run.report.paid_requests:
+        context.services.preflight()
+    return context.budget.reserve(purpose, requests)
+
+
 class Access:
     """What a run may request, and by which means."""
 
@@ -55,7 +62,7 @@ class Access:
     def _buy_file(self, url: str) -> bytes | None:
         services, run, budget = self.context.services, self.context.run, self.context.budget
         api, purpose = services.brightdata(), f"{run.site.name}/{run.id}/{short_hash(url, 8)}"
-        if not budget.reserve(purpose, 1):
+        if not reserve(self.context, purpose, 1):
             run.report.alerts["BudgetReached"] = budget.exhausted_message
             raise SitekbError(budget.exhausted_message)
         run.report.paid_requests += 1

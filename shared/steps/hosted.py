@@ -12,6 +12,9 @@ from shared.corpus.rows import FORMAT, Stored, load
 from shared.corpus.s3 import PARALLEL_REQUESTS, S3Store
 from shared.corpus.store import Store
 from shared.discovery.seeds import parse_seed
+from shared.doctor.aws import check_knowledge_base
+from shared.doctor.brightdata import Account, check_account
+from shared.doctor.finding import raise_faults
 from shared.errors import SettingsError
 from shared.fetch.crawl_api import Destination
 from shared.index.bedrock import BedrockIndex
@@ -90,6 +93,14 @@ def hosted_services(
         except (client.exceptions.ExecutionDoesNotExist, client.exceptions.InvalidArn):
             return False
 
+    def preflight() -> None:
+        account = Account(stack.unlocker_zone, stack=stack.stack)
+        ids = stack.knowledge_base_id, stack.data_source_id
+        raise_faults(
+            check_account(account, read_token(), needed_by="this run")
+            + check_knowledge_base(session, stack.bucket, *ids)
+        )
+
     role = stack.delivery_role_arn
     return Services(
         store=store,
@@ -103,6 +114,7 @@ def hosted_services(
         if role
         else None,
         is_running=is_running,
+        preflight=preflight,
     )
 
 

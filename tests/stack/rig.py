@@ -29,6 +29,7 @@ from tests.stack.template import ACCOUNT, REGION, Deployment, arn
 from tests.stack.workflow import MOTO_CONFIG, Workflow
 from tests.standins.bedrock import BedrockStandIn
 from tests.standins.brightdata import BrightDataStandIn
+from tests.standins.embedding import EmbeddingStandIn
 
 TOKEN = "7d1c0ffee5ec2e7a"
 ASYNC_ATTEMPTS = 3
@@ -67,7 +68,6 @@ class Stack(ExitStack):
         self.iam = Iam(self.deployment)
         self.route = lambda events: events
         self.watch = lambda principal, operation, params: None
-        self.embedding_quota = 6000
         self._poll_seconds, self._principal = poll_seconds, None
 
     def __enter__(self):
@@ -85,8 +85,6 @@ class Stack(ExitStack):
         hooks = [
             *self._policy_hooks(lambda: self._principal),
             ("before-call.cloudformation.DescribeStacks", self._describe_stacks),
-            ("before-call.s3vectors.GetIndex", self._get_index),
-            ("before-call.service-quotas.GetServiceQuota", self._get_service_quota),
             ("before-call.sfn.DescribeExecution", self._let_time_pass),
         ]
         builtin = botocore.handlers.BUILTIN_HANDLERS
@@ -198,7 +196,15 @@ class Stack(ExitStack):
         self.bedrock.dimension = int(parameters["EmbeddingDimension"])
         self.bedrock.managed = self.deployment.resolve({"Condition": "ManagedKnowledgeBase"})
 
-        self._environ = self.bedrock.environ | {
+        self.embedding = self.enter_context(EmbeddingStandIn(self.bedrock.index_arn))
+        if index := self.deployment.resources.get("VectorIndex"):
+            keys = index["MetadataConfiguration"]["NonFilterableMetadataKeys"]
+            self.embedding.non_filterable_keys = keys
+            self.embedding.dimension = int(index["Dimension"])
+
+        self._environ = {
+            **self.bedrock.environ,
+            **self.embedding.environ,
             "BRIGHTDATA_API_URL": self.brightdata.url,
             "SITEKB_POLL_SECONDS": str(self._poll_seconds),
         }
@@ -275,17 +281,6 @@ class Stack(ExitStack):
             ],
         }
         return _reply({"Stacks": [stack]})
-
-    def _get_index(self, **_):
-        index = self.deployment.resources["VectorIndex"]
-        keys = index["MetadataConfiguration"]["NonFilterableMetadataKeys"]
-        described = {"dataType": index["DataType"], "dimension": int(index["Dimension"])}
-        described["metadataConfiguration"] = {"nonFilterableMetadataKeys": keys}
-        return _reply({"index": described})
-
-    def _get_service_quota(self, params, **_):
-        requests = json.loads(params["body"])["QuotaCode"] == "L-26C560CE"  # or else tokens
-        return _reply({"Quota": {"Value": float(self.embedding_quota * (1 if requests else 50))}})
 
 
 def _reply(body):
