@@ -86,8 +86,11 @@ class Edges:
                 # A bar for small screens may show the title once more, above the menu.
                 if self._lines[step.number] not in self._lines[step.number + 1 :]:
                     break
+            elif line.level and line.words == self._title and not (own_words or start):
+                start = self._above(self._opening(steps, step))
             steps.append(step)
-            own_words += step.own_words
+            is_numbered_link = line.links == 1 and step.own_words <= 3
+            own_words += 0 if is_numbered_link else step.own_words
             is_sentence = step.own_words >= SENTENCE_WORDS and line.links < 3 and not line.level
             if is_sentence and step.score < 0:
                 break
@@ -207,7 +210,9 @@ class Edges:
                     inward += 1
                 else:
                     own_links += 1
-            gain = shared * self._look(line, text, wary, own_words)
+            look = self._look(line, text, wary, own_words)
+            # The page's own words are not outweighed by one link that other pages have too.
+            gain = 0 if own_words and shared < 2 and look == LINKED else shared * look
             gain += 0 if wary or line.prose else inward * OWN_COST
             cost = (own_words + own_links) * OWN_COST
             if text[0] == "|" or (

@@ -21,7 +21,7 @@ from shared.pages.tidy import tidy
 from shared.pages.titles import choose_title
 from shared.settings import Site
 
-CLEANER_VERSION = 3  # raise it with any change that can alter a page's output
+CLEANER_VERSION = 4  # raise it with any change that can alter a page's output
 
 MAX_ELEMENTS = 1_000_000
 MAX_LINK_CHARS = 50_000_000  # in all of a page's links, once they are absolute
@@ -40,7 +40,7 @@ _MOUNT_POINTS = (
     "div:is(#root, #app, #__next, #__nuxt, #___gatsby, #svelte, [ng-app])",
     "app-root",
     "main:empty",
-    "noscript:not(:has(img, iframe))",
+    "noscript:not(:empty, :has(img, iframe, link, style))",
 )
 _TOO_BIG = Rejection("too_big", "The page has more elements or links than can be cleaned.")
 
@@ -151,7 +151,8 @@ def _signs(document: Document, has_links: bool) -> Signs:
     scripts = document.select("script")
     if len(document.select("p")) > 20:
         return Signs()  # they count only on a short page, and take time to find
-    awaited = not has_links or any(
+    blank = not has_links and not document.select_one("h1")
+    awaited = blank or any(
         not element.text.strip() or "javascript" in element.text.lower()
         for selector in _MOUNT_POINTS
         for element in document.select(selector)[:3]

@@ -12,7 +12,7 @@ _TARGET = r"<[^<>\n]*+>|(?:[^()\\\n\"]++|\\.|\([^()\n]*+\))*+"
 LINK = re.compile(
     # Opening with plain characters lets a search skip to them.
     rf"(?:!\[(?<=(?P<image>!)\[)|\[(?<!\\\[))(?P<label>{_LABEL})\]"
-    rf"\((?P<target>{_TARGET})(?: *+\"(?:[^\"\\\n]|\\.){{0,500}}+\")? *+\)"
+    rf"\((?P<target>{_TARGET})(?: *+\".{{0,500}}?\")? *+\)"
 )
 LINK_LINE = re.compile(rf"[\s*+\-\d.\\)]*+{LINK.pattern}[\s*]*+")
 HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(?=\S)")

@@ -39,7 +39,7 @@ _PAGER = re.compile(
     r"|далее|[前次][への]\w*|[上下]一\w|이전|다음)(?: (?:topic|page|post|chapter|article))?\W*"
 )
 _STAMP = re.compile(
-    r"\W*(?:(?:©|copyright)\W{0,5}(?:c\W+)?\d{4}|(?:(?:this|page|site|last|was) ){0,3}"
+    r"\W{0,9}(?:(?:©|copyright)\W{0,5}(?:c\W+)?\d{4}|(?:(?:this|page|site|last|was) ){0,3}"
     r"(?:built|build|generated|rendered)\b.{0,30}(?:\d:\d\d|\d{4}-\d\d-\d\d))"
 )
 _CHANGING = re.compile(
@@ -78,7 +78,8 @@ def _read(text: str) -> Line:
     parts = _split(text[marker.end() :] if marker else text)
     plain = " ".join([part for part, _ in parts]).lower()
     short = len(plain) < MAX_NOTICE_CHARS
-    footer = len(plain) < 400 and not heading and _FOOTER.search(plain) is not None
+    stamp = not heading and len(plain) < 2 * MAX_NOTICE_CHARS and _STAMP.match(plain) is not None
+    footer = stamp or (len(plain) < 400 and not heading and _FOOTER.search(plain) is not None)
     dated = len(plain) < 100 and _DATED.search(plain) is not None
     phrases, all_words = [], []
     for part, target in parts:
@@ -100,7 +101,7 @@ def _read(text: str) -> Line:
         footer=footer,
         dated=dated,
         pager=any(len(part) < 25 and _PAGER.fullmatch(part.lower()) for part, _ in parts[:4]),
-        stamp=footer and _STAMP.match(plain) is not None,
+        stamp=stamp,
     )
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from turbohtml import Element
 
 from shared.pages.markdown import HEADING_TAGS
+from shared.pages.phrases import read
 
 MAX_SUSPECTS = 3000
 SHORT_CHARS = 160
@@ -124,6 +125,8 @@ def is_plain_menu(nav: Element) -> bool:
 def is_chrome(element: Element, kind: str, page: Size, delimited: bool) -> bool:
     if element.closest("pre, code") or element.select_one("pre"):
         return False
+    if kind == FURNITURE and _is_worded_as_chrome(element):
+        return True
     size = measure(element)
     if _is_the_content(element, size, page, delimited):
         return False
@@ -144,6 +147,11 @@ def is_chrome(element: Element, kind: str, page: Size, delimited: bool) -> bool:
             mostly_links or (kind == FURNITURE and size.own < 2 * SHORT_CHARS)
         )
     return mostly_links or short or size.own < 0.5 * page.own or element.matches("footer, aside")
+
+
+def _is_worded_as_chrome(element: Element) -> bool:
+    line = read(" ".join(islice(element.stripped_strings, 20)))
+    return (line.stamp or line.notice) and not element.select_one("h1, h2")
 
 
 def _is_the_content(element: Element, size: Size, page: Size, delimited: bool) -> bool:

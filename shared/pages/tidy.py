@@ -69,7 +69,7 @@ class _Tidier:
         line = _INLINE.sub(self._inline, _PAYLOAD.sub("data:", line))
         # Escaping comes last, because taking a link away can join its neighbours into a tag.
         line = _LIVE.sub(lambda match: match["safe"] or f"\\{match[0]}", line)
-        if line.startswith("|"):
+        if line.lstrip("> ").startswith("|"):
             line = _PADDING.sub(lambda match: match[1] or match[2], line)
         return line if line.endswith("  ") and line[0] != "#" and line.strip() else line.rstrip()
 

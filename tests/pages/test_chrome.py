@@ -44,6 +44,17 @@ def test_a_pager_goes_although_it_names_other_pages():
     assert [p.body for p in site(texts, "markdown")] == [f"#{article(t)}" for t in TOPICS]
 
 
+def test_a_menu_goes_from_under_a_title_that_is_shown_twice():
+    texts = [f"# {topic}\n\n{MENU}\n{article(topic)}" for topic in TOPICS]
+    assert [page.body for page in site(texts, "markdown")] == [*map(article, TOPICS)]
+
+
+def test_a_row_of_links_goes_from_between_sections_too():
+    bar = "| [Up](/) | [Contents](/c) | [Index](/i) |\n| --- | --- | --- |"
+    texts = [f"{bar}\n\n{article(t)}\n\n{bar}\n\n{about(t * 2)}" for t in TOPICS]
+    assert site(texts, "markdown")[0].body == f"{article('Install')}\n\n{about('Install' * 2)}"
+
+
 @pytest.mark.parametrize("others", [0, 30])
 def test_a_cookie_notice_goes_and_a_page_of_nothing_else_is_rejected(clean_site, others):
     texts = [f"{COOKIES}\n\nAccept all\n\n{article(topic)}" for topic in TOPICS[:4]]

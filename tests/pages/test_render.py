@@ -101,6 +101,7 @@ def test_code_that_pages_share_is_byte_identical(source, template):
         ("Do [this][1]\n\n[1]: /a", "Do [this][1]\n\n[1]: https://example.com/a"),
         ("A <script>x</script> `<b>[a](b)`", "A \\<script>x\\</script> `<b>[a](b)`"),
         ("A <[](/x)script> tag", "A \\<script> tag"),
+        ('Go [up](/a "to "Basics"") now', "Go [up](https://example.com/a) now"),
         ("Set max\\_pages", "Set max_pages"),
         ("| a    | b |\n| ------ | --- |", "| a | b |\n| --- | --- |"),
         ("---\ntitle: x\n---\nText\r\nmore", "Text\nmore"),
