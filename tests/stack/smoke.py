@@ -20,7 +20,7 @@ from pathlib import Path
 import boto3
 from moto.server import ThreadedMotoServer
 
-from tests.stack.template import REGION, ROOT, Deployment
+from tests.stack.template import REGION, ROOT, Deployment, arn
 from tests.standins.bedrock import BedrockStandIn
 from tests.standins.website import Website, html
 
@@ -47,6 +47,8 @@ class Function(ExitStack):
                 self.send_response(status)
                 self.send_header("Lambda-Runtime-Aws-Request-Id", "smoke")
                 self.send_header("Lambda-Runtime-Deadline-Ms", int(time.time() + 900) * 1000)
+                self.send_header("Lambda-Runtime-Invoked-Function-Arn", arn("lambda", handler))
+                self.send_header("Content-Type", "application/json")
                 self.send_header("Content-Length", len(body))
                 self.end_headers()
                 self.wfile.write(body)
@@ -57,12 +59,12 @@ class Function(ExitStack):
         server = self.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), RuntimeApi))
         threading.Thread(target=server.serve_forever, daemon=True).start()
         environ = environ | {"AWS_LAMBDA_RUNTIME_API": f"127.0.0.1:{server.server_port}"}
-        command = [python, "-B", "-m", "awslambdaric", handler]
+        command = [python, "-B", "-X", "faulthandler", "-m", "awslambdaric", handler]
         self.callback(self.enter_context(subprocess.Popen(command, cwd=folder, env=environ)).kill)
 
     def __call__(self, event):
         self._events.put(event)
-        path, body = self._replies.get(timeout=120)
+        path, body = self._replies.get(timeout=60)
         assert path.endswith("/response"), body
         return json.loads(body)
 

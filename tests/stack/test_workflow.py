@@ -6,6 +6,8 @@ import boto3
 import pytest
 from moto import mock_aws
 
+from shared.steps.crawl import LAST_CALL_FOR_FETCHING
+from shared.steps.sync import MAX_POLLS
 from tests.stack.functions import FunctionError
 from tests.stack.template import Deployment
 from tests.stack.workflow import MOTO_CONFIG, Workflow
@@ -98,4 +100,6 @@ def test_the_longest_run_fits_in_the_history_limit_with_room_for_retries():
     per_call, per_retry = (longer - short) / 2, 3
 
     assert per_call == 9
+    assert LAST_CALL_FOR_FETCHING < 1800
+    assert sum(MAX_POLLS.values()) < 500
     assert short + per_call * (1800 + 500) + per_retry * 1000 < 25_000
