@@ -176,7 +176,7 @@ class Edges:
         """Return the rows of links inside the content that the site also has around it."""
         if self._delimited or not self._repeats:
             return []
-        found = []
+        found: list[int] = []
         for number, text in enumerate(self._lines[start:end], start):
             if text.count("](") < 3 or not text.rstrip().endswith((")", "]", "|")):
                 continue

@@ -9,6 +9,7 @@ from turbohtml import Document, Element
 
 from shared.pages.markdown import HEADING_TAGS
 from shared.pages.suspects import NAVIGATION, is_chrome, is_plain_menu, measure, size_of, suspects
+from shared.pages.text import words
 from shared.settings import Site
 
 _KEEP = "data-sitekb-keep"
@@ -24,10 +25,11 @@ _NOT_TEXT = (
 )
 _LIKELY_MAIN = ("[role=main], #content, #main, #main-content", "article")
 _MARKS = (
-    ".headerlink, .linenos, .lineno, .line-numbers-rows, .gutter, .rouge-gutter, .lnt, .ln,"
+    ".headerlink, .linenos, .lineno, .line-numbers-rows, td.gutter, .rouge-gutter, .lnt, .ln,"
     " .hljs-ln-numbers, .linenumber, .line-number, .blob-num"
 )
 _CONTROLS = "button, noscript, svg, label[for], [aria-hidden=true], .copybtn, .copy-button"
+_ICON = re.compile(r"icon|material-symbols|copy|katex-html")
 _LETTERS = re.compile(r"[^\W\d]{2}")
 
 
@@ -102,6 +104,7 @@ def _holds_content(inner: Element, outer: Element, declared: bool, alone: bool) 
     size = size_of(inner)
     if not size or (not declared and not has_title and outer.select_one("h1")):
         return False
+    # The surer the markup, the less of the text it has to hold.
     share = 0.3 if declared else 0.7 if has_title and alone else 0.9
     return size >= share * size_of(outer) or measure(inner).own > share * measure(outer).own
 
@@ -125,7 +128,9 @@ def _is_control(element: Element) -> bool:
         # A button can also be a question that unfolds, a tab's name, or a word in a sentence.
         named = element.closest(f"{HEADING_TAGS}, dt, [role=tab], p, td") or "?" in element.text
         return size_of(element) < MAX_LABEL_CHARS and not named
-    return size_of(element) < MAX_LABEL_CHARS and not element.select_one("img[alt]")
+    # What is hidden from screen readers is an icon, or else a price or a title that is on show.
+    is_icon = _ICON.search(element.attr("class") or "") or not words(element.text)
+    return bool(is_icon) and not element.select_one("img[alt]")
 
 
 class _Pruner:

@@ -37,6 +37,7 @@ def test_one_page_shows_its_chrome(html):
         '<ul class="menu"><li>Keep this soup<li>Bread</ul>',
         '<div class="footer"><pre>Keep this code</pre></div>',
         '<ul class="menu"><li><a href="/one">Keep this section</a></ul>',
+        "<p><span aria-hidden=true>Keep this price</span><span class=sr-only>Price</span>",
         "<h2><button>Keep this question</button></h2><div hidden>Answer</div>",
         "<article><footer>Keep this date: 2026-01-05</footer></article>",
         "<p>Choose:<ul><li><a href=#a>Keep this</a><li><a href=#b>B</a><li><a href=#c>C</a>",
