@@ -110,7 +110,8 @@ def test_an_existing_knowledge_base_reads_the_new_bucket(deploy, site, kind):
 
 def test_published_sites_replace_the_seeds_and_keep_their_own_pace(stack, site, tmp_path):
     (config := tmp_path / "sites.toml").write_text(
-        f'[sites.daily]\nseeds = ["{site.url}/"]\nevery = "1d"\nexclude = ["/otters"]\nrate = 1000\n'
+        f'[sites.daily]\nseeds = ["{site.url}/"]\nevery = "1d"\nrate = 1000\n'
+        'exclude = ["/otters"]\n'
     )
     assert stack.cli("publish", "--config", config).code == 0
 
