@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from shared.config import load_config
 from shared.corpus.layout import SITES, SiteKeys, is_document_key
-from shared.corpus.reports import Report
+from shared.corpus.reports import Report, recent_reports
 from shared.corpus.store import Store
 from shared.errors import SettingsError
 from shared.index.base import Index
@@ -38,7 +38,7 @@ class Corpus:
 
     def site_names(self) -> list[str]:
         """Name the sites that have state or documents. A folder may be someone else's."""
-        names = set(self.store.folders(SITES))
+        names = {n for n in self.store.folders(SITES) if any(recent_reports(self.store, n))}
         for name in set(self.store.folders("docs/")) - names:
             if any(map(is_document_key, self.store.keys(SiteKeys(name).docs))):
                 names.add(name)

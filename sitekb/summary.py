@@ -56,9 +56,10 @@ def _print(corpus: Corpus, report: Report, *, err: bool) -> None:
 def _lines(report: Report) -> dict[str, str]:
     def counts(*names: str) -> str:
         found = ((getattr(report, name), name.replace("_", " ")) for name in names)
-        return ", ".join(f"{count:,} {label}" for count, label in found if count)
+        return ", ".join(f"{n:,} {label.removesuffix('s' * (n == 1))}" for n, label in found if n)
 
-    cost = f"about ${report.fetching_usd:.4f} to fetch, and ${report.embedding_usd:.4f} to embed on Bedrock"
+    embedding = f"${report.embedding_usd:.4f} to embed on Bedrock"
+    cost = f"about ${report.fetching_usd:.4f} to fetch, and {embedding}"
     saving = (
         f"--refresh changed skips {report.changed_saves_fetches:,} fetches "
         f"(${report.changed_saves_usd:.4f}) and misses {report.changed_misses:,} changes"

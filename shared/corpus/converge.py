@@ -10,6 +10,7 @@ from shared.corpus.owed import owe_sync
 from shared.corpus.publish import Tags, put_pair
 from shared.corpus.store import ABSENT, Store, in_parallel
 from shared.corpus.versions import Version, retrieve, stash
+from shared.errors import SitekbError
 from shared.pages.document import Pair, full_url, read_sidecar
 from shared.settings import Site
 
@@ -51,34 +52,40 @@ def converge(store: Store, manifest: Manifest, may_go_on: Callable[[], bool]) ->
     """Repair in batches while `may_go_on`, and tell whether `docs/` now matches."""
     site = manifest.header.site.name
     repairs = find_repairs(store, manifest)
+    lost: list[str] = []
     for start in range(0, len(repairs), _BATCH_PAGES):
         if start and not may_go_on():
             return False
         batch = repairs[start : start + _BATCH_PAGES]
         owe_sync(store, site)
-        in_parallel(store, partial(_restore, store, site), batch)
+        lost += filter(None, in_parallel(store, partial(_restore, store, site), batch))
         # Documents go before their sidecars, which prove whose they are.
         unwanted = [repair.key for repair in batch if not repair.version]
         store.delete(unwanted)
         store.delete([key + SIDECAR_SUFFIX for key in unwanted])
+    if lost:
+        store.delete(lost)  # so that the next run knows to fetch them whole
+        raise SitekbError(f"Stored text is missing or damaged, as in {lost[0]}: run {site} again.")
     return True
 
 
-def _restore(store: Store, site: str, repair: Repair) -> None:
-    if repair.version and (pair := retrieve(store, site, repair.version.name)):
-        put_pair(store, repair.key, pair, repair.version, repair.found)
+def _restore(store: Store, site: str, repair: Repair) -> str | None:
+    """Write a pair from its version, or return the key of the version if it cannot be read."""
+    if not repair.version:
+        return None
+    if not (pair := retrieve(store, site, repair.version.name)):
+        return SiteKeys(site).versions + repair.version.name
+    put_pair(store, repair.key, pair, repair.version, repair.found)
+    return None
 
 
 def recover(store: Store, site: Site, *, keep: bool) -> Manifest:
     """Build a manifest from the documents themselves. With `keep`, store their versions too."""
 
     def adopt(key: str) -> Entry | None:
-        if not (found := _read(store, site.name, key)):
+        if not (found := _adopt(store, site.name, key, keep=keep)):
             return None
-        url, pair, date = found
-        version = Version.of(pair, pair.document.decode(errors="replace"), date)
-        if keep:
-            stash(store, site.name, version, pair)
+        url, version = found
         return Entry(url, Outcome.PAGE, "recovered from its document", version, published=True)
 
     listed = store.keys(SiteKeys(site.name).docs)
@@ -87,16 +94,14 @@ def recover(store: Store, site: Site, *, keep: bool) -> Manifest:
 
 
 def without_lost_versions(store: Store, manifest: Manifest) -> Manifest:
-    """Store again the versions that someone deleted, or forget those that `docs/` lacks too."""
+    """Let a page whose version was deleted fall back on its document, if it has one."""
     keys = SiteKeys(site := manifest.header.site.name)
     stored = {key.removeprefix(keys.versions) for key in store.keys(keys.versions)}
 
     def mend(entry: Entry) -> Entry:
-        found = _read(store, site, keys.document(entry.url))
-        if found and entry.version and found[1].digest() == entry.version.digest:
-            stash(store, site, entry.version, found[1])
-            return entry
-        return replace(entry, version=None, published=False, lastmod="", recipe="")
+        found = _adopt(store, site, keys.document(entry.url), keep=True)
+        version = found[1] if found else None
+        return replace(entry, version=version, published=bool(found), lastmod="", recipe="")
 
     lost = [e for e in manifest.entries.values() if e.version and e.version.name not in stored]
     mended = {entry.url: entry for entry in in_parallel(store, mend, lost)}
@@ -115,6 +120,16 @@ def _is_ours(store: Store, site: str, key: str) -> bool:
     if SiteKeys(site).document(attributes["source_url"]) == key:
         return True
     return store.get(key) is None or _read(store, site, key) is not None
+
+
+def _adopt(store: Store, site: str, key: str, *, keep: bool) -> tuple[str, Version] | None:
+    if not (found := _read(store, site, key)):
+        return None
+    url, pair, date = found
+    version = Version.of(pair, pair.document.decode(errors="replace"), date)
+    if keep:
+        stash(store, site, version, pair)
+    return url, version
 
 
 def _read(store: Store, site: str, key: str) -> tuple[str, Pair, int] | None:

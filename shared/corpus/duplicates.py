@@ -2,13 +2,11 @@
 
 from dataclasses import replace
 
-from shared.corpus.manifest import GOOD, Entry, Outcome
+from shared.corpus.manifest import GOOD, Entries, Entry, Outcome
 from shared.pages.similar import Neighbours
 
 
-def elect(
-    before: dict[str, Entry], entries: dict[str, Entry], *, near: bool = False
-) -> dict[str, Entry]:
+def elect(before: Entries, entries: Entries, *, near: bool = False) -> Entries:
     """Publish one address for each text, and mark the others as its duplicates.
 
     The address whose document already holds a text keeps it. Otherwise the plainest address

@@ -4,6 +4,7 @@ import fcntl
 import io
 import os
 import shutil
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,9 @@ from uuid import uuid4
 
 from shared.corpus.store import Conflict, tag_of
 from shared.errors import SitekbError
+
+_PARTIAL = "state/partial"
+_ABANDONED_SECONDS = 86400
 
 
 class FolderStore:
@@ -44,7 +48,7 @@ class FolderStore:
 
     def upload(self, key: str, file: IO[bytes]) -> None:
         # Written aside and renamed, so that a kill leaves nothing half-written under docs/.
-        path, partial = self._path(key), self.root / f"state/partial/{uuid4().hex}"
+        path, partial = self._path(key), self.root / _PARTIAL / uuid4().hex
         try:
             with _create(partial) as out:
                 shutil.copyfileobj(file, out)
@@ -86,7 +90,15 @@ class FolderStore:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise SitekbError(f"Another run of {site} is in progress.") from None
+            self._sweep()
             yield
+
+    def _sweep(self) -> None:
+        """Delete the half-written files that a kill left behind."""
+        for path in (self.root / _PARTIAL).glob("*"):
+            with suppress(FileNotFoundError):  # another site's run has just finished it
+                if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
+                    path.unlink()
 
     def _lock_file(self, name: str) -> IO[bytes]:
         return _create(self._path(f"state/locks/{name}"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from shared.settings import SITE_NAME
-from shared.urls import slug
+from shared.urls import short_hash, slug
 
 SITES = "state/sites/"
 CONFIG = "state/config.json"
@@ -72,6 +72,10 @@ class SiteKeys:
         """The manifest as it was before that run."""
         return f"{self.undo}{run_id}.jsonl.gz"
 
+    def loose_receipts(self, key: str) -> str:
+        """The folder for the receipts of one loose file, one for each content that it has had."""
+        return f"{self.inbox}{short_hash(key)}/"
+
     def report(self, run_id: str) -> str:
         return f"{self.reports}{run_id}.json"
 
@@ -84,6 +88,7 @@ class RunKeys:
         self.state = f"{self.root}run.json"
         self.changes = f"{self.root}changes.jsonl.gz"
         self.receipts = f"{self.root}receipts/"
+        self.late = f"{self.root}late/"  # receipts that came too late to count
         self.scratch = f"{self.root}scratch/"  # deleted when the run ends
 
     def wave_landing(self, wave: int) -> str:

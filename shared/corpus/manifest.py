@@ -33,6 +33,7 @@ class Outcome(StrEnum):
 
 
 GOOD = (Outcome.PAGE, Outcome.DUPLICATE)
+STRIKING = (Outcome.GONE, Outcome.REDIRECT)  # evidence that counts toward removal
 INCONCLUSIVE = (Outcome.REJECTED, Outcome.FAILED)
 
 
@@ -44,7 +45,7 @@ class Entry:
     version: Version | None = None  # the last good text
     published: bool = False  # whether that text is a document
     stands_for: str = ""  # the page that this one duplicates or redirects to
-    passed_over: tuple[str, ...] = ()  # digests that it last served and that were not accepted
+    passed_over: tuple[str, ...] = ()  # digests and gists of texts that it served in vain
 
     strikes: int = 0  # runs in a row that saw evidence for removing it
     held: bool = False  # the latest run would have removed it
@@ -79,6 +80,9 @@ class Entry:
         return self.version if self.published else None
 
 
+Entries = dict[str, Entry]
+
+
 class Header(rows.Stored):
     site: Site  # the settings last used, without one-off options
     run_id: str = ""  # the run that wrote this manifest
@@ -95,13 +99,13 @@ class Header(rows.Stored):
 @dataclass(frozen=True)
 class Manifest:
     header: Header
-    entries: dict[str, Entry] = field(default_factory=dict)
+    entries: Entries = field(default_factory=dict)
     tag: str = ABSENT  # of the stored manifest that this one would replace
 
     def documents(self) -> Iterator[tuple[str, Version]]:
         return ((url, e.document) for url, e in self.entries.items() if e.document)
 
-    def revised(self, entries: dict[str, Entry], **header: Any) -> "Manifest":
+    def revised(self, entries: Entries, **header: Any) -> "Manifest":
         return replace(self, header=self.header.model_copy(update=header), entries=entries)
 
     def pack(self) -> bytes:

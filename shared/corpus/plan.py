@@ -2,34 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from shared.corpus.duplicates import elect
-from shared.corpus.evidence import Sightings, reject_disguised_failures, weigh
-from shared.corpus.manifest import INCONCLUSIVE, Entry, Outcome
+from shared.corpus.evidence import Evidence, Sightings, weigh
+from shared.corpus.guard import failure, is_mass_removal
+from shared.corpus.manifest import INCONCLUSIVE, STRIKING, Entries, Entry, Outcome
+from shared.corpus.notices import NOTICE, reject_disguised_failures
 from shared.corpus.receipt import Observation
 from shared.discovery.lead import Lead
 from shared.settings import Site
-
-_FEW_FAILED_PAGES = 3
-_COUNTED = (Outcome.GONE, Outcome.REDIRECT)
-
-Entries = dict[str, Entry]
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """All that one run learned."""
-
-    seen: Sightings
-    recipe: str = ""
-    fetched_at: float | None = None  # None when stored deliveries were only read again
-    leads: Mapping[str, Lead] = field(default_factory=dict)  # the addresses that it met
-    loose: Sightings = field(default_factory=Sightings)  # from files outside any run
-    whole_site: bool = False  # a complete ingest, so absence from it is evidence
-    every_link: bool = False  # it read every page, so what it did not meet is linked no more
-    error: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,9 +31,10 @@ class Plan:
 
 
 def make_plan(before: Entries, evidence: Evidence, site: Site) -> Plan:
-    known = _with_loose_files(before, evidence, site)
+    known = _with_loose_files(before, evidence.loose, site)
     seen = evidence.seen.best | reject_disguised_failures(known, evidence.seen.best)
-    error = evidence.error or _failure(known, seen, evidence)
+    seen = _failures_of_redirect_targets(known, seen) | seen
+    error = evidence.error or failure(known, seen, evidence)
 
     entries = {}
     for url in known.keys() | seen.keys() | evidence.leads.keys():
@@ -60,10 +44,22 @@ def make_plan(before: Entries, evidence: Evidence, site: Site) -> Plan:
             entries[url] = entry
 
     entries = elect(before, entries, near=site.near_duplicates)
-    removed = [url for url in _published(before) if not entries[url].published]
-    if error or _is_mass_removal(before, entries, removed, site):
+    removed = [url for url, old in before.items() if old.published and not entries[url].published]
+    if error or is_mass_removal(before, evidence, removed, site):
         entries |= {url: _spared(before[url], entries[url], held=not error) for url in removed}
     return Plan(entries, error)
+
+
+def _failures_of_redirect_targets(
+    known: Entries, seen: Mapping[str, Observation]
+) -> dict[str, Observation]:
+    """A page that is fetched through a redirect has failed, not vanished, when that fails."""
+    return {
+        entry.stands_for: replace(observation, url=entry.stands_for, version=None)
+        for url, observation in seen.items()
+        if observation.outcome in INCONCLUSIVE
+        if (entry := known.get(url)) and not entry.version and entry.stands_for in known
+    }
 
 
 def _judge(
@@ -84,26 +80,32 @@ def _judge(
 
     if not seen:
         return entry
-    if not counting and entry.version and seen.outcome in _COUNTED:
+    if not counting and entry.version and seen.outcome in STRIKING:
         return replace(entry, lastmod="")  # so that the next run looks again
     weighed = weigh(entry, seen, recipe=evidence.recipe, grace_runs=site.grace_runs)
     if not counting and seen.outcome in INCONCLUSIVE:
         # A failed run neither advances a countdown nor, by failing, restarts one.
-        return replace(weighed, strikes=entry.strikes)
+        weighed = replace(weighed, strikes=entry.strikes)
+    if evidence.fetched_at is None and entry.version and weighed.version:
+        # Reading an old record again says nothing of whether the page can be fetched now.
+        return replace(weighed, outcome=entry.outcome, reason=entry.reason)
     return weighed
 
 
 def _stamped(entry: Entry, seen: Observation, lead: Lead | None, evidence: Evidence) -> Entry:
     """Record on an entry that it was looked at, and which texts of it are not worth writing."""
-    accepted = seen.version.digest if seen.version and seen.outcome is Outcome.PAGE else ""
-    refused = lead is not None and lead.state == "refused"
-    digests = evidence.seen.digests(entry.url) - (set() if refused else {accepted})
-    now = evidence.fetched_at
+    if (now := evidence.fetched_at) is None:
+        return entry
+    passed_over = evidence.seen.digests(entry.url)
+    if seen.version and seen.reason == NOTICE:
+        passed_over.add(seen.version.gist or seen.version.digest)
+    elif seen.version and not (lead and lead.state == "refused"):
+        passed_over.discard(seen.version.digest)
     return replace(
         entry,
-        passed_over=tuple(sorted(digests)),
-        fetched_at=now or entry.fetched_at,
-        good_at=now if now and seen.outcome is Outcome.PAGE else entry.good_at,
+        passed_over=tuple(sorted(passed_over)),
+        fetched_at=now,
+        good_at=now if seen.outcome is Outcome.PAGE else entry.good_at if entry.version else 0,
         lastmod=lead.lastmod if lead and seen.outcome not in INCONCLUSIVE else entry.lastmod,
     )
 
@@ -113,9 +115,9 @@ def _is_forgotten(url: str, evidence: Evidence) -> bool:
     return evidence.whole_site or (evidence.every_link and not (lead and lead.met))
 
 
-def _with_loose_files(before: Entries, evidence: Evidence, site: Site) -> Entries:
+def _with_loose_files(before: Entries, loose: Sightings, site: Site) -> Entries:
     """Take in the pages of loose files, except any that would cost a page its document."""
-    pages = {url: seen for url, seen in evidence.loose.best.items() if seen.version}
+    pages = {url: seen for url, seen in loose.best.items() if seen.version}
     if not pages:
         return before
     texts = {(url, e.version.fingerprint) for url, e in before.items() if e.version}
@@ -131,47 +133,23 @@ def _with_loose_files(before: Entries, evidence: Evidence, site: Site) -> Entrie
     return known
 
 
-def _failure(known: Entries, seen: Mapping[str, Observation], evidence: Evidence) -> str:
-    """Say why this run cannot be trusted to remove anything, if it cannot."""
-    bad = sorted(url for url, each in seen.items() if each.outcome in INCONCLUSIVE)
-    refused = sorted(url for url, lead in evidence.leads.items() if lead.state == "refused")
-    failed = [url for url in bad if seen[url].outcome is Outcome.FAILED]
-    if len(failed) > max(_FEW_FAILED_PAGES, len(seen) // 2):
-        first = seen[failed[0]]
-        return f"{len(failed)} of {len(seen)} pages failed, such as {first.url} ({first.reason})."
-    if any(each.outcome is Outcome.PAGE for each in seen.values()):
-        return ""
-    stored = set(_published(known))
-    if (stored & seen.keys()).difference(bad) or (not seen and stored.intersection(refused)):
-        return ""  # pages that we hold are gone or banned: the removal guard judges that
-    if seen:
-        first = seen[bad[0] if bad else min(seen)]
-        return f"No page had usable content: {first.url} gave “{first.reason}”."
-    if refused:
-        return f"Nothing may be fetched: {refused[0]} is {evidence.leads[refused[0]].reason}."
-    return "The delivery holds no records."
-
-
-def _published(entries: Entries) -> Iterator[str]:
-    return (url for url, entry in entries.items() if entry.published)
-
-
-def _is_mass_removal(before: Entries, after: Entries, removed: list[str], site: Site) -> bool:
-    total = sum(1 for _ in _published(before))
-    limit = max(site.max_removal_floor, site.max_removal_share * total)
-    return bool(removed) and (len(removed) > limit or len(removed) == total)
-
-
 def _spared(old: Entry, new: Entry, *, held: bool) -> Entry:
     """Keep a document that the plan would remove. Its next fetch must bring the whole text."""
     kept = replace(new, version=old.version, source=old.source, published=True, held=held)
     return replace(kept, recipe="", lastmod="")
 
 
+def absorbed(entries: Entries, loose: Sightings, site: Site) -> Entries:
+    """Take in loose files, and change nothing else."""
+    known = _with_loose_files(entries, loose, site)
+    elected = elect(entries, known, near=site.near_duplicates)
+    return entries | {url: elected[url] for url in known if known[url] is not entries.get(url)}
+
+
 def approved(entries: Entries, site: Site) -> Entries:
     """Carry out the removals that the latest run held."""
     released = {
-        url: replace(entry, version=None, held=False) if entry.held else entry
+        url: replace(entry, version=None, held=False, good_at=0) if entry.held else entry
         for url, entry in entries.items()
     }
     return elect(entries, released, near=site.near_duplicates)

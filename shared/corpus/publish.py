@@ -58,7 +58,9 @@ class PageWriter:
             return None
         if not (entry := self.manifest.entries.get(url)):
             return NO_PAIR
-        if version.digest in entry.passed_over or entry.outcome is Outcome.DUPLICATE:
+        if entry.outcome is Outcome.DUPLICATE or {version.digest, version.gist} & {
+            *entry.passed_over
+        }:
             return None
         old = entry.document
         return (old.document_tag, old.sidecar_tag) if old else NO_PAIR

@@ -13,7 +13,7 @@ Action = Literal["crawl", "ingest", "reprocess", "approve", "rollback", "retire"
 Alert = Literal["RunsFailed", "RunsHeld", "SyncsFailed", "BudgetReached", "EvaluationsFailed"]
 
 _MAX_PROBLEMS = 50
-_SUGGESTED_COMMAND = re.compile(r"sitekb (approve|rollback|resume) [a-z0-9._-]+")
+_SUGGESTED_COMMAND = re.compile(r"sitekb (approve|rollback|resume|sync) [a-z0-9._-]+")
 
 
 class Report(rows.Stored):
@@ -72,7 +72,7 @@ class Report(rows.Stored):
         return report
 
     def alert_messages(self, flags: str) -> list[str]:
-        """Return the alerts, with the flags that select this corpus after each suggested command."""
+        """Return the alerts, with the flags that select this corpus on each suggested command."""
         messages = dict.fromkeys(self.alerts.values())
         return [_SUGGESTED_COMMAND.sub(lambda found: found[0] + flags, text) for text in messages]
 
@@ -83,7 +83,11 @@ class Report(rows.Stored):
 def recent_reports(store: Store, site: str) -> Iterator[Report]:
     """Yield a site's runs, newest first, without its dry runs."""
     for key in sorted(store.keys(SiteKeys(site).reports), reverse=True):
-        if (report := rows.load(store, key, Report)) and not report.dry_run:
+        try:
+            report = rows.load(store, key, Report)
+        except rows.Damaged:
+            continue  # it is only history
+        if report and not report.dry_run:
             yield report
 
 

@@ -18,6 +18,10 @@ FORMAT = 1
 T = TypeVar("T")
 
 
+class Damaged(SitekbError):
+    pass
+
+
 class Stored(BaseModel):
     """The top of a stored object. It carries the format version, and refuses a newer one."""
 
@@ -95,6 +99,6 @@ def _reading(key: str) -> Iterator[None]:
     try:
         yield
     except (ValueError, EOFError, StopIteration, gzip.BadGzipFile, zlib.error) as error:
-        raise SitekbError(
+        raise Damaged(
             f"The state file {key} is damaged: delete it, and the next run rebuilds what it needs."
         ) from error

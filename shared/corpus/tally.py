@@ -2,8 +2,9 @@
 
 from collections import Counter
 
-from shared.corpus.manifest import INCONCLUSIVE, Outcome
-from shared.corpus.plan import Entries, Evidence, changes
+from shared.corpus.evidence import Evidence
+from shared.corpus.manifest import INCONCLUSIVE, Entries, Outcome
+from shared.corpus.plan import changes
 from shared.corpus.reports import Report
 from shared.discovery.frontier import differs, escalation
 from shared.prices import embedding_usd, fetching_usd
@@ -23,7 +24,7 @@ def count_changes(report: Report, before: Entries, after: Entries) -> None:
     report.documents = sum(entry.published for entry in after.values())
     report.stale = sum(entry.stale for entry in after.values())
     report.pending_removal = sum(entry.pending_removal for entry in after.values())
-    if report.held:
+    if report.held and report.action != "sync":
         report.status = "held"
         report.alerts["RunsHeld"] = (
             f"The run would remove {report.held} of {report.documents} pages, so it removed "
@@ -35,9 +36,10 @@ def count_records(
     report: Report, before: Entries, after: Entries, evidence: Evidence, site: Site
 ) -> None:
     seen, leads = evidence.seen.best, evidence.leads
-    # A failed run leaves a page that it saw gone as it was.
+    # A failed run leaves a gone page's entry as it was, and so does reprocessing a rejected one.
     outcomes = Counter(
-        Outcome.GONE if seen[url].outcome is Outcome.GONE else after[url].outcome for url in seen
+        each.outcome if each.outcome in (Outcome.GONE, Outcome.REJECTED) else after[url].outcome
+        for url, each in seen.items()
     )
     report.fetched = len(seen) - outcomes[Outcome.REDIRECT] + evidence.seen.repeats
     report.duplicates = outcomes[Outcome.DUPLICATE] + evidence.seen.repeats

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from shared.corpus.layout import SiteKeys
 from shared.corpus.store import Store, tag_of
-from shared.pages.document import Pair, fingerprint
+from shared.pages.document import Pair, fingerprint, gist
 
 _SEPARATOR = b"\n\0\n"  # JSON holds no NUL
 
@@ -21,12 +21,21 @@ class Version:
     document_tag: str
     sidecar_tag: str
     size_bytes: int
+    gist: str = ""  # only for a page short enough to be a notice
     minhash: str = ""  # only for sites that remove near-duplicates
 
     @staticmethod
     def of(pair: Pair, body: str, date: int, minhash: str = "") -> "Version":
-        tags = tag_of(pair.document), tag_of(pair.sidecar)
-        return Version(pair.digest(), date, fingerprint(body), *tags, len(pair.document), minhash)
+        return Version(
+            digest=pair.digest(),
+            date=date,
+            fingerprint=fingerprint(body),
+            document_tag=tag_of(pair.document),
+            sidecar_tag=tag_of(pair.sidecar),
+            size_bytes=len(pair.document),
+            gist=gist(pair.document),
+            minhash=minhash,
+        )
 
     def as_stored(self, stored: "Version | None") -> "Version | None":
         """Return the stored version if this one is no change, so that its date stays."""
@@ -44,8 +53,7 @@ def stash(store: Store, site: str, version: Version, pair: Pair) -> None:
 
 
 def retrieve(store: Store, site: str, name: str) -> Pair | None:
-    data = store.get(SiteKeys(site).versions + name)
-    if data is None:
-        return None
-    sidecar, _, document = data.partition(_SEPARATOR)
-    return Pair(document, sidecar)
+    """Return a version's pair, or None if it is missing or damaged."""
+    sidecar, _, document = (store.get(SiteKeys(site).versions + name) or b"").partition(_SEPARATOR)
+    pair = Pair(document, sidecar)
+    return pair if name.endswith(pair.digest()) else None

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from shared.corpus.owed import Refusal
 from shared.index.base import Job, Listed
 
+_FEW_DOCUMENTS = 3
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -45,6 +47,8 @@ def judge(
         refused[key] = Refusal(digest=digest, first_run=first, reason=reason)
         if first in ("", run_id):
             again.append(key)
+    if len(refused) > max(_FEW_DOCUMENTS, len(expected) // 2):
+        again = list(refused)  # so many are a fault of the index, not of the documents
     extra = {key: state.status for key, state in listed.items() if key not in expected}
     lingering = sorted(key for key, status in extra.items() if status == "indexed")
     return Verdict(refused, lingering, sorted(again) + lingering, unsettled or bool(lingering))

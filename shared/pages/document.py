@@ -12,8 +12,10 @@ MAX_SIDECAR_BYTES = 1024
 
 _MAX_SECTION_CHARS = 40
 _TITLE_CHARS_BESIDE_CUT_URL = 20
+_MAX_NOTICE_BYTES = 3000
 _SOURCE_LINE = "\nSource: "
 _DATE = re.compile(rb'"scraped_date":\d+')
+_VARYING_WORD = re.compile(r"(?<![!-~])[!-.:-~]*+[/-9][!-~]*")  # has a slash or a digit
 _LINK_TARGET = re.compile(r"\]\(<?https?://[^\s)]*")
 
 
@@ -93,3 +95,12 @@ def visible_text(body: str) -> str:
 def fingerprint(body: str) -> str:
     """Hash a page's text, so that its duplicates get the same value."""
     return hashlib.sha256(visible_text(body).encode()).hexdigest()[:24]
+
+
+def gist(document: bytes) -> str:
+    """Hash a short document without the ids, times and paths that vary in a notice. Else ""."""
+    if len(document) > _MAX_NOTICE_BYTES:
+        return ""
+    heading, _, rest = visible_text(document.decode(errors="replace")).partition("\n")
+    steady = _VARYING_WORD.sub("", rest)
+    return hashlib.sha256(f"{heading}\n{steady}".encode()).hexdigest()[:12]

@@ -8,7 +8,7 @@ from shared.corpus.normalize import File, read_drafts
 from shared.corpus.receipt import read_observations, read_receipt
 from shared.pages import chrome
 from shared.pages.model import Draft
-from shared.steps.files import loose_file, loose_keys, normalize_missing, normalizer_for, wave_files
+from shared.steps.files import loose_files, normalize_missing, normalizer_for, wave_files
 from shared.steps.run import Context, Phase
 from shared.urls import short_hash
 
@@ -18,8 +18,7 @@ def gather(context: Context) -> None:
     run, store, site = context.run, context.store, context.run.site.name
     if not normalize_missing(context, wave_files(context, run.wave), run.wave):
         return
-    keys = [] if run.report.dry_run else loose_keys(store, site)
-    loose = [file for key in keys if (file := loose_file(store, site, key))]
+    loose = [] if run.report.dry_run else loose_files(store, site)
     if normalize_missing(context, loose, None):
         run.enter(Phase.LEARN)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from shared.corpus import rows
 from shared.corpus.layout import Landed, SiteKeys
-from shared.corpus.manifest import GOOD, Entry, Manifest, Outcome
+from shared.corpus.manifest import Entry, Manifest, Outcome
 from shared.corpus.normalize import File, Normalizer
 from shared.corpus.publish import PageWriter
 from shared.corpus.receipt import Receipt
@@ -61,19 +61,29 @@ def loose_file(store: Store, site: str, key: str) -> File | None:
     with closing(stream):
         while block := stream.read(2**20):
             digest.update(block)
-    return File(key, f"{SiteKeys(site).inbox}{short_hash(key)}-{digest.hexdigest()[:16]}.jsonl.gz")
+    folder, name = SiteKeys(site).loose_receipts(key), f"{digest.hexdigest()[:16]}.jsonl.gz"
+    earlier = sorted(store.keys(folder))
+    is_repeat = bool(earlier) and earlier[-1].endswith(name)
+    return File(key, earlier[-1] if is_repeat else f"{folder}{len(earlier):06}-{name}")
 
 
-def loose_keys(store: Store, site: str) -> list[str]:
+def loose_files(store: Store, site: str) -> list[File]:
     landed = ((key, Landed.parse(key)) for key in store.keys(SiteKeys(site).landing))
-    return [key for key, place in landed if place and not place.run_id]
+    files = (loose_file(store, site, key) for key, place in landed if place and not place.run_id)
+    return [file for file in files if file]
+
+
+def set_aside(store: Store, file: File, problem: str) -> None:
+    """Give a file a receipt without reading it."""
+    receipt = Receipt(file=file.key, unread=1, problems=[problem], abandoned=True)
+    store.put(file.receipt, rows.pack([receipt]))
 
 
 def can_reprocess(entry: Entry) -> bool:
-    """A page that has since failed or gone must not be revived by its old record."""
-    if entry.outcome is Outcome.REJECTED:
-        return bool(entry.source) and not entry.version and not entry.passed_over
-    return bool(entry.source) and entry.outcome in GOOD
+    """A page that has since gone or been refused must not be revived by its old record."""
+    if entry.version:
+        return bool(entry.source) and not entry.strikes and not entry.held
+    return bool(entry.source) and entry.outcome is Outcome.REJECTED and not entry.passed_over
 
 
 def normalizer_for(
@@ -115,9 +125,7 @@ def normalize_missing(context: Context, files: list[File], wave: int | None) -> 
         run.reading = file.key
         context.save()
         if run.read_attempts > _MAX_READ_ATTEMPTS:
-            problem = "normalizing it ran out of time or memory; split it into smaller files"
-            receipt = Receipt(file=file.key, unread=1, problems=[problem], abandoned=True)
-            store.put(file.receipt, rows.pack([receipt]))
+            set_aside(store, file, "it ran out of time or memory; split it into smaller files")
         else:
             # Until the site's chrome is known, finishing a page would only have to be done again.
             normalizer.normalize(file, finish=run.chrome is not None or not file.drafts)

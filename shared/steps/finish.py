@@ -8,7 +8,6 @@ from shared.corpus.manifest import Manifest, read_manifest
 from shared.corpus.receipt import read_observations
 from shared.prices import fetching_usd
 from shared.steps.run import Context, Phase
-from shared.urls import short_hash
 
 RETENTION_DAYS = 30  # for undo, receipts and landed files
 REPORT_RETENTION_DAYS = 400
@@ -54,9 +53,10 @@ def _expired_site_files(context: Context, manifest: Manifest) -> list[str]:
     expired = [key for key in store.keys(keys.undo) if key != keys.snapshot(manifest.header.undo)]
     landed = {key: Landed.parse(key) for key in store.keys(keys.landing)}
     # A loose file's receipt outlives the file, or a repeated event would write its text again.
-    names = {short_hash(key) for key in landed}
-    absorbed = manifest.header.absorbed
-    expired += [key for key in absorbed if key.removeprefix(keys.inbox)[:16] not in names]
+    folders = {keys.loose_receipts(key) for key in landed}
+    expired += [
+        key for key in manifest.header.absorbed if key[: key.rindex("/") + 1] not in folders
+    ]
     if not context.services.hosted:
         in_use = {entry.source for entry in manifest.entries.values()}
         expired += [

@@ -66,7 +66,8 @@ def _normalize_for_run(services: Services, key: str, landed: Landed, run_id: str
     normalizer = normalizer_for(context, manifest, depths, is_crawling if can_compare else None)
     if is_crawling():
         return normalizer.normalize(file)
-    return replace(normalizer, writer=None).normalize(File(key, file.receipt))
+    late = file.receipt.replace(run.keys.receipts, run.keys.late)
+    return replace(normalizer, writer=None).normalize(File(key, late))
 
 
 def _normalize_loose(services: Services, key: str, name: str) -> Receipt | str:

@@ -10,6 +10,7 @@ from shared.corpus.pause import paused_because
 from shared.corpus.reports import Report, recent_reports
 from shared.corpus.rows import load
 from shared.corpus.store import Store
+from shared.errors import SitekbError
 from shared.settings import Site
 from shared.steps.lock import Lock
 from shared.steps.request import Request
@@ -44,7 +45,10 @@ def due_requests(services: Services, now: datetime, *, hourly: bool) -> list[Req
     store = services.store
 
     def is_busy(site: Site) -> bool:
-        lock = load(store, SiteKeys(site.name).lock, Lock)
+        try:
+            lock = load(store, SiteKeys(site.name).lock, Lock)
+        except SitekbError:
+            return False  # its own run reports that, and the other sites go on
         return lock is not None and services.is_running(lock.owner)
 
     return [
@@ -64,7 +68,10 @@ def freshness(store: Store, site: Site, now: datetime) -> Freshness:
     if not site.seeds or paused_because(store, site.name):
         return Freshness(False, 0)
     reports = islice(recent_reports(store, site.name), _REPORTS_READ)
-    manifest = load_manifest(store, site.name)
+    try:
+        manifest = load_manifest(store, site.name)
+    except SitekbError:
+        return Freshness(True, 0)  # it cannot run, and must not hide the other sites
     since = (now - LONG_STALE).timestamp()
     entries = manifest.entries.values() if manifest else ()
     return Freshness(

@@ -41,7 +41,9 @@ def _patiently(phase: PhaseFunction) -> PhaseFunction:
             run.report.alerts["EvaluationsFailed"] = f"The golden set could not be run: {cause}"
         else:
             run.report.sync = "failed"
-            run.report.alerts["SyncsFailed"] = f"{cause} The next run syncs again."
+            run.report.alerts["SyncsFailed"] = (
+                f"{cause} To try again now: sitekb sync {run.site.name}"
+            )
             run.report.status, run.report.error = "failed", run.report.error or cause
         run.enter(Phase.FINISH)
         return None

@@ -4,6 +4,7 @@ import pytest
 
 from shared.errors import SitekbError
 from tests.standins.corpus import BASE, error, page, pages
+from tests.standins.website import html
 
 CHALLENGE = "<title>Just a moment...</title><p>Enable JavaScript and cookies to continue</p>"
 
@@ -183,3 +184,81 @@ def test_a_paused_site_is_not_crawled(corpus):
     corpus.run("retire")
     with pytest.raises(SitekbError, match="sitekb resume site"):
         corpus.run()
+
+
+def redirected(source, record):
+    return record | {"input": {"url": BASE + source}}
+
+
+def test_a_page_reached_by_a_redirect_is_stale_when_that_fails(corpus):
+    corpus.ingest([*pages(5), redirected("/post", page("/post/"))])
+    for _ in range(3):
+        report = corpus.ingest([*pages(5), error("/post", "timeout")])
+    assert (report.stale, report.documents) == (1, 6)
+
+
+@pytest.mark.parametrize("target", ["/p9", "/merged"])
+def test_pages_merged_by_redirects_are_no_notice(corpus, target):
+    corpus.ingest(pages(20))
+    merged = page(target, "Three pages in one.")
+    for _ in range(2):
+        corpus.ingest(
+            [
+                *(redirected(f"/p{n}", merged) for n in range(3)),
+                *pages(9, 3),
+                merged,
+                *pages(20, 10),
+            ]
+        )
+    assert "Three pages in one." in corpus.texts()[target]
+    assert not {"/p0", "/p1", "/p2"} & corpus.texts().keys()
+
+
+@pytest.mark.parametrize(("count", "target"), [(1, "/sso/start"), (8, "/soon")])
+def test_a_redirect_to_a_login_or_of_most_pages_to_a_new_one_removes_nothing(corpus, count, target):
+    corpus.ingest(pages(10))
+    for _ in range(3):
+        corpus.ingest(
+            [*(redirected(f"/p{n}", page(target)) for n in range(count)), *pages(10, count)]
+        )
+    assert all(f"/p{n}" in corpus.texts() for n in range(10))
+
+
+def test_a_notice_that_names_its_request_and_path_is_still_one(corpus):
+    corpus.ingest(pages(10))
+    before = corpus.files()
+    for night, broken in enumerate((8, 1)):
+        text = "We are rearranging the shelves. Reference 8f{night}a{n} for /p{n}."
+        shown = [page(f"/p{n}", text.format(night=night, n=n), "Acme") for n in range(broken)]
+        assert corpus.ingest([*shown, *pages(10, broken)]).stale == broken
+    assert corpus.files() == before
+
+
+def test_many_pages_that_each_change_are_no_notice(corpus):
+    for edition in range(2):
+        report = corpus.ingest([page(f"/p{n}", f"It costs {n}{edition} euros.") for n in range(10)])
+    assert report.changed == 10
+
+
+def test_a_notice_that_was_once_stored_does_not_remove_the_pages_that_it_replaces(corpus):
+    corpus.ingest(pages(20))
+    corpus.ingest([*notices(1), *pages(20, 1)])
+    report = corpus.ingest([*notices(4), *pages(20, 4)])
+    assert (report.removed, report.stale) == (0, 3)
+
+
+def test_addresses_that_never_had_content_do_not_fail_later_runs(corpus):
+    locked = [error(f"/members/{n}", "blocked") for n in range(8)]
+    corpus.ingest(pages(6))
+    reports = [corpus.ingest([*dead(1), *pages(6, 1), *locked]) for _ in range(2)]
+    assert [(report.status, report.removed) for report in reports] == [("ok", 0), ("ok", 1)]
+
+
+def test_a_wipe_is_held_even_when_each_run_sees_only_a_slice_of_it(corpus, web):
+    web.pages = {f"/p{n}": html(f"Page {n}") for n in range(29)}
+    web.pages["/"] = html("Home", links=list(web.pages))
+    corpus.configure(seeds=[web.url])
+    corpus.run()
+    web.pages = {}
+    reports = [corpus.run(max_pages=3) for _ in range(8)]
+    assert (reports[-1].status, reports[-1].documents) == ("held", 24)

@@ -80,3 +80,8 @@ def test_a_golden_set_is_run_after_each_sync_and_names_the_rollback(tmp_path):
     assert (report.hit_rate, report.alerts) == (1, {})
     report = corpus.ingest([*pages(2), page("/care", "Nothing of use.")])
     assert "sitekb rollback site" in report.alerts["EvaluationsFailed"]
+
+
+def test_an_index_that_takes_next_to_nothing_stays_owed(corpus):
+    corpus.index.drops = {SiteKeys("site").document(f"{BASE}/p{n}") for n in range(9)}
+    assert [corpus.ingest(pages(10)).sync for _ in range(3)] == ["failed"] * 3

@@ -151,3 +151,41 @@ def test_a_file_that_keeps_killing_its_reader_is_given_up_on(corpus, monkeypatch
     report = corpus.run("ingest", run_id=run_id)
     assert (report.added, report.incomplete) == (2, True)
     assert "split it into smaller files" in report.problems[0]
+
+
+def test_reprocessing_undoes_its_own_mistake_and_leaves_stale_pages_stale(corpus):
+    corpus.ingest(pages(4))
+    corpus.ingest([error("/p0", "timeout"), *pages(4, first=1)])
+    corpus.configure(drop_selectors=["main"])
+    assert corpus.run("reprocess").status == "failed"
+    corpus.configure(metadata={"team": "docs"})
+    report = corpus.run("reprocess")
+    assert (report.changed, report.stale) == (4, 1)
+
+
+def test_a_damaged_version_never_reaches_the_documents(corpus):
+    corpus.ingest(pages(2))
+    name = corpus.entry("/p0").version.name
+    corpus.ingest([page("/p0", "Edited."), page("/p1")])
+    files = corpus.files()
+    corpus.store.put(f"state/sites/site/versions/{name}", b"")
+    assert "damaged" in corpus.run("rollback").error
+    corpus.ingest([error("/p0", "timeout"), page("/p1")])
+    assert corpus.files() == files
+
+
+def test_a_loose_file_can_change_and_change_back_and_is_kept_by_a_sync(corpus):
+    corpus.ingest(pages(2))
+    for text in ("First.", "Second.", "First."):
+        corpus.drop_loose("note.jsonl", [page("/note", text)])
+        assert corpus.run("sync").documents == 3
+        assert text in corpus.texts()["/note"]
+    assert corpus.is_indexed
+
+
+def test_an_old_loose_file_is_not_replayed_after_state_is_lost(corpus):
+    corpus.drop_loose("old.jsonl", [page("/p0", "The old text.")])
+    corpus.ingest(pages(2))
+    corpus.lose("state/")
+    corpus.ingest([error("/p0", "timeout"), page("/p1")])
+    assert corpus.document_writes == []

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from shared.corpus.evidence import Sightings
-from shared.corpus.layout import run_time
-from shared.corpus.manifest import Manifest, Outcome
-from shared.corpus.plan import Evidence
+from shared.corpus.evidence import Evidence, Sightings
+from shared.corpus.layout import SiteKeys, run_time
+from shared.corpus.manifest import STRIKING, Manifest, Outcome
 from shared.corpus.receipt import Observation, read_observations, read_receipt
-from shared.corpus.store import Store
 from shared.discovery.lead import Lead
 from shared.fetch.record import Code
 from shared.steps.clean import run_files
@@ -16,21 +14,23 @@ from shared.steps.files import can_reprocess, load_leads
 from shared.steps.run import Context
 
 
-def unabsorbed(store: Store, inbox: list[str], manifest: Manifest) -> list[str]:
-    """Return the receipts of loose files that no run has counted in yet, oldest first."""
+def read_inbox(context: Context, manifest: Manifest) -> tuple[tuple[str, ...], Sightings]:
+    """Return the receipts of all loose files, and what those not yet counted in say."""
+    store, site = context.store, context.run.site.name
+    inbox, loose = tuple(store.keys(SiteKeys(site).inbox)), Sightings()
     new = set(inbox).difference(manifest.header.absorbed)
-    return sorted(new, key=lambda key: read_receipt(store, key).written_at)
-
-
-def gather_evidence(context: Context, before: Manifest, loose_receipts: list[str]) -> Evidence:
-    run, store, report = context.run, context.store, context.run.report
-    receipts = [file.receipt for file in run_files(context)]
-    seen, loose = Sightings(), Sightings()
-    for _, wave in groupby(receipts, lambda key: key.rpartition("/")[0]):
-        seen.add_wave(each for key in wave for each in _observations(context, key))
-    for key in loose_receipts:
+    for key in sorted(new, key=lambda key: read_receipt(store, key).written_at):
         loose.add_wave(read_observations(store, key))
         _note_problems(context, key)
+    return inbox, loose
+
+
+def gather_evidence(context: Context, before: Manifest, loose: Sightings) -> Evidence:
+    run, report = context.run, context.run.report
+    receipts = [file.receipt for file in run_files(context)]
+    seen = Sightings()
+    for _, wave in groupby(receipts, lambda key: key.rpartition("/")[0]):
+        seen.add_wave(each for key in wave for each in _observations(context, key))
     unread = sum(_note_problems(context, key) for key in receipts)
 
     leads = load_leads(context).leads if report.action == "crawl" else _refused(context, before)
@@ -49,7 +49,11 @@ def gather_evidence(context: Context, before: Manifest, loose_receipts: list[str
     left = any(lead.state == "queued" for lead in leads.values())
     report.incomplete = bool(unread or left)
     resting = any(lead.state == "resting" for lead in leads.values())
-    read_all = all(each.source or each.outcome in _LINKLESS for each in seen.best.values())
+    # A stored page that failed, or answered "not modified", did not show its links.
+    stored = (
+        each for url, each in seen.best.items() if (e := before.entries.get(url)) and e.version
+    )
+    read_all = all(each.source if each.version else each.outcome in STRIKING for each in stored)
     budget_message = "" if seen.best else report.alerts.get("BudgetReached", "")
     return Evidence(
         seen=seen,
@@ -61,9 +65,6 @@ def gather_evidence(context: Context, before: Manifest, loose_receipts: list[str
         every_link=report.action == "crawl" and read_all and not (left or resting or report.error),
         error=report.error or budget_message,
     )
-
-
-_LINKLESS = (Outcome.GONE, Outcome.REDIRECT, Outcome.SKIPPED)
 
 
 def _observations(context: Context, receipt: str) -> Iterator[Observation]:
