@@ -381,6 +381,9 @@ Resources:
             - Effect: Allow
               Action: states:StartExecution
               Resource: !Ref StateMachine
+            - Effect: Allow
+              Action: states:DescribeExecution # A site that is still running is not started again.
+              Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}:*
 
   StateMachine:
     Type: AWS::Serverless::StateMachine

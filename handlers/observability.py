@@ -37,5 +37,9 @@ def announce(environment: Environment, report: Report) -> None:
         place = (
             f"Stack {environment.name}, site {report.site}, run {report.run_id or 'not started'}."
         )
-        lines = [*report.alert_messages(f" --stack {environment.name}"), *report.problems[:10], place]
+        lines = [
+            *report.alert_messages(f" --stack {environment.name}"),
+            *report.problems[:10],
+            place,
+        ]
         environment.notify(f"sitekb: {report.site} needs attention", "\n\n".join(lines))

@@ -1,6 +1,7 @@
 """No role holds more than it uses. That each holds enough, the rig checks in every test."""
 
 import json
+from datetime import UTC, datetime, timedelta
 
 from tests.stack.iam import OPERATOR
 from tests.stack.scenes import run
@@ -27,6 +28,8 @@ def test_a_tour_of_the_commands_uses_every_grant(stack, site, tmp_path):
     stack.fire()
     while not stack.brightdata.snapshots:
         stack.step()
+    stack.fire(at=datetime.now(UTC) + timedelta(hours=1))
+    assert len(stack.workflow.executions()) == 1
     assert run(stack)["status"] == "failed"
     stack.functions.errors["CrawlFunction"] = ["Runtime.OutOfMemory"] * 4
     stack.settle()
