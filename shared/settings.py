@@ -10,7 +10,7 @@ import re
 from datetime import timedelta
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 
 from shared.discovery.patterns import check_pattern
 from shared.errors import SettingsError
@@ -90,6 +90,12 @@ def _header_text(text: str) -> str:
             "it is sent in a header, so it must be up to 200 ASCII characters on a line"
         )
     return text.strip()
+
+
+def _render(render: bool, info: ValidationInfo) -> bool:
+    if render and (fetcher := info.data.get("fetcher")) in ("direct", "crawl-api"):
+        raise ValueError(f'the {fetcher} fetcher cannot run JavaScript; use fetcher = "unlocker"')
+    return render
 
 
 def _read_period(value: object) -> object:
@@ -190,7 +196,7 @@ class Site(_Strict):
     rate: _Number = Field(5.0, gt=0)
     country: Annotated[str, AfterValidator(_country)] | None = None
     user_agent_suffix: Annotated[str, AfterValidator(_header_text)] = ""
-    render: bool = False
+    render: Annotated[bool, AfterValidator(_render)] = False
     markdown_twins: bool = False
     refresh: Refresh = "all"
     every: _Period | None = None

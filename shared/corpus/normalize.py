@@ -15,12 +15,15 @@ from shared.corpus.observe import Drafted, Recipe, observe
 from shared.corpus.publish import PageWriter
 from shared.corpus.receipt import Observation, Receipt, read_receipt
 from shared.corpus.store import ABSENT, Conflict, Store
-from shared.discovery.traps import THIN_CHARS, Link, calendar_family
+from shared.discovery.folders import doubtful_links
+from shared.discovery.scope import Scope, page_of_twin
+from shared.discovery.seeds import may_adopt
+from shared.discovery.traps import Link, calendar_family, describe_links
 from shared.fetch.deliveries import BadRow, NotADelivery, read_records
-from shared.fetch.record import Record
+from shared.fetch.record import NO_PAGE, Record
 from shared.pages.document import visible_text
 from shared.pages.model import Draft
-from shared.urls import identity, short_hash
+from shared.urls import identity
 
 _MAX_PROBLEMS = 20
 
@@ -90,19 +93,40 @@ class Normalizer:
         elif not (url := identity(row.requested, site.drop_params)):
             _note(receipt, f"record {receipt.rows} has no usable address: {row.requested[:80]!r}")
         elif self.accepts(row, receipt.file):
-            for seen, draft in observe(row, site, self.recipe.scope, receipt.file):
-                if draft and url in self.depths and seen.outcome is Outcome.PAGE:
-                    self._note_links(receipt, seen.url, self.depths[url], draft)
+            depth = self.depths.get(url)
+            for seen, draft in observe(row, site, self._scope_for(url, row), receipt.file):
+                if depth is not None and draft and seen.outcome is Outcome.PAGE:
+                    _note_links(receipt, self._links(seen.url, depth, row, draft))
+                elif depth is not None and seen.code in NO_PAGE and not self._has_text(url):
+                    seen = replace(seen, outcome=Outcome.SKIPPED)
                 yield seen, draft
 
-    def _note_links(self, receipt: Receipt, page: str, depth: int, draft: Draft) -> None:
-        text = visible_text(draft.body)
-        link = Link(page, depth + 1, text and short_hash(text, 8), len(text) < THIN_CHARS)
-        for address in draft.links:
-            if (url := _link_identity(address, self.recipe.site.drop_params)) and url != page:
-                best = receipt.links.get(url)
-                if best is None or _rank(link) < _rank(best):
-                    receipt.links[url] = link
+    def _scope_for(self, url: str, row: Record) -> Scope:
+        """Take in the place that a seed has led to. The run adopts it once it sees the receipt."""
+        served = identity(row.served, self.recipe.site.drop_params) or url
+        is_moved_seed = self.depths.get(url) == 0 and self.recipe.scope.refusal(served)
+        if is_moved_seed and may_adopt(url, served, permanent=False):
+            return Scope(self.recipe.site, [served])
+        return self.recipe.scope
+
+    def _has_text(self, url: str) -> bool:
+        entry = self.known.get(url)
+        # A page that is fetched through a redirect fails with it.
+        entry = entry if not entry or entry.version else self.known.get(entry.stands_for)
+        return bool(entry and entry.version)
+
+    def _links(self, page: str, depth: int, row: Record, draft: Draft) -> dict[str, Link]:
+        site, addresses = self.recipe.site, draft.links
+        if site.markdown_twins and not row.html:  # twins link to one another
+            addresses = tuple(map(page_of_twin, addresses))
+        urls = (_link_identity(address, site.drop_params) for address in addresses)
+        away = (url for url in urls if url and url != page)
+        links = describe_links(page, depth, visible_text(draft.body), away)
+        if not row.has_final_url and (
+            doubtful := doubtful_links(page, row.html or row.markdown, links, site.drop_params)
+        ):
+            links.setdefault(f"{page}/", Link(page, depth, unless_found=doubtful))
+        return links
 
     def _finish(self, drafted: Iterable[Drafted]) -> Iterator[Observation]:
         writer = self.writer() if self.writer else None
@@ -121,10 +145,17 @@ class Normalizer:
             writer.flush()
 
 
-@lru_cache(maxsize=2000)
-def _rank(link: Link) -> tuple[int, bool, str]:
-    """Order the ways to reach a page: the shortest, and then one that is not from a calendar."""
-    return link.depth, calendar_family(link.parent) is not None, link.parent
+def _note_links(receipt: Receipt, links: Mapping[str, Link]) -> None:
+    for url, link in links.items():
+        best = receipt.links.get(url)
+        if best is None or _rank(link) < _rank(best):
+            receipt.links[url] = link
+
+
+def _rank(link: Link) -> tuple[bool, int, bool, str]:
+    """Order the ways to reach a page: no guess, the shortest, and then not from a calendar."""
+    from_calendar = calendar_family(link.parent) is not None
+    return bool(link.unless_found), link.depth, from_calendar, link.parent
 
 
 def _note(receipt: Receipt, problem: str) -> None:

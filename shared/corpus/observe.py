@@ -8,7 +8,7 @@ from shared.corpus.manifest import Outcome
 from shared.corpus.receipt import Observation
 from shared.corpus.versions import Version
 from shared.discovery.scope import Scope
-from shared.fetch.record import Code, Record
+from shared.fetch.record import Code, Record, is_blocked
 from shared.pages.chrome import Chrome, clean
 from shared.pages.document import Pair, render
 from shared.pages.extract import CLEANER_VERSION, extract
@@ -18,12 +18,19 @@ from shared.pages.similar import minhash
 from shared.settings import Site
 from shared.urls import identity, short_hash
 
-_MAX_REASON_CHARS = 300
+_MAX_REASON_CHARS = 230
+_MAX_CODE_CHARS = 40
 _SHAPES_OUTPUT = {"seeds", "keep_selectors", "drop_selectors", "metadata", "near_duplicates"}
 _OUTCOMES: dict[str, Outcome] = {
     Code.DEAD_PAGE: Outcome.GONE,
     Code.MOVED_AWAY: Outcome.GONE,
     Code.NOT_A_PAGE: Outcome.REJECTED,
+}
+_CAUSES: dict[str, str] = {
+    Code.DEAD_PAGE: "The page is gone",
+    Code.MOVED_AWAY: "The page has moved",
+    Code.NOT_A_PAGE: "The address holds a file",
+    Code.TOO_BIG: "The page is too big",
 }
 
 Drafted = tuple[Observation, Draft | None]
@@ -37,7 +44,7 @@ def observe(record: Record, site: Site, scope: Scope, file: str) -> Iterator[Dra
     seen = Observation(url, Outcome.PAGE, timestamp=record.timestamp)
     if record.error_code or record.error:
         outcome = _OUTCOMES.get(record.error_code, Outcome.FAILED)
-        reason = ": ".join(filter(None, [record.error_code, record.error]))[:_MAX_REASON_CHARS]
+        reason = _reason(record.error_code, record.error)
         yield replace(seen, outcome=outcome, reason=reason, code=record.error_code), None
         return
 
@@ -60,8 +67,17 @@ def observe(record: Record, site: Site, scope: Scope, file: str) -> Iterator[Dra
         )
 
 
+def _reason(code: str, error: str) -> str:
+    cause = _CAUSES.get(code) or ("The site refused" if is_blocked(code) else "The fetch failed")
+    detail = "" if error == code else f": {error.rstrip('.')[:_MAX_REASON_CHARS]}"
+    return f"{cause}{detail} ({code[:_MAX_CODE_CHARS]})" if code else cause + detail
+
+
 def _rejected(seen: Observation, rejection: Rejection) -> Observation:
-    return replace(seen, outcome=Outcome.REJECTED, reason=rejection.reason, code=rejection.code)
+    code, reason = rejection.code, rejection.reason
+    if code == Code.NOT_A_PAGE:  # later runs know a file by this ending
+        reason = f"{reason.rstrip('.')} ({code})"
+    return replace(seen, outcome=Outcome.REJECTED, reason=reason, code=code)
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,19 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
 
 from shared.corpus.manifest import INCONCLUSIVE, Entry, Outcome
 from shared.corpus.receipt import Observation
 from shared.corpus.rows import Stored
 from shared.discovery import traps
+from shared.discovery.folders import lead_nowhere
 from shared.discovery.lead import KNOWN, NEVER_FETCHED, PENDING_REMOVAL, REDIRECT_TARGET, Lead
-from shared.discovery.traps import Link
+from shared.discovery.traps import Link, Traps
 from shared.errors import SitekbError
-from shared.fetch.record import Code, is_blocked, is_transient
-from shared.fetch.wave import Via
+from shared.fetch.record import NO_PAGE, Code, is_blocked, is_transient
+from shared.fetch.wave import PAID, Via
 from shared.settings import Site
 from shared.urls import identity, short_hash
 
@@ -21,6 +24,8 @@ AUDIT_SHARE = 0.05
 _TRAPS = (traps.REPEATING, traps.CALENDAR, traps.ECHO)
 _UNSETTLED = (*INCONCLUSIVE, Outcome.SKIPPED, Outcome.QUEUED)
 _SITEMAP_DEPTH = 1
+_NO_PAGE_ENDINGS = tuple(f"({code})" for code in NO_PAGE)
+_NO_PAGE_SECONDS = 90 * 86400  # before a file is paid for again, in case it has become a page
 
 
 class Leads(Stored):
@@ -28,7 +33,8 @@ class Leads(Stored):
 
     leads: dict[str, Lead] = {}
     robots: dict[str, str] = {}
-    calendars: dict[str, int] = {}  # pages admitted, by family
+    trap_counts: dict[str, int] = {}
+    guesses: dict[str, Link] = {}  # folders to fetch if their page's relative links lead nowhere
     fetches: int = 0
 
 
@@ -40,15 +46,19 @@ class Frontier:
     refusal: Callable[[str], str | None]  # raises SitekbError if robots.txt cannot be read
     fetcher: Via
     can_unlock: bool
+    now: float = 0  # only links and known pages are judged by the time
 
     @property
     def leads(self) -> dict[str, Lead]:
         return self.state.leads
 
+    @cached_property
+    def _traps(self) -> Traps:
+        return Traps(self.state.trap_counts, datetime.fromtimestamp(self.now, UTC).year)
+
     def open(self, seeds: Iterable[str], listed: Mapping[str, str]) -> None:
         """Start from the seeds, the sitemaps and every known page: a lost link is no evidence."""
-        for url, lastmod in listed.items():
-            self._meet(url, _SITEMAP_DEPTH).lastmod = lastmod
+        self.add_listed(listed)
         for url in seeds:
             lead = self._meet(url, 0)
             lead.priority = lead.priority if url in self.site.seeds else REDIRECT_TARGET
@@ -59,13 +69,17 @@ class Frontier:
         self._spare_redirect_targets()
         self._rest_quiet_pages()
 
-    def next_wave(self) -> tuple[Via, list[str]]:
+    def add_listed(self, listed: Mapping[str, str]) -> None:
+        for url, lastmod in listed.items():
+            self._meet(url, _SITEMAP_DEPTH).lastmod = lastmod
+
+    def next_wave(self, *, can_pay: bool = True) -> tuple[Via, list[str]]:
         """Choose what to fetch next, in order of need, all by the same means."""
         room = self.site.max_pages - self.state.fetches
         queued = sorted(
             (lead.priority, lead.fetched_at, lead.depth or 0, url)
             for url, lead in self.leads.items()
-            if lead.state == "queued"
+            if lead.state == "queued" and (can_pay or self._via(url) not in PAID)
         )
         if not queued or room <= 0:
             return self.fetcher, []
@@ -80,7 +94,9 @@ class Frontier:
         for url in urls:
             self.leads[url].state = "submitted"
 
-    def absorb(self, via: Via, submitted: Iterable[str], seen: Iterable[Observation]) -> None:
+    def absorb(
+        self, via: Via, submitted: Iterable[str], seen: Iterable[Observation], *, is_cut_short: bool
+    ) -> None:
         """Take in a wave's results, and queue again what deserves another try."""
         unanswered = set(submitted)
         sitemap_hid_a_change = False
@@ -88,13 +104,18 @@ class Frontier:
             url = observation.url
             lead = self.leads.get(url) or self._meet(url, None)
             if observation.target:
-                self._meet(observation.target, lead.depth)
+                target = self._meet(observation.target, lead.depth)
+                target.lastmod = target.lastmod or lead.lastmod
+            lead.is_dead = observation.outcome is Outcome.GONE or observation.code == "error_page"
             if url in unanswered:
                 unanswered.remove(url)
                 self._try_again(lead, observation, via)
             elif lead.state in ("queued", "resting") and not (lead.retried or lead.escalated):
                 lead.state = "submitted"  # a redirect brought it
             sitemap_hid_a_change |= lead.quiet and differs(self.known.get(url), observation)
+        if is_cut_short:
+            self.requeue(unanswered)
+            unanswered.clear()
         for url in unanswered:
             lead = self.leads[url]
             lead.state, lead.reason = "unreachable", "no record of it was delivered"
@@ -103,8 +124,20 @@ class Frontier:
             self.requeue(url for url, lead in self.leads.items() if lead.state == "resting")
 
     def follow(self, links: Mapping[str, Link]) -> None:
-        for url, link in sorted(links.items()):
-            self._meet(url, link.depth, link)
+        # A calendar's next page comes last, as it is judged by what the other links led to.
+        for url in sorted(links, key=lambda url: (traps.is_turn(url, links[url].parent), url)):
+            if (link := links[url]).unless_found:
+                self.state.guesses[url] = link
+            else:
+                self._meet(url, link.depth, link)
+
+    def check_guesses(self) -> None:
+        for url, link in list(self.state.guesses.items()):
+            leads = [self.leads[each] for each in link.unless_found if each in self.leads]
+            if lead_nowhere(leads):
+                self._meet(url, link.depth)
+            if not any(lead.state == "queued" for lead in leads):
+                del self.state.guesses[url]
 
     def depth(self, url: str) -> int:
         """A page that no link has led to yet counts as the deepest allowed."""
@@ -122,6 +155,8 @@ class Frontier:
         lead.met, lead.depth = True, depth if closer else lead.depth
         if is_new or (lead.state == "refused" and (closer or lead.reason in _TRAPS)):
             self._admit(url, lead, self._trap(url, lead, link) if link else None)
+        if is_new and link and lead.state == "queued":
+            self._traps.credit(link.parent, url)
         return lead
 
     def _new_lead(self, url: str) -> Lead:
@@ -141,8 +176,8 @@ class Frontier:
             lead.state, lead.reason = "unreachable", str(error)
             return
         lead.state, lead.reason = ("refused", reason) if reason else ("queued", "")
-        if not reason and (family := traps.calendar_family(url)):
-            self.state.calendars[family] = self.state.calendars.get(family, 0) + 1
+        if not reason:
+            self._traps.count(url)
 
     def _out_of_bounds(self, url: str, lead: Lead) -> str | None:
         limit, drop_params = self.site.depth, self.site.drop_params
@@ -150,21 +185,22 @@ class Frontier:
             return f"the same page as {spelling} without its dropped parameters"
         if limit is not None and (lead.depth or 0) > limit:
             return f"deeper than {limit} links from a seed"
-        return self.refusal(url)
+        return self.refusal(url) or self._known_file(url)
+
+    def _known_file(self, url: str) -> str | None:
+        """Return the reason of an address that proved to be no page, if asking again would cost."""
+        entry = self.known.get(url)
+        if not entry or entry.version or not entry.reason.endswith(_NO_PAGE_ENDINGS):
+            return None
+        is_paid = self.fetcher in PAID or entry.via is not None
+        is_recent = self.now - entry.fetched_at < _NO_PAGE_SECONDS
+        return entry.reason if is_paid and is_recent and url not in self.site.seeds else None
 
     def _trap(self, url: str, lead: Lead, link: Link) -> str | None:
-        parent, known_parent = self.leads.get(link.parent), self.known.get(link.parent)
+        known_parent = self.known.get(link.parent)
         if lead.reason == traps.ECHO and known_parent and known_parent.outcome is Outcome.DUPLICATE:
             return traps.ECHO
-        is_echo = parent is not None and bool(link.text) and link.text == parent.found_on
-        lead.found_on, lead.echoes = link.text, parent.echoes + 1 if parent and is_echo else 0
-        if lead.echoes >= traps.MAX_ECHOES:
-            return traps.ECHO
-        if traps.repeats_itself(url):
-            return traps.REPEATING
-        if traps.is_endless_calendar(url, link, self.state.calendars):
-            return traps.CALENDAR
-        return None
+        return self._traps.judge(url, lead, link, self.leads.get(link.parent) or Lead())
 
     def _spare_redirect_targets(self) -> None:
         """Fetch a page through the address that redirects to it, rather than pay for both."""
@@ -176,22 +212,36 @@ class Frontier:
 
     def _rest_quiet_pages(self) -> None:
         """Mark the pages that the sitemap calls unchanged, and those of them to audit."""
-        quiet = []
-        for url, lead in self.leads.items():
-            entry = self.known.get(url)
-            if entry and lead.state == "queued" and lead.lastmod and lead.lastmod == entry.lastmod:
+        for url, entry in self.known.items():
+            lead = self.leads[url]
+            if lead.state == "queued" and lead.lastmod and lead.lastmod == entry.lastmod:
                 lead.quiet = not entry.pending_removal and entry.outcome not in _UNSETTLED
-            if lead.quiet:
-                quiet.append((lead.fetched_at, short_hash(url), lead))
+        # A redirect and its target are one page, which is audited and counted as the target.
+        redirects = [
+            (self.leads[url], target)
+            for url, entry in self.known.items()
+            if entry.outcome is Outcome.REDIRECT and self.leads[url].quiet
+            if (target := self.leads.get(entry.stands_for)) and target.quiet
+        ]
+        for source, _ in redirects:
+            source.quiet = False
+        quiet = sorted(
+            (lead.fetched_at, short_hash(url), url)
+            for url, lead in self.leads.items()
+            if lead.quiet
+        )
         audited = math.ceil(len(quiet) * AUDIT_SHARE)
-        for place, (*_, lead) in enumerate(sorted(quiet, key=lambda each: each[:2])):
-            lead.audit = place < audited
-            if not lead.audit and self.site.refresh == "changed":
-                lead.state = "resting"
+        for place, (*_, url) in enumerate(quiet):
+            self.leads[url].audit = place < audited
+            if place >= audited and self.site.refresh == "changed":
+                self.leads[url].state = "resting"
+        for source, target in redirects:
+            source.state = target.state
 
     def _via(self, url: str) -> Via:
         lead = self.leads[url]
-        via = lead.escalated if self.can_unlock and lead.escalated else self.fetcher
+        may_escalate = self.can_unlock and self.fetcher != "render"
+        via = lead.escalated if may_escalate and lead.escalated else self.fetcher
         # A seed is fetched whole, because a twin has no menu to find other pages by.
         has_twin = self.site.markdown_twins and not lead.twin_missed and lead.depth != 0
         return "twin" if has_twin and via != "direct" else via

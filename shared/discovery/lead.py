@@ -23,5 +23,10 @@ class Lead:
     escalated: Via | None = None
     twin_missed: bool = False
     retried: bool = False
-    found_on: str = ""  # a hash of the text that first linked to it
+    is_dead: bool = False  # it answered that there is no such page, or with no content
+    # Of the page that first linked to it, to recognize traps by.
+    found_on: str = ""  # a hash of its text
     echoes: int = 0  # how many pages in a row had that same text
+    wording: str = ""
+    branches: str = ""
+    turned: bool = False  # it was another page of the same calendar

@@ -17,6 +17,14 @@ class Patterns:
         return None
 
 
+def examples(pattern: str) -> list[str]:
+    """Guess at texts that a pattern matches: one for each choice in its first group."""
+    group = re.fullmatch(r"([^()]*)\((?:\?:)?([^()]*)\)(.*)", pattern)
+    before, choices, after = group.groups() if group else ("", pattern, "")
+    texts = (before + choice + after for choice in choices.split("|"))
+    return [re.sub(r"\.\*|[\\^$?+*]", "", text.replace("\\d", "1")) for text in texts]
+
+
 def check_pattern(pattern: str) -> None:
     """Raise ValueError, saying what is wrong, unless the pattern can be used."""
     _compile(pattern)

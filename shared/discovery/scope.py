@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
-from shared.discovery.patterns import Patterns
+from shared.discovery.patterns import Patterns, examples
 from shared.settings import Site
+from shared.urls import identity, origin
 
 HOME_SECTION = "home"
+OUTSIDE_PATH = "outside the site's path"
 
 _PAGE_FILE = re.compile(r"\.([sx]?html?|php\d?|aspx?|jspx?|cfm|cgi)$", re.IGNORECASE)
 _BINARY_KINDS = {
@@ -47,6 +49,11 @@ def non_page_reason(url: str) -> str | None:
     if kind is None or (kind in _TEXT_KINDS and _SUBJECT.search(path)):
         return None
     return f"{kind} (.{extension}), not a page"
+
+
+def page_of_twin(url: str) -> str:
+    """Return the page that `<page>.md` is a copy of. Any other address is returned as it is."""
+    return re.sub(r"((?<=/)index(\.html)?)?\.mdx?$", "", url)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +99,7 @@ class Scope:
             if not folders:
                 return f"outside the site's hosts ({place.host})"
             if self._site.scope == "path" and not any(map(place.is_in, folders)):
-                return f"outside the site's path ({folders[0]})"
+                return f"{OUTSIDE_PATH} ({folders[0]})"
         if pattern := self._exclude.match(url):
             return f"excluded by the pattern '{pattern}'"
         if self._site.include and not (self._include.match(url) or self._is_seed(place)):
@@ -111,8 +118,17 @@ class Scope:
         return (slash and unquote(folder).strip()) or HOME_SECTION
 
     def overlaps(self, other: "Scope") -> bool:
-        """Would one site take the folder where the other starts?"""
-        return self._takes_a_start_of(other) or other._takes_a_start_of(self)
+        """Would one site take the folder where the other starts, or a page that it includes?"""
+        if self._takes_a_start_of(other) or other._takes_a_start_of(self):
+            return True
+        included = (*self._included(), *other._included()) if self._roots and other._roots else ()
+        return any(not (self.refusal(url) or other.refusal(url)) for url in included)
+
+    def _included(self) -> list[str]:
+        """Return addresses that the include patterns spell out."""
+        texts = [text for pattern in self._site.include for text in examples(pattern)]
+        rooted = [f"{origin(seed)}/{text.lstrip('/')}" for seed in self._seeds for text in texts]
+        return list(filter(None, map(identity, texts + rooted)))
 
     def _takes_a_start_of(self, other: "Scope") -> bool:
         starts = (urlsplit(s)._replace(path=seed_folder(s)).geturl() for s in other._seeds)

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 import ada_url
 
 from shared.discovery.files import is_html
+from shared.discovery.scope import page_of_twin
 
 MAX_LASTMOD_CHARS = 64
 
@@ -89,7 +90,7 @@ def read_llms_txt(text: str, base: str) -> Iterator[Entry]:
         return
     for link in _LINK.finditer(text):
         if url := absolute((link[1] or link[2]).partition("#")[0], base):
-            yield Entry(re.sub(r"((?<=/)index(\.html)?)?\.mdx?$", "", url))
+            yield Entry(page_of_twin(url))
 
 
 def absolute(link: str, base: str) -> str | None:

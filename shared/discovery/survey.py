@@ -24,7 +24,6 @@ RETRY_SECONDS = 0.5
 
 _ROBOTS = Ask(max_bytes=MAX_ROBOTS_BYTES, max_wait_seconds=5, obeys_crawl_delay=False)
 _PROBES = (Ask(method="HEAD"), replace(PAGE, is_early=True))
-_REFUSES_HEAD = (400, 405, 501)
 _DIRECTIVE = re.compile(r"(?<!\S)(user-agent|disallow|allow|crawl-delay|sitemap):", re.IGNORECASE)
 
 
@@ -49,7 +48,10 @@ def survey(
     # Earlier runs' seeds stay, so that a night on which a redirect fails never narrows the scope.
     seeds = tuple(dict.fromkeys([*given, *adopted, *known_seeds]))
     listing = Listing(site, web, robots, unblock)
-    listing.collect([url for trail in trails for url in trail.ends], Scope(site, seeds))
+    ends = [url for trail in trails for url in trail.ends]
+    if any(trail.is_blocked for trail in trails):
+        ends += known_seeds  # only a fetched record has shown where such a seed leads
+    listing.collect(ends, Scope(site, seeds))
     problems = [trail.problem for trail in trails if trail.problem] + listing.problems
     return Survey(seeds, texts, listing.listed, tuple(problems))
 
@@ -59,6 +61,7 @@ class _Trail:
     seed: str
     adopted: Sequence[str] = ()
     problem: str = ""
+    is_blocked: bool = False
 
     @property
     def ends(self) -> Sequence[str]:
@@ -97,9 +100,9 @@ def _probe(site: Site, seed: str, probe: Ask, web: Web, robots: Robots) -> _Trai
         (moved if permanent else lent).append(target)
         if Scope(site, [target]).refusal(target) or not robots.allows(target):
             return _Trail(seed, moved)
-    if probe.method == "HEAD" and reply.status in _REFUSES_HEAD:
+    if probe.method == "HEAD" and reply.status >= 400:
         return None
-    return _Trail(seed, moved + lent if reply.ok else moved)
+    return _Trail(seed, moved + lent if reply.ok else moved, is_blocked=reply.withholds_file)
 
 
 def robots_reader(web: Web, unblock: Unblock | None) -> Callable[[str], str]:

@@ -6,15 +6,17 @@ import re
 import time
 from contextlib import suppress
 
+from shared.discovery.files import MAX_FILE_BYTES
 from shared.errors import SitekbError
 from shared.fetch import snapshots
-from shared.fetch.brightdata import BrightData
+from shared.fetch.brightdata import BrightData, BrightDataError
 from shared.fetch.deliveries import NotADelivery, read_records
 from shared.fetch.record import Code, Record
 from shared.fetch.unlocker import unlock
 
-_MAX_BYTES = 50 * 2**20  # a sitemap's limit
-_WAITS = (1, 1, 2, 2, 3, 3)  # multiples of poll_seconds
+# Each wait in multiples of poll_seconds, and the least that it lasts in seconds.
+_WAITS = ((1, 0), (1, 0), (2, 1), (2, 2), (3, 4), (3, 8))
+_MARKDOWN_ESCAPE = re.compile(r"\\([^\w\s]|_)")
 # How a browser shows a text file.
 _AS_SHOWN = re.compile(
     r"\s*(?:<!doctype[^>]*>\s*)?<html.*?<body[^>]*>\s*<pre[^>]*>([^<]*)</pre>", re.I | re.S
@@ -24,26 +26,27 @@ _AS_SHOWN = re.compile(
 def fetch_file(api: BrightData, url: str, poll_seconds: float) -> bytes | None:
     """Return the file, or None if it does not exist. Raise SitekbError if that is not known.
 
-    This is one paid request. Unlike a wave it blocks, as a direct request for the file would.
+    This is one request, which is free if the file is missing or BrightDataError is raised. Unlike
+    a wave it blocks, as a direct request for the file would.
     """
     if api.unlocker_zone:
-        file = unlock(api, api.unlocker_zone, url, _MAX_BYTES)
+        file = unlock(api, api.unlocker_zone, url, MAX_FILE_BYTES)
         body, code, error = file.body, str(file.code or ""), file.error
     else:
         record = _scrape(api, url, poll_seconds)
-        # Only page_html keeps the lines and tags that the file's meaning depends on.
-        shown = (
-            _AS_SHOWN.match(record.html, 0, _MAX_BYTES) if "<pre" in record.html[:2000] else None
-        )
-        body = (html.unescape(shown[1]) if shown else record.html).encode()
-        code, error = record.error_code, record.error
-        if record.markdown and not record.html:
-            code, error = code or Code.BAD_INPUT, error or "it came back as Markdown only"
+        body, code, error = _text(record).encode(), record.error_code, record.error
     if code == Code.DEAD_PAGE:
         return None
     if code:
-        raise SitekbError(f"Bright Data could not get {url}: {api.quote(error).rstrip('.')}.")
+        raise BrightDataError(f"Bright Data could not get {url}: {api.quote(error).rstrip('.')}.")
     return body
+
+
+def _text(record: Record) -> str:
+    if not record.html:  # lines and tags may be lost, which the readers of these files allow for
+        return _MARKDOWN_ESCAPE.sub(r"\1", record.markdown)
+    shown = "<pre" in record.html[:2000] and _AS_SHOWN.match(record.html, 0, MAX_FILE_BYTES)
+    return html.unescape(shown[1]) if shown else record.html
 
 
 def _scrape(api: BrightData, url: str, poll_seconds: float) -> Record:
@@ -57,8 +60,8 @@ def _scrape(api: BrightData, url: str, poll_seconds: float) -> Record:
 
 
 def _await_rows(api: BrightData, snapshot_id: str, poll_seconds: float) -> bytes:
-    for wait in _WAITS:
-        time.sleep(wait * poll_seconds)
+    for polls, least_seconds in _WAITS:
+        time.sleep(max(polls * poll_seconds, least_seconds))
         if (state := snapshots.status(api, snapshot_id).state) == "failed":
             return b""
         if state == "ready":

@@ -5,12 +5,12 @@ import time
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import requests
 
 from shared.errors import SettingsError, SitekbError
+from shared.fetch.reply import retry_after
 from shared.urls import identity
 
 DEFAULT_API_URL = "https://api.brightdata.com"
@@ -151,7 +151,7 @@ class BrightData:
                 "check its balance and the token's permissions."
             )
         if status == 429:
-            self._throttles.append((time.monotonic(), wait := _retry_after(reply)))
+            self._throttles.append((time.monotonic(), wait := retry_after(reply.headers)))
             raise Throttled(
                 f"Bright Data is limiting this account ({self._said(reply)}); run again later.",
                 wait,
@@ -159,7 +159,7 @@ class BrightData:
         if status == 408 or status >= 500:
             raise Unavailable(
                 f"Bright Data is failing ({self._said(reply)}); run again later.",
-                _retry_after(reply),
+                retry_after(reply.headers),
             )
 
     def _said(self, reply: requests.Response) -> str:
@@ -180,22 +180,3 @@ def is_from_unlocker(reply: requests.Response) -> bool:
     """Did the request get past the API to Web Unlocker, whose headers then tell the outcome?"""
     outcomes = ("x-brd-status-code", "x-brd-error", "x-brd-error-code", "x-brd-err-code")
     return reply.status_code != 429 and any(name in reply.headers for name in outcomes)
-
-
-def server_time(reply: requests.Response) -> float:
-    """Return the time by Bright Data's clock, which ours need not agree with."""
-    return _http_date(reply.headers.get("Date", "")) or time.time()
-
-
-def _retry_after(reply: requests.Response) -> float:
-    value = reply.headers.get("Retry-After", "").strip()
-    if value.replace(".", "", 1).isdecimal():
-        return float(value)
-    return max(0, _http_date(value) - server_time(reply))
-
-
-def _http_date(text: str) -> float:
-    try:
-        return parsedate_to_datetime(text).timestamp()
-    except ValueError:
-        return 0

@@ -1,42 +1,26 @@
-"""The Crawl API as a Fetcher: trigger a snapshot, follow it, and get its rows into `landing/`.
-
-Every wait is a multiple of `poll_seconds`, and the caller does the waiting. The times in the
-comments are for a `poll_seconds` of 10.
-"""
+"""The Crawl API as a Fetcher: trigger a snapshot, follow it, and get its rows into `landing/`."""
 
 import json
 import logging
+import math
 from contextlib import suppress
 from tempfile import TemporaryFile
 from typing import IO
 
 from shared.corpus.store import Store
 from shared.fetch import snapshots
-from shared.fetch.brightdata import (
-    THROTTLE_WINDOW_SECONDS,
-    BrightData,
-    BrightDataError,
-    Throttled,
-    Unavailable,
-)
+from shared.fetch.brightdata import BrightData, BrightDataError, Throttled, Unavailable
 from shared.fetch.deliveries import BadRow, NotADelivery, read_records
+from shared.fetch.patience import Patience
 from shared.fetch.record import Code
 from shared.fetch.snapshots import Destination, Empty, InvalidInput, NotReady
 from shared.fetch.wave import RECORDS_PER_FILE, CrawlJob, Progress, Stage, Wave
 
 __all__ = ["CrawlApiFetcher", "Destination"]
 
-_LONGEST_WAIT = 6  # a minute
-# After a 429 a site sits out Bright Data's whole window, so ten sites add up to ten of the 25.
-_THROTTLED_WAIT = 31
 _MAX_RETRY_AFTER_SECONDS = 3600
-_MAX_THROTTLES = 6
 _MAX_LOST_TRIGGERS = 3
 _MAX_REFUSED_INPUTS = 200
-# 4 minutes for the list to show a snapshot, 6 hours to collect, 15 minutes to deliver.
-_MAX_WAITS = {"find": 6, "collect": 362, "deliver": 4, "await": 17, "download": 60}
-# Patience with failures is greatest once there is something paid for to lose.
-_MAX_FAILURES = {"trigger": 4, "find": 12, "collect": 12, "deliver": 2, "await": 4, "download": 12}
 
 
 class CrawlApiFetcher:
@@ -53,7 +37,7 @@ class CrawlApiFetcher:
         self.store = store
         self.country = country
         self.destination = destination
-        self.poll_seconds = max(poll_seconds, 0.01)  # with no wait, every deadline would be now
+        self.patience = Patience(max(poll_seconds, 0.01))
 
     def advance(self, wave: Wave, progress: Progress) -> Progress:
         if progress.done:
@@ -95,13 +79,14 @@ class CrawlApiFetcher:
             refused=job.refused,
             landing_again=True,
         )
-        return Progress(billed=progress.billed, job=again)
+        return Progress(billed=progress.billed, settled=progress.settled, job=again)
 
-    def cancel(self, progress: Progress) -> None:
+    def cancel(self, progress: Progress) -> int:
         if (job := progress.job) and not progress.done and job.stage in ("find", "collect"):
             with suppress(BrightDataError):
                 if snapshot_id := job.snapshot_id or self._look_for_snapshot(job):
                     snapshots.cancel(self.api, snapshot_id)
+        return progress.billed
 
     def _trigger(self, wave: Wave, progress: Progress, job: CrawlJob) -> None:
         positions = {t.url: at for at, t in enumerate(wave.targets) if at not in job.refused}
@@ -123,7 +108,7 @@ class CrawlApiFetcher:
         except Unavailable as error:
             job.triggers += 1
             self._wait(progress, job)
-            progress.wait_seconds = max(progress.wait_seconds, error.wait_seconds)
+            progress.wait_seconds = max(progress.wait_seconds, math.ceil(error.wait_seconds))
 
     def _pay(self, urls: list[str], wave: Wave, progress: Progress, job: CrawlJob) -> None:
         # A trigger has no idempotency key. From here on, unless Bright Data plainly refuses it,
@@ -162,7 +147,7 @@ class CrawlApiFetcher:
         if snapshot_id := self._look_for_snapshot(job):
             job.snapshot_id = snapshot_id
             _enter(job, "collect")
-        elif job.waits < _MAX_WAITS["find"]:
+        elif self.patience.after_poll(job):
             self._wait(progress, job)
         else:
             progress.billed = 0
@@ -226,9 +211,9 @@ class CrawlApiFetcher:
         part = job.parts_landed + 1
         try:
             if job.parts is None:
-                job.parts = 1 if is_small else snapshots.count_parts(self.api, job.snapshot_id)
+                job.parts = 0 if is_small else snapshots.count_parts(self.api, job.snapshot_id)
             with TemporaryFile() as file:
-                snapshots.download(self.api, job.snapshot_id, None if is_small else part, file)
+                snapshots.download(self.api, job.snapshot_id, part if job.parts else None, file)
                 name = f"{'again' if job.landing_again else 'part'}-{part:04}.jsonl"
                 rows = self._land(file, wave.prefix + name)
                 if not rows and job.snapshot_rows and progress.billed:
@@ -271,8 +256,8 @@ class CrawlApiFetcher:
             progress.rows += len(rows)
 
     def _wait(self, progress: Progress, job: CrawlJob) -> None:
-        if job.waits < _MAX_WAITS[job.stage]:
-            progress.wait_seconds = self._back_off(job.waits)
+        if wait := self.patience.after_poll(job):
+            progress.wait_seconds = wait
             job.waits += 1
         else:
             reason = f"Bright Data did not finish the snapshot {job.snapshot_id} in time"
@@ -280,19 +265,16 @@ class CrawlApiFetcher:
 
     def _bear(self, error: Unavailable, progress: Progress, job: CrawlJob) -> None:
         if isinstance(error, Throttled):
+            in_window, in_stack = len(self.api.recent_throttles()), self.destination is not None
+            wait = self.patience.after_throttle(job, in_window, in_stack=in_stack)
             job.throttles += 1
-            wait = min(self.poll_seconds * _THROTTLED_WAIT, THROTTLE_WINDOW_SECONDS + 10)
         else:
+            wait = self.patience.after_failure(job)
             job.failures += 1
-            wait = self._back_off(job.failures - 1)
-        if (
-            job.throttles > _MAX_THROTTLES
-            or job.failures > _MAX_FAILURES[job.stage]
-            or error.wait_seconds > _MAX_RETRY_AFTER_SECONDS
-        ):
+        if not wait or error.wait_seconds > _MAX_RETRY_AFTER_SECONDS:
             self._give_up(str(error), progress, job)
         if not progress.done:
-            progress.wait_seconds = max(wait, error.wait_seconds)
+            progress.wait_seconds = max(wait, math.ceil(error.wait_seconds))
 
     def _give_up(self, reason: str, progress: Progress, job: CrawlJob) -> None:
         if job.stage in ("deliver", "await"):
@@ -302,9 +284,6 @@ class CrawlApiFetcher:
         if job.stage == "collect":
             snapshots.cancel(self.api, job.snapshot_id)
         progress.done, progress.error = True, reason
-
-    def _back_off(self, waits: int) -> float:
-        return self.poll_seconds * min(1 << waits, _LONGEST_WAIT)
 
 
 def _enter(job: CrawlJob, stage: Stage) -> None:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from shared.discovery.robots import RobotsUnreachable
 from shared.discovery.seeds import is_detour
 from shared.fetch.record import Code, code_for_status
-from shared.fetch.reply import Reply
+from shared.fetch.reply import Reply, seconds_until
 from shared.fetch.sliced import Row
 from shared.fetch.wave import Target
 from shared.fetch.web import MAX_PAGE_BYTES, Ask, DeadEnd, Web, WebError
@@ -45,6 +45,7 @@ def failure(target: Target, code: Code, reason: str) -> Row:
 
 
 def success(target: Target, served: str, **fields: str | bool) -> Row:
+    """`served` is empty if the fetcher cannot tell whether it was redirected."""
     return {
         "input": {"url": target.url},
         "url": target.url,
@@ -94,7 +95,7 @@ def _page(target: Target, reply: Reply) -> Row:
     # Lines for all crawlers go first: once joined, they would read as part of a named crawler's.
     directives = sorted(reply.headers.getlist("X-Robots-Tag"), key=lambda line: ":" in line)
     # A date counts in seconds, so a second edit within the same one would be missed for ever.
-    is_settled = (reply.seconds_until("Last-Modified") or 0) < -SETTLED_SECONDS
+    is_settled = seconds_until(reply.headers, "Last-Modified") < -SETTLED_SECONDS
     extras = {
         "x_robots_tag": ", ".join(directives),
         "etag": _validator(reply, "ETag"),

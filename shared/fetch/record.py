@@ -24,6 +24,8 @@ class Code(StrEnum):
     NO_TWIN = "no_twin"
 
 
+# The address was fetched, and so paid for, but holds nothing that could be stored.
+NO_PAGE = (Code.NOT_A_PAGE, Code.TOO_BIG)
 _BLOCKED = {"block", Code.BLOCKED, "detect_block", "captcha_timeout"}
 _FINAL = {*Code, "ERR_INVALID_URL"} - {Code.TRANSIENT}
 
@@ -68,6 +70,7 @@ class Record(BaseModel):
 
     requested: str
     served: str  # after redirects; for a failure, the requested address
+    has_final_url: bool = False  # without it, a redirect may have gone unmentioned
     html: str = ""
     markdown: str = ""
     title: str = ""
@@ -99,6 +102,7 @@ def to_record(row: Mapping[str, Any]) -> Record | None:
     return Record(
         requested=requested,
         served=_text(row.get("final_url")) or _text(row.get("url")) or requested,
+        has_final_url=bool(_text(row.get("final_url"))),
         html=html,
         markdown=markdown,
         title=_text(row.get("page_title")),

@@ -1,6 +1,8 @@
 """What a web server answered, and what that means."""
 
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -55,17 +57,30 @@ class Reply:
         is_missing_in_s3 = b"<Code>AccessDenied</Code>" in self.body
         return self.is_challenge or (self.status in (401, 403) and not is_missing_in_s3)
 
-    def date(self, header: str) -> datetime | None:
-        try:
-            date = parsedate_to_datetime(self.headers.get(header, ""))
-        except (ValueError, OverflowError):
-            return None
-        return date.replace(tzinfo=date.tzinfo or UTC)
 
-    def seconds_until(self, header: str) -> float | None:
-        """Return how far ahead a header's date lies, by the server's own clock."""
-        date = self.date(header)
-        return (date - (self.date("Date") or datetime.now(UTC))).total_seconds() if date else None
+def header_date(headers: Mapping[str, str], name: str) -> datetime | None:
+    try:
+        date = parsedate_to_datetime(headers.get(name, ""))
+    except (ValueError, OverflowError):
+        return None
+    return date.replace(tzinfo=date.tzinfo or UTC)
+
+
+def server_time(headers: Mapping[str, str]) -> datetime:
+    """Return the time by the server's clock, which ours need not agree with."""
+    return header_date(headers, "Date") or datetime.now(UTC)
+
+
+def seconds_until(headers: Mapping[str, str], name: str) -> float:
+    """Return how far ahead a header's date lies, or 0 if it has none."""
+    date = header_date(headers, name)
+    return (date - server_time(headers)).total_seconds() if date else 0
+
+
+def retry_after(headers: Mapping[str, str]) -> float:
+    with suppress(ValueError):
+        return max(0.0, float(headers.get("Retry-After", "")))
+    return max(0.0, seconds_until(headers, "Retry-After"))
 
 
 def decode(body: bytes, content_type: str | None = None) -> str:

@@ -11,13 +11,8 @@ from typing import IO, Any, Literal
 
 import requests
 
-from shared.fetch.brightdata import (
-    DATASET_ID,
-    BrightData,
-    BrightDataError,
-    Unavailable,
-    server_time,
-)
+from shared.fetch.brightdata import DATASET_ID, BrightData, BrightDataError, Unavailable
+from shared.fetch.reply import server_time
 from shared.fetch.wave import RECORDS_PER_FILE
 from shared.urls import identity, short_hash
 
@@ -25,6 +20,7 @@ _ROOT = "/datasets/v3"
 # Without include_errors a page that is gone would leave no row.
 _COLLECT = {"dataset_id": DATASET_ID, "include_errors": "true"}
 _CLOCK_SLACK_SECONDS = 2
+_NO_SUCH_CALL = (404, 405)  # listing and counting parts are done without, where they are missing
 _EMPTY = ("snapshot is empty", "no data found")
 
 
@@ -109,13 +105,13 @@ def fingerprint(urls: Iterable[str], country: str | None) -> str:
 def mark_time(api: BrightData) -> tuple[float, list[str]]:
     """Return a time that no later snapshot precedes, and the snapshots that exist since then."""
     reply = _list(api, datetime.now(UTC).timestamp())
-    not_before = server_time(reply) - _CLOCK_SLACK_SECONDS
-    return not_before, _created_since(api.json(reply, list), not_before)
+    not_before = server_time(reply.headers).timestamp() - _CLOCK_SLACK_SECONDS
+    return not_before, _created_since(api, reply, not_before)
 
 
 def created_since(api: BrightData, not_before: float) -> list[str]:
     """Return the ids of the account's snapshots since a time, newest first."""
-    return _created_since(api.json(_list(api, not_before), list), not_before)
+    return _created_since(api, _list(api, not_before), not_before)
 
 
 def _list(api: BrightData, around: float) -> requests.Response:
@@ -125,9 +121,9 @@ def _list(api: BrightData, around: float) -> requests.Response:
     return api.send("GET", f"{_ROOT}/snapshots", query=query)
 
 
-def _created_since(listed: list[Any], not_before: float) -> list[str]:
+def _created_since(api: BrightData, reply: requests.Response, not_before: float) -> list[str]:
     found = []
-    for item in listed:
+    for item in [] if reply.status_code in _NO_SUCH_CALL else api.json(reply, list):
         with suppress(ValueError, LookupError, TypeError):
             created = datetime.fromisoformat(item["created"])
             found.append((created.replace(tzinfo=created.tzinfo or UTC).timestamp(), item["id"]))
@@ -194,8 +190,11 @@ def is_delivered(api: BrightData, delivery_id: str) -> bool:
 
 
 def count_parts(api: BrightData, snapshot_id: str) -> int:
+    """Return 0 if the snapshot can only be downloaded whole."""
     reply = api.send("GET", f"{_ROOT}/snapshot/{snapshot_id}/parts", query=_format(batched=True))
     _check_built(reply)
+    if reply.status_code in _NO_SUCH_CALL:
+        return 0
     if (parts := _count(api.json(reply, dict), "parts")) is None:
         raise NotReady
     return parts

@@ -66,7 +66,7 @@ def unlock_page(api: BrightData, target: Target, *, render: bool, country: str |
         return failure(target, Code.NOT_A_PAGE, f"served as {kind}, not a page")
     return success(
         target,
-        identity(page.headers.get("x-unblocker-redirected-to", "")) or target.url,
+        identity(page.headers.get("x-unblocker-redirected-to", "")) or "",
         page_html=decode(page.body, content_type),
         x_robots_tag=page.headers.get("X-Robots-Tag", ""),
     )

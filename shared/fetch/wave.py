@@ -10,6 +10,7 @@ RECORDS_PER_FILE = 1000
 
 # How a page is fetched: "render" is Web Unlocker with JavaScript, "twin" is `<page>.md`.
 Via = Literal["direct", "crawl-api", "unlocker", "render", "twin"]
+PAID: tuple[Via, ...] = ("crawl-api", "unlocker", "render")
 Stage = Literal["trigger", "find", "collect", "deliver", "await", "download"]
 
 
@@ -40,7 +41,7 @@ class CrawlJob(BaseModel):
     snapshot_id: str = ""
     snapshot_rows: int | None = None
     delivery_id: str = ""
-    parts: int | None = None
+    parts: int | None = None  # 0 to download it whole
     parts_landed: int = 0
     rows_landed: int = 0
     landing_again: bool = False
@@ -52,6 +53,7 @@ class Progress(BaseModel):
     done: bool = False  # nothing more will land
     rows: int = 0  # rows landed so far, or expected in `landing/` once done
     billed: int = 0  # of those, the rows that Bright Data charges for
+    settled: bool = False  # the budget and the report have counted them
     wait_seconds: float = 0  # before the next call
     error: str = ""  # with `done`: why the run must stop fetching, as a sentence
     job: CrawlJob | None = None
@@ -76,5 +78,5 @@ class Fetcher(Protocol):
     def land_again(self, progress: Progress) -> Progress | None:
         """Rows of a finished wave are missing: return a progress that lands them at no cost."""
 
-    def cancel(self, progress: Progress) -> None:
-        """Stop paid work that is still under way. Never raises."""
+    def cancel(self, progress: Progress) -> int:
+        """Stop paid work under way, and return the most that may be billed. Never raises."""

@@ -18,7 +18,7 @@ from requests.cookies import RequestsCookieJar
 
 from shared.fetch.guard import Guard, PrivateAddress, guarded_adapter, time_limit
 from shared.fetch.pace import Pace
-from shared.fetch.reply import Reply
+from shared.fetch.reply import Reply, retry_after
 from shared.settings import Site
 from shared.urls import identity, origin
 
@@ -139,7 +139,7 @@ class Web:
                 pace.record(answered=True)
                 return reply
             back_off = next(back_offs, None)
-            wait = _retry_after(reply) or back_off or 0
+            wait = retry_after(reply.headers) or back_off or 0
             waited += wait
             if wait <= ask.max_wait_seconds:
                 pace.pause(wait)
@@ -184,12 +184,6 @@ def _read(response: requests.Response, limit: int) -> bytes:
 def _asks_to_wait(reply: Reply) -> bool:
     busy = reply.status == 429 or (reply.status == 503 and "Retry-After" in reply.headers)
     return busy and not reply.is_challenge
-
-
-def _retry_after(reply: Reply) -> float:
-    with suppress(ValueError):
-        return max(0.0, float(reply.headers.get("Retry-After", "")))
-    return max(0.0, reply.seconds_until("Retry-After") or 0)
 
 
 def _cause(error: BaseException) -> str:

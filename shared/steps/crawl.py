@@ -1,21 +1,30 @@
 """The crawl: survey the site, then fetch it in waves until no new address turns up."""
 
 from contextlib import suppress
+from datetime import timedelta
 from itertools import count
+from typing import TYPE_CHECKING
 
 from shared.corpus import rows
+from shared.corpus.layout import run_time
+from shared.corpus.normalize import File
 from shared.corpus.receipt import read_observations, read_receipt
 from shared.discovery.frontier import Frontier, Leads
-from shared.discovery.survey import survey as survey_site
+from shared.discovery.seeds import may_adopt
 from shared.errors import SitekbError
-from shared.fetch.wave import Progress, Target, Wave
-from shared.steps.fetchers import PAID, Access, reserve
+from shared.fetch.wave import PAID, Progress, Target, Via, Wave
 from shared.steps.files import Targets, load_leads, load_targets, normalize_missing, wave_files
 from shared.steps.run import Context, Phase
+
+if TYPE_CHECKING:
+    from shared.steps.fetchers import Access
 
 # Step Functions fails an execution at 25,000 events, and a call costs nine.
 LAST_CALL_FOR_NEW_WAVES = 1500
 LAST_CALL_FOR_FETCHING = 1700
+# And it ends one after five days.
+TIME_FOR_NEW_WAVES = timedelta(days=3)
+TIME_FOR_FETCHING = timedelta(days=3, hours=8)  # enough for a snapshot that is paid for
 
 _POLLS_FOR_RECEIPTS = 7  # about five minutes, as S3 events can be a minute late and are retried
 # A page is fetched whole again before its record expires, so that it can always be reprocessed.
@@ -25,8 +34,7 @@ _VALIDATOR_SECONDS = 21 * 86400
 def survey(context: Context) -> None:
     run = context.run
     context.services.on_progress("Reading robots.txt and sitemaps", 0, 0)
-    access = Access(context, {})
-    found = survey_site(run.site, access.web, access.unblock, run.seeds)
+    found = _access(context, {}).survey()
     run.seeds = found.seeds
     run.report.note(*found.problems)
     frontier = _frontier(context, Leads(robots=found.robots))
@@ -36,9 +44,9 @@ def survey(context: Context) -> None:
 
 def fetch(context: Context) -> float | None:
     run = context.run
-    if run.calls >= LAST_CALL_FOR_FETCHING:
-        cancel_wave(context)
-        run.progress.error = "Fetching took more steps than one execution has."
+    if _is_past(context, LAST_CALL_FOR_FETCHING, TIME_FOR_FETCHING):
+        _access(context, {}).fetcher(run.via).cancel(run.progress)
+        _settle(context, run.progress.billed)
         run.enter(Phase.COLLECT)
         return None
 
@@ -53,13 +61,14 @@ def fetch(context: Context) -> float | None:
         context.services.on_progress("Fetching", next(done), total)
 
     show_progress()
-    fetcher = Access(context, wave.robots).fetcher(run.via, show_progress)
+    fetcher = _access(context, wave.robots).fetcher(run.via, show_progress)
     landing = run.keys.wave_landing(run.wave)
     run.progress = fetcher.advance(
         Wave(wave.targets, landing, save, context.out_of_time), run.progress
     )
     if not run.progress.done:
         return run.progress.wait_seconds
+    _settle(context, run.progress.billed)
     run.enter(Phase.COLLECT)
     return None
 
@@ -75,9 +84,13 @@ def collect(context: Context) -> float | None:
     if not normalize_missing(context, files, run.wave):
         return None
 
-    frontier = _frontier(context, load_leads(context))
+    leads, depths = load_leads(context), load_targets(context, run.wave).depths
+    adopted = _adopt_seeds(context, files, depths)
+    frontier = _frontier(context, leads)
+    if adopted:
+        frontier.add_listed(_access(context, leads.robots).listed_at(adopted))
     seen = (each for file in files for each in read_observations(store, file.receipt))
-    frontier.absorb(run.via, load_targets(context, run.wave).depths, seen)
+    frontier.absorb(run.via, depths, seen, is_cut_short=not run.progress.done)
     scope, rows_read = run.scope, 0
     for file in files:
         receipt = read_receipt(store, file.receipt)
@@ -86,15 +99,13 @@ def collect(context: Context) -> float | None:
             u: link for u, link in receipt.links.items() if u in frontier.leads or scope.is_near(u)
         }
         frontier.follow(new)
-    short = rows_read < run.progress.rows and not run.progress.error
-    if short and (again := Access(context, {}).fetcher(run.via).land_again(run.progress)):
+    frontier.check_guesses()
+    short = run.progress.done and rows_read < run.progress.rows and not run.progress.error
+    if short and (again := _access(context, {}).fetcher(run.via).land_again(run.progress)):
         run.progress = again
         run.enter(Phase.FETCH)
         return None
 
-    if run.via in PAID:
-        context.budget.settle(_purpose(context, run.wave), run.progress.billed)
-        run.report.paid_requests += run.progress.billed
     if run.progress.error:
         run.report.fail(run.progress.error)
     _next_wave(context, frontier)
@@ -110,8 +121,49 @@ def refetch(context: Context, urls: list[str]) -> None:
 
 
 def cancel_wave(context: Context) -> None:
+    """Stop paying, and keep of the wave's reservation only what may have been billed."""
+    run = context.run
+    billed = run.progress.billed
+    with suppress(SitekbError):  # without a token, nothing was started
+        billed = _access(context, {}).fetcher(run.via).cancel(run.progress)
     with suppress(SitekbError):
-        Access(context, {}).fetcher(context.run.via).cancel(context.run.progress)
+        _settle(context, min(billed, len(load_targets(context, run.wave).targets)))
+
+
+def _access(context: Context, robots: dict[str, str]) -> "Access":
+    from shared.steps.fetchers import Access  # slow to import, and `ingest` fetches nothing
+
+    return Access(context, robots)
+
+
+def _is_past(context: Context, calls: int, age: timedelta) -> bool:
+    run, services = context.run, context.services
+    return run.calls >= calls or (services.hosted and services.now() - run_time(run.id) >= age)
+
+
+def _settle(context: Context, billed: int) -> None:
+    run = context.run
+    if run.via in PAID and not run.progress.settled:
+        context.budget.settle(_purpose(context, run.wave), billed)
+        run.report.paid_requests += billed
+        run.progress.settled = True
+
+
+def _adopt_seeds(context: Context, files: list[File], depths: dict[str, int]) -> list[str]:
+    """Follow the seeds' records out of scope, where the site has kept the survey from doing so."""
+    run, scope = context.run, context.run.scope
+    if 0 not in depths.values():
+        return []
+    moves = {
+        seen.url: seen.target
+        for file in files
+        for seen in read_observations(context.store, file.receipt)
+        if depths.get(seen.url) == 0 and seen.target and scope.refusal(seen.target)
+    }
+    # A record does not say whether its redirect was permanent.
+    adopted = [url for seed, url in moves.items() if may_adopt(seed, url, permanent=False)]
+    run.seeds = tuple(dict.fromkeys([*run.seeds, *adopted]))
+    return adopted
 
 
 def _frontier(context: Context, leads: Leads) -> Frontier:
@@ -120,26 +172,30 @@ def _frontier(context: Context, leads: Leads) -> Frontier:
         leads,
         site,
         context.manifest.entries,
-        refusal=Access(context, leads.robots).refusal,
-        fetcher=site.fetcher or "direct",
+        refusal=_access(context, leads.robots).refusal,
+        fetcher="render" if site.render else site.fetcher or "direct",
         can_unlock=bool(context.services.unlocker_zone),
+        now=run_time(context.run.id).timestamp(),
     )
+
+
+def _choose(context: Context, frontier: Frontier) -> tuple[Via, list[str]]:
+    """Return the next wave, with its cost reserved. Once the budget is spent, free ones go on."""
+    run = context.run
+    via, urls = frontier.next_wave(can_pay="BudgetReached" not in run.report.alerts)
+    if run.report.error or not urls:
+        return via, []
+    if _is_past(context, LAST_CALL_FOR_NEW_WAVES, TIME_FOR_NEW_WAVES):
+        run.report.note("The site is too much for one execution: the next run continues from here.")
+        return via, []
+    if via in PAID:
+        urls = urls[: _access(context, {}).reserve(_purpose(context, run.wave + 1), len(urls))]
+    return (via, urls) if urls else frontier.next_wave(can_pay=False)
 
 
 def _next_wave(context: Context, frontier: Frontier) -> None:
     run, wave = context.run, context.run.wave + 1
-    via, urls = frontier.next_wave()
-    if run.report.error or "BudgetReached" in run.report.alerts:
-        urls = []
-    elif urls and run.calls >= LAST_CALL_FOR_NEW_WAVES:
-        run.report.note("The site is too deep for one execution: the next run continues from here.")
-        urls = []
-    elif urls and via in PAID:
-        affordable = reserve(context, _purpose(context, wave), len(urls))
-        if affordable < len(urls):
-            run.report.alerts["BudgetReached"] = context.budget.exhausted_message
-        urls = urls[:affordable]
-
+    via, urls = _choose(context, frontier)
     fetches_before = frontier.state.fetches
     frontier.submit(urls)
     waiting = sum(lead.state == "queued" for lead in frontier.leads.values())

@@ -3,23 +3,23 @@
 from collections.abc import Callable
 from functools import lru_cache, partial
 
+from shared.discovery.listing import Listing
 from shared.discovery.robots import Robots
 from shared.discovery.scope import non_page_reason
-from shared.discovery.survey import Unblock, robots_reader
+from shared.discovery.survey import Survey, Unblock, robots_reader, survey
 from shared.errors import SitekbError
 from shared.fetch.blocked_files import fetch_file
+from shared.fetch.brightdata import BrightDataError
 from shared.fetch.crawl_api import CrawlApiFetcher
 from shared.fetch.direct import fetch_page
 from shared.fetch.sliced import SlicedFetcher
 from shared.fetch.twin import fetch_twin
 from shared.fetch.unlocker import MAX_IN_FLIGHT, unlock_page
-from shared.fetch.wave import Fetcher, Via
+from shared.fetch.wave import PAID, Fetcher, Via
 from shared.fetch.web import Web
 from shared.settings import Site
 from shared.steps.run import Context
 from shared.urls import short_hash
-
-PAID: tuple[Via, ...] = ("crawl-api", "unlocker", "render")
 
 _DIRECT_WORKERS = 6
 
@@ -30,13 +30,6 @@ def _web(site_json: str, run_id: str) -> Web:
     return Web(Site.model_validate_json(site_json))
 
 
-def reserve(context: Context, purpose: str, requests: int) -> int:
-    """Say how many paid requests a run may make. Its first waits for the free checks."""
-    if not context.run.report.paid_requests:
-        context.services.preflight()
-    return context.budget.reserve(purpose, requests)
-
-
 class Access:
     """What a run may request, and by which means."""
 
@@ -45,7 +38,26 @@ class Access:
         self.scope = context.run.scope
         self.web = _web(context.run.site.model_dump_json(), context.run.id)
         self.robots = Robots(robots_texts, robots_reader(self.web, self.unblock))
+
+    def survey(self) -> Survey:
+        return survey(self.context.run.site, self.web, self.unblock, self.context.run.seeds)
+
+    def listed_at(self, seeds: list[str]) -> dict[str, str]:
+        """Read the sitemaps of seeds that were adopted after the survey."""
         self.web.obey(self.robots.crawl_delay)
+        listing = Listing(self.context.run.site, self.web, self.robots, self.unblock)
+        listing.collect(seeds, self.scope)
+        self.context.run.report.note(*listing.problems)
+        return listing.listed
+
+    def reserve(self, purpose: str, requests: int) -> int:
+        """Say how many paid requests a run may make. Its first waits for the free checks."""
+        report, budget = self.context.run.report, self.context.budget
+        if not report.paid_requests:
+            self.context.services.preflight()
+        if (allowed := budget.reserve(purpose, requests)) < requests:
+            report.alerts["BudgetReached"] = budget.exhausted_message
+        return allowed
 
     def refusal(self, url: str) -> str | None:
         """Say why an address must not be fetched. Raises if its robots.txt cannot be read."""
@@ -62,11 +74,19 @@ class Access:
     def _buy_file(self, url: str) -> bytes | None:
         services, run, budget = self.context.services, self.context.run, self.context.budget
         api, purpose = services.brightdata(), f"{run.site.name}/{run.id}/{short_hash(url, 8)}"
-        if not reserve(self.context, purpose, 1):
-            run.report.alerts["BudgetReached"] = budget.exhausted_message
+        if not self.reserve(purpose, 1):
             raise SitekbError(budget.exhausted_message)
-        run.report.paid_requests += 1
-        return fetch_file(api, url, services.poll_seconds)
+        billed = 1
+        try:
+            file = fetch_file(api, url, services.poll_seconds)
+            billed = int(file is not None)
+        except BrightDataError:
+            billed = 0
+            raise
+        finally:
+            budget.settle(purpose, billed)
+            run.report.paid_requests += billed
+        return file
 
     def fetcher(self, via: Via, on_row: Callable[[], None] = lambda: None) -> Fetcher:
         services, country = self.context.services, self.context.run.site.country
@@ -80,9 +100,10 @@ class Access:
                 poll_seconds=services.poll_seconds,
             )
         if via in PAID:
-            render = via == "render" or self.context.run.site.render
+            render = via == "render"
             unlock = partial(unlock_page, services.brightdata(), render=render, country=country)
             return sliced(unlock, workers=MAX_IN_FLIGHT, paid=True)
+        self.web.obey(self.robots.crawl_delay)
         if via == "twin":
             return sliced(
                 partial(fetch_twin, self.web, self._twin_refusal), workers=_DIRECT_WORKERS

@@ -104,6 +104,10 @@ def test_section_is_the_first_folder_below_the_seed(path, section):
         (scope(f"{E}/blog/", scope="host"), True),
         (scope(f"{E}/", exclude=("/docs/",)), False),
         (scope(f"{E}/docs-old/"), False),
+        (scope(f"{E}/", include=("/docs/p",)), True),
+        (scope(f"{E}/", include=(r"^https://example\.com/(blog|docs)/v\d+/.*",)), True),
+        (scope(f"{E}/", include=("/blog/",)), False),
+        (scope(f"{E}/", include=("/docs/p",), exclude=("/docs/",)), False),
         (scope(), False),
     ],
 )

@@ -129,8 +129,9 @@ def test_another_host_is_adopted_only_for_good(site, status):
         assert "give it as the seed" in found.problems[0]
 
 
-def test_a_server_that_refuses_head_is_asked_with_get(site):
-    site.pages["/docs/"] = lambda r: Reply("", 405) if r.command == "HEAD" else redirect("/new/")
+@pytest.mark.parametrize("status", [403, 404, 405, 500])
+def test_a_server_that_refuses_head_is_asked_with_get(site, status):
+    site.pages["/docs/"] = lambda r: Reply("", status) if r.command == "HEAD" else redirect("/new/")
     assert paths(site, run(site).seeds) == ["/docs/", "/new/"]
 
 

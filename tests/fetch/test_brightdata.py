@@ -1,9 +1,11 @@
 import traceback
 from email.utils import formatdate
+from types import SimpleNamespace
 
 import pytest
 
 from shared.errors import SettingsError, SitekbError
+from shared.fetch import blocked_files
 from shared.fetch.blocked_files import fetch_file
 from shared.fetch.brightdata import BrightData, BrightDataError, Throttled, Unavailable
 from tests.standins.brightdata import BrightDataStandIn
@@ -98,17 +100,21 @@ def test_a_text_file_is_taken_out_of_a_browsers_wrapping(vendor, site):
     assert fetch_file(api, f"{site.url}/shown.txt", 0.001) == ROBOTS.encode()
 
 
-def test_a_file_that_comes_only_as_markdown_is_not_trusted(vendor, site):
-    vendor.omit_fields = ["page_html"]
+def test_a_file_that_comes_only_as_markdown_loses_its_escapes(vendor, site):
+    row = {"input": {"url": site.url}, "markdown": r"User-agent: \* Disallow: /a\_b/\*.x$"}
+    vendor.fail("scrape", 200, row)
 
-    with pytest.raises(SitekbError, match="Markdown only"):
-        fetch_file(BrightData(vendor.token, vendor.url), f"{site.url}/robots.txt", 0.001)
+    file = fetch_file(BrightData(vendor.token, vendor.url), site.url, 0.001)
+
+    assert file == b"User-agent: * Disallow: /a_b/*.x$"
 
 
-def test_a_file_that_takes_too_long_is_cancelled(vendor, site):
+def test_a_file_that_takes_too_long_is_cancelled(vendor, site, monkeypatch):
+    waits = []
+    monkeypatch.setattr(blocked_files, "time", SimpleNamespace(sleep=waits.append))
     vendor.slow_scrapes, vendor.running_polls = True, 99
 
     with pytest.raises(SitekbError, match="no answer"):
         fetch_file(BrightData(vendor.token, vendor.url), f"{site.url}/robots.txt", 0.001)
 
-    assert vendor.snapshots["sd_000001"].canceled
+    assert (vendor.snapshots["sd_000001"].canceled, round(sum(waits))) == (True, 15)

@@ -10,6 +10,7 @@ from shared.corpus.s3 import S3Store
 from shared.fetch.brightdata import BrightData
 from shared.fetch.crawl_api import CrawlApiFetcher, Destination
 from shared.fetch.deliveries import NotADelivery, read_records
+from shared.fetch.patience import Patience
 from shared.fetch.wave import Progress, Target, Wave
 from tests.standins.brightdata import BrightDataStandIn
 from tests.standins.website import Website, html
@@ -179,13 +180,52 @@ def test_passing_failures_are_borne(crawl, vendor, route, status):
     assert vendor.submitted == crawl.urls
 
 
-def test_429s_are_a_window_apart_obey_retry_after_and_end(crawl, vendor):
+@pytest.mark.parametrize(
+    ("destination", "poll_seconds", "waits"),
+    [(DESTINATION, 10, [310] * 5), (None, 10, [4, 8, 16, 32, 32]), (None, 0.01, [1] * 5)],
+)
+def test_429s_obey_retry_after_back_off_and_end(crawl, vendor, destination, poll_seconds, waits):
+    crawl.fetcher.destination, crawl.fetcher.patience = destination, Patience(poll_seconds)
     vendor.fail("trigger", 429, "too many running jobs", {"Retry-After": "900"})
     vendor.fail("trigger", 429, "too many running jobs", {"Retry-After": "1"}, times=99)
 
     assert "too many running jobs" in crawl.finish().error
-    assert crawl.waits == [900, 310, 310, 310, 310, 310, 0]
+    assert crawl.waits == [900, *waits, 0]
     assert crawl.progress.billed == 0
+
+
+def test_the_tenth_429_in_a_window_is_followed_by_a_whole_window(crawl, vendor):
+    vendor.fail("trigger", 429, times=5)
+    vendor.fail("progress", 429, times=5)
+
+    crawl.assert_complete()
+
+    assert crawl.waits.count(310) == 1
+
+
+@pytest.mark.parametrize(
+    ("spoil", "least_seconds"),
+    [
+        (lambda vendor: setattr(vendor, "running_polls", 999), 1800),
+        (lambda vendor: setattr(vendor, "building_downloads", 999), 300),
+        (lambda vendor: vendor.fail("download", 500, times=99), 15),
+        (lambda vendor: vendor.fail("trigger", 500, times=99), 3 * 7),
+    ],
+)
+def test_short_polls_do_not_shrink_a_deadline_to_nothing(crawl, vendor, spoil, least_seconds):
+    crawl.fetcher.patience = Patience(0.01)
+    spoil(vendor)
+
+    assert crawl.finish().error
+    assert least_seconds <= sum(map(int, crawl.waits)) <= least_seconds + 32
+
+
+def test_a_server_without_the_list_parts_or_counts_is_downloaded_whole(crawl, vendor):
+    vendor.ending = {"status": "ready"}
+    for route in ("snapshots", "parts"):
+        vendor.fail(route, 404, "Not found", times=99)
+
+    assert (crawl.finish().error, crawl.landed()) == ("", ALL_LANDED)
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ PREFIX = "landing/s/r/0/"
 @pytest.fixture
 def store(tmp_path, monkeypatch):
     monkeypatch.setattr(sliced, "RECORDS_PER_FILE", 4)
+    monkeypatch.setattr(sliced, "PAID_RECORDS_PER_FILE", 4)
     return FolderStore(tmp_path)
 
 
@@ -87,18 +88,22 @@ def test_a_bug_is_raised_and_lands_no_file_with_a_gap(store):
     assert landed(store) == {}
 
 
-def test_ctrl_c_does_not_wait_for_open_requests(store):
-    answer, finished = threading.Event(), []
+def test_ctrl_c_lands_what_is_paid_for_and_does_not_wait_for_open_requests(store):
+    answer, finished, saved = threading.Event(), [], []
 
     def fetch(target):
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        answer.wait(10)
+        if target.url == "6":
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            answer.wait(10)
         finished.append(target)
         return row(target)
 
+    fetcher = SlicedFetcher(store, fetch, workers=1, paid=True)
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
-        SlicedFetcher(store, fetch, workers=1).advance(wave(9), Progress())
+        fetcher.advance(wave(99, saved.append), Progress())
     signal.signal(signal.SIGINT, previous)
-    assert finished == []
+    assert (len(finished), list(landed(store).values())) == (6, [[0, 1, 2, 3], [4, 5]])
+    # Five pages and the open request. Had it been killed, a whole slice would count.
+    assert (fetcher.cancel(saved[-1]), fetcher.cancel(saved[0])) == (6, 3 + 4)
     answer.set()

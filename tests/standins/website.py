@@ -1,5 +1,6 @@
 """A website on loopback that a test can edit, and that remembers what was asked of it."""
 
+import re
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -25,6 +26,32 @@ def html(title, *paragraphs, links=(), head=""):
         f"<!doctype html><html><head><title>{title}</title>{head}</head>"
         f"<body><nav>{menu}</nav><main><h1>{title}</h1>{text}</main></body></html>"
     )
+
+
+def sitemap(web, dates):
+    entries = (
+        f"<url><loc>{web.url}{p}</loc><lastmod>{d}</lastmod></url>" for p, d in dates.items()
+    )
+    return Reply(f"<urlset>{''.join(entries)}</urlset>", headers={"Content-Type": "text/xml"})
+
+
+def fetched(web):
+    """The pages that were requested since the last call."""
+    paths = [path for path in web.requests if not re.search(r"robots|sitemap|llms", path)]
+    web.requests.clear()
+    return paths
+
+
+def chain(length):
+    return {
+        f"/{n or ''}": html(f"Step {n}", links=[f"/{n + 1}"][: length - 1 - n])
+        for n in range(length)
+    }
+
+
+def flat(count):
+    paths = [f"/p{number}" for number in range(count)]
+    return {"/": html("Home", links=paths)} | {path: html(path) for path in paths}
 
 
 class Website:

@@ -1,39 +1,17 @@
 """What a crawl fetches, and what it leaves alone."""
 
-import re
+import subprocess
+import sys
+from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
+from shared.corpus.budget import Budget
 from shared.corpus.manifest import Outcome
 from shared.steps import crawl, workflow
 from shared.steps.request import Request
-from tests.standins.website import Reply, html, redirect
-
-
-def sitemap(web, dates):
-    entries = (
-        f"<url><loc>{web.url}{p}</loc><lastmod>{d}</lastmod></url>" for p, d in dates.items()
-    )
-    return Reply(f"<urlset>{''.join(entries)}</urlset>", headers={"Content-Type": "text/xml"})
-
-
-def fetched(web):
-    """The pages that were requested since the last call."""
-    paths = [path for path in web.requests if not re.search(r"robots|sitemap|llms", path)]
-    web.requests.clear()
-    return paths
-
-
-def chain(length):
-    return {
-        f"/{n or ''}": html(f"Step {n}", links=[f"/{n + 1}"][: length - 1 - n])
-        for n in range(length)
-    }
-
-
-def flat(count):
-    paths = [f"/p{number}" for number in range(count)]
-    return {"/": html("Home", links=paths)} | {path: html(path) for path in paths}
+from tests.standins.website import Reply, chain, fetched, flat, html, redirect, sitemap
 
 
 @pytest.mark.parametrize("fetcher", ["direct", "crawl-api", "unlocker"])
@@ -152,47 +130,70 @@ def test_a_site_too_deep_for_one_execution_is_continued_by_the_next(corpus, web,
     assert corpus.run().documents == 8
 
 
-def month_page(request):
-    year, month = map(int, re.findall(r"\d+", request.path))
-    around = (divmod(year * 12 + month - 1 + step, 12) for step in (-1, 1))
-    links = [re.sub(r"\d+(\D+)\d+", rf"{y}\g<1>{m + 1}", request.path) for y, m in around]
-    return html(f"Month {month} of {year}", links=links)
+def test_a_crawl_that_runs_out_of_days_in_mid_wave_is_ok_and_is_continued(corpus, web, monkeypatch):
+    def slowly(request):
+        corpus.now += timedelta(days=4)
+        return html("Slow")
 
-
-@pytest.mark.parametrize(
-    ("start", "generate"),
-    [
-        ("/calendar/2026/5", month_page),
-        ("/events?year=2026&month=5", month_page),
-        ("/2026-5/", month_page),
-        ("/loop/", lambda request: html(f"Loop {request.path}", links=["loop/"])),
-        ("/a/", lambda request: html("The same", links=["a/", "b/", "c/"])),
-        ("/list?n=1", lambda request: html("Empty", links=[f"?n={int(request.path[8:]) + 1}"])),
-    ],
-)
-def test_an_endless_site_stops_within_a_few_dozen_fetches_and_stays_stopped(
-    corpus, web, start, generate
-):
-    web.pages = {"/": html("Home", links=[start])}
-    web.fallback = lambda r: Reply("", 404) if re.search(r"\.(txt|xml)", r.path) else generate(r)
-    corpus.configure(seeds=[web.url], max_pages=200)
-    corpus.run()
-    first = fetched(web)
-    corpus.run()
-    assert len(first) <= 36
-    assert sorted(fetched(web)) == sorted(first)
-
-
-def test_dated_posts_and_long_pagination_are_no_trap(corpus, web):
-    posts = [f"/2024/01/15/{number}.html" for number in range(30)]
-    days = [f"/notes/2024-03-{day:02}" for day in range(1, 31)]
-    web.pages = chain(30) | {path: html(path) for path in posts + days}
-    web.pages |= {
-        "/": html("Home", links=["/1", "/2024/01/", *days]),
-        "/2024/01/": html("January", links=posts),
-    }
+    monkeypatch.setattr(crawl, "_POLLS_FOR_RECEIPTS", 0)
+    monkeypatch.setattr(workflow, "SLICE_SECONDS", -1)  # one page a call
+    corpus.services = replace(corpus.services, hosted=True)
+    web.pages = flat(9) | {"/p1": slowly}
     corpus.configure(seeds=[web.url])
-    assert corpus.run().documents == len(web.pages)
+    first = corpus.run()
+    assert (first.status, first.incomplete, first.failed, first.queued) == ("ok", True, 0, 7)
+    web.pages = flat(9)
+    assert corpus.run().documents == 10
+
+
+def test_the_crawl_steps_import_no_http_library():
+    code = "import sys, shared.steps.crawl; sys.exit('requests' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("omitted", [(), ("page_html",)], ids=["html", "markdown only"])
+def test_a_blocking_sites_seed_is_followed_by_its_record(corpus, web, vendor, omitted):
+    pages = {
+        "/robots.txt": "User-agent: *\nDisallow: /docs/private",
+        "/old/": redirect("/docs/"),
+        "/docs/": html("Docs", links=["a", "private"]),
+        "/docs/sitemap.xml": sitemap(web, dict.fromkeys(["/docs/orphan", "/docs/a"], "2026-01-01")),
+    } | {f"/docs/{name}": html(name) for name in ("a", "orphan", "private")}
+    web.fallback = lambda r: (
+        pages.get(r.path, Reply("", 404)) if "X-Stand-In" in r.headers else Reply("", 403)
+    )
+    vendor.omit_fields = omitted
+    corpus.use_brightdata(vendor)
+    corpus.configure(seeds=[f"{web.url}/old/"], fetcher="crawl-api")
+    assert corpus.run().paid_requests == vendor.billed == 5  # files that are missing are free
+    assert sorted(corpus.texts()) == ["/docs/", "/docs/a", "/docs/orphan"]
+    assert corpus.run().sync == "not needed"
+    assert (vendor.billed, f"{web.url}/docs/" in vendor.submitted) == (10, False)
+
+
+def test_a_seeds_record_that_leads_to_a_login_is_not_followed(corpus, web, vendor):
+    web.pages = {
+        "/docs/": lambda r: redirect("/login/") if "X-Stand-In" in r.headers else Reply("", 403),
+        "/login/": html("Members", links=["a"]),
+    }
+    corpus.use_brightdata(vendor)
+    corpus.configure(seeds=[f"{web.url}/docs/"], fetcher="crawl-api")
+    assert (corpus.run().status, corpus.texts(), len(vendor.submitted)) == ("failed", {}, 1)
+
+
+def test_a_folder_without_its_slash_is_covered_when_records_hide_redirects(corpus, web, vendor):
+    folders = {"/docs/": ["one", "two", "plain"], "/docs/one/": ["a"], "/docs/two/": ["a"]}
+    web.pages = {path: html(path, links=links) for path, links in folders.items()}
+    web.pages |= {path: html(path) for path in ("/docs/one/a", "/docs/two/a")}
+    web.pages["/docs/plain"] = html("Plain", links=["one", "two", "typo", "/blog", "/docs/gone"])
+    expected = sorted(path.rstrip("/") for path in web.pages)
+    web.pages |= {path[:-1]: redirect(path) for path in folders}
+    vendor.omit_fields = ["final_url"]
+    corpus.use_brightdata(vendor)
+    corpus.configure(seeds=[f"{web.url}/docs"], fetcher="crawl-api")
+    corpus.run()
+    assert sorted(path.rstrip("/") for path in corpus.texts()) == expected
+    assert f"{web.url}/docs/plain/" not in vendor.submitted
 
 
 def test_a_transient_error_gets_one_more_try(corpus, web, vendor):
@@ -229,7 +230,7 @@ def test_a_late_file_of_an_ended_run_writes_only_its_receipt(corpus, web):
     corpus.store.put(f"{key}.late", data)
     corpus.store.writes.clear()
     assert corpus.deliver_event(f"{key}.late").rows == 1
-    assert ["/receipts/" in key for key in corpus.store.writes] == [True]
+    assert ["/late/" in key for key in corpus.store.writes] == [True]
 
 
 def test_one_run_at_a_time(corpus, web):
@@ -262,7 +263,7 @@ class TestPagesThatNeedMore:
     def test_are_reported_with_advice_when_there_is_no_zone(self, corpus):
         report = corpus.run()
         assert list(corpus.texts()) == ["/"]
-        assert "2 pages were blocked or need JavaScript" in report.problems[0]
+        assert "blocked or need JavaScript: 2." in report.problems[0]
 
     def test_go_through_web_unlocker_and_later_go_there_first(self, corpus, web, vendor):
         corpus.use_brightdata(vendor, "unlocker")
@@ -271,58 +272,30 @@ class TestPagesThatNeedMore:
         assert corpus.run().paid_requests == 2
         assert sorted(fetched(web)) == ["/", "/app", "/guarded"]
 
-
-class TestCost:
-    @pytest.fixture(autouse=True)
-    def _site(self, corpus, web, vendor):
-        web.pages = flat(99)
-        self.dates = dict.fromkeys(web.pages, "2026-01-01")
-        web.pages["/sitemap.xml"] = lambda _: sitemap(web, self.dates)
-        corpus.use_brightdata(vendor)
-        corpus.configure(seeds=[web.url], fetcher="crawl-api")
-
-    def edit(self, web, *paths, date="2026-02-02"):
-        for path in paths:
-            web.pages[path], self.dates[path] = html(path, "It has changed."), date
-
-    def test_refresh_changed_pays_for_the_changes_and_an_audit(self, corpus, web):
+    def test_a_shell_that_was_rendered_is_not_rendered_again(self, corpus, web, vendor):
+        web.pages["/app"] = self.SHELL
+        corpus.use_brightdata(vendor, "unlocker")
+        corpus.configure(seeds=[web.url], render=True)
         corpus.run()
-        self.edit(web, "/p1", "/p2")
-        report = corpus.run(refresh="changed")
-        assert (report.changed, report.paid_requests, report.changed_saves_fetches) == (2, 7, 93)
+        assert vendor.unlocked.count(f"{web.url}/app") == 1
 
-    def test_an_audit_that_finds_a_hidden_change_fetches_everything(self, corpus, web):
-        corpus.run()
-        self.edit(web, *(f"/p{n}" for n in range(99)), date="2026-01-01")
-        for number in range(99):
-            web.pages[f"/p{number}"] = html(f"/p{number}", f"Change number {number}.")
-        report = corpus.run(refresh="changed")
-        assert (report.changed, report.paid_requests) == (99, 100)
+    @pytest.mark.parametrize("fetcher", ["direct", "crawl-api"])
+    def test_only_web_unlocker_can_render(self, corpus, fetcher):
+        with pytest.raises(ValueError, match="cannot run JavaScript"):
+            corpus.configure(render=True, fetcher=fetcher)
 
-    def test_lastmod_advances_only_after_a_conclusive_fetch(self, corpus, web, vendor):
-        corpus.run()
-        self.edit(web, "/p1")
-        vendor.page_errors[f"{web.url}/p1"] = ["timeout"] * 2
-        assert [corpus.run(refresh="changed").changed for _ in range(2)] == [0, 1]
+    def test_a_spent_budget_does_not_stop_the_free_fetches(self, corpus, web, vendor):
+        web.pages |= chain(4) | {"/": html("Home", links=["/1", "/guarded"])}
+        corpus.use_brightdata(vendor, "unlocker")
+        corpus.budget_usd = 0
+        for report in (corpus.run(), corpus.run()):
+            assert (report.fetched >= 4, report.documents, vendor.billed) == (True, 4, 0)
+            assert list(report.alerts) == ["BudgetReached"]
 
-    def test_a_full_refresh_says_what_changed_would_have_saved_and_missed(self, corpus, web):
-        corpus.run()
-        self.edit(web, "/p1", date="2026-01-01")
-        report = corpus.run()
-        assert (report.changed_saves_fetches, report.changed_misses) == (95, 1)
+    def test_a_zone_without_a_token_leaves_nothing_reserved(self, corpus):
+        def no_token():
+            raise workflow.SitekbError("There is no token.")
 
-    def test_the_budget_stops_fetching_and_alerts_until_next_month(self, corpus, vendor):
-        corpus.budget_usd = 0.09
-        report = corpus.run()
-        assert (vendor.billed, report.added, report.status) == (60, 60, "ok")
-        assert "$0.09" in report.alerts["BudgetReached"]
-        assert (corpus.run().status, vendor.billed) == ("failed", 60)
-        assert corpus.run(days_later=31).documents == 100
-
-    def test_a_markdown_twin_replaces_a_paid_fetch(self, corpus, web, vendor):
-        for number in range(90):
-            text = f"# Twin {number}\n\n<Note>Words of twin {number}.</Note>\n"
-            web.pages[f"/p{number}.md"] = Reply(text, headers={"Content-Type": "text/markdown"})
-        corpus.configure(seeds=[web.url], fetcher="crawl-api", markdown_twins=True)
-        assert (corpus.run().added, vendor.billed) == (100, 10)
-        assert corpus.texts()["/p7"] == "# Twin 7\n\nWords of twin 7.\n"
+        corpus.services = replace(corpus.services, brightdata=no_token, unlocker_zone="zone")
+        assert corpus.run().error == "There is no token."
+        assert Budget(corpus.store, 50, corpus.now).spent_usd() == 0

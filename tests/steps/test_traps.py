@@ -1,0 +1,114 @@
+"""Endless sites stop, and long ones that look like them do not."""
+
+import random
+import re
+from itertools import product
+
+import pytest
+
+from tests.standins.website import Reply, chain, fetched, html
+
+
+def month_page(request, *text, more=()):
+    year, month = map(int, re.findall(r"\d+", request.path))
+    around = (divmod(year * 12 + month - 1 + step, 12) for step in (-1, 1))
+    links = [re.sub(r"\d+(\D+)\d+", rf"{y}\g<1>{m + 1}", request.path) for y, m in around]
+    return html(f"Month {month} of {year}", *text, links=[*links, *more])
+
+
+def month_with_days(request):
+    if request.path.count("/") > 3:
+        return html(f"Day {request.path}")
+    return month_page(request, more=[f"{request.path}/{day}" for day in range(1, 29)])
+
+
+def counting(step, text=lambda path: "No events."):
+    def page(request):
+        link = re.sub(r"\d+$", lambda number: str(int(number[0]) + step), request.path)
+        return html(f"At {request.path}", text(request.path), links=[link])
+
+    return page
+
+
+def prose(seed):
+    return " ".join(random.Random(seed).choices(["otter", "vole", "heron", "pike"], k=150))
+
+
+@pytest.mark.parametrize(
+    ("start", "generate"),
+    [
+        ("/calendar/2026/5", month_page),
+        ("/events?year=2026&month=5", month_page),
+        ("/2026-5/", month_page),
+        ("/events/2026/1", month_with_days),
+        ("/events?m=1&y=2026", counting(1)),
+        ("/events/2026-1", lambda request: month_page(request, prose("the same"))),
+        ("/events/1-2026", counting(1, prose)),
+        ("/events?start=1767225600", counting(604800)),
+        ("/calendar/1", counting(1, prose)),
+        ("/calendar?month=1", counting(1)),
+        ("/shop/", lambda request: html(request.path, links=["shoes/", "hats/", "bags/"])),
+        ("/loop/", lambda request: html(f"Loop {request.path}", links=["loop/"])),
+        ("/a/", lambda request: html("The same", links=["a/", "b/", "c/"])),
+        ("/list?n=1", lambda request: html("Empty", links=[f"?n={int(request.path[8:]) + 1}"])),
+    ],
+)
+def test_an_endless_site_stops_within_a_few_dozen_fetches_and_stays_stopped(
+    corpus, web, start, generate
+):
+    web.pages = {"/": html("Home", links=[start])}
+    web.fallback = lambda r: Reply("", 404) if re.search(r"\.(txt|xml)", r.path) else generate(r)
+    corpus.configure(seeds=[web.url], max_pages=200)
+    corpus.run()
+    first = fetched(web)
+    corpus.run()
+    assert len(first) <= 54
+    assert sorted(fetched(web)) == sorted(first)
+
+
+def test_dated_posts_and_long_pagination_are_no_trap(corpus, web):
+    posts = [f"/2024/01/15/{number}.html" for number in range(30)]
+    days = [f"/notes/2024-03-{day:02}" for day in range(1, 31)]
+    web.pages = chain(30) | {path: html(path) for path in posts + days}
+    web.pages |= {
+        "/": html("Home", links=["/1", "/2024/01/", *days]),
+        "/2024/01/": html("January", links=posts),
+    }
+    corpus.configure(seeds=[web.url])
+    assert corpus.run().documents == len(web.pages)
+
+
+def lists(paths, leaves=lambda number: []):
+    """Short pages that each lead to the next, and to leaves of their own."""
+    pages = {}
+    for number, path in enumerate(paths):
+        pages[path] = html(path, links=[*paths[number + 1 : number + 2], *leaves(number)])
+        pages |= {leaf: html(leaf) for leaf in leaves(number)}
+    return pages
+
+
+AGENDA = [f"/agenda/?page={number}" for number in range(30)]
+LESSONS = [f"/v2/calendar/lesson-{number}" for number in range(30)]
+MONTHS = [f"/blog/{year}/{month:02}/" for year in (2021, 2022, 2023) for month in range(1, 13)]
+TREE = ["/t/" + "".join(path) for n in range(4) for path in product(["a/", "b/", "c/"], repeat=n)]
+FINITE = {
+    "lists of items": lists(AGENDA, lambda n: [f"/agenda/item/{n}", f"/agenda/{n}"]),
+    "lists of days": lists(AGENDA, lambda n: [f"/agenda/2020-01-{n + 1:02}"]),
+    "an index of lessons": lists(["/v2/calendar/"], lambda _: LESSONS),
+    "a chain of lessons": lists(LESSONS),
+    "numbered pages": lists([f"/list?page={number}" for number in range(40)]),
+    "an archive of posts": lists(MONTHS, lambda n: [f"{MONTHS[n]}05/post-{n}"]),
+    "an archive of text": {
+        path: html(path, prose(path), links=MONTHS[n + 1 : n + 2]) for n, path in enumerate(MONTHS)
+    },
+    "repeated folders": lists(["/docs/api/v1/api/docs/"[:end] for end in (6, 10, 13, 17, 22)]),
+    "a regular tree": {p: html(p, links=["a/", "b/", "c/"] if len(p) < 9 else []) for p in TREE},
+}
+
+
+@pytest.mark.parametrize("name", FINITE)
+def test_a_finite_site_that_looks_endless_is_covered(corpus, web, name):
+    web.pages = FINITE[name] | {"/": html("Home", links=[next(iter(FINITE[name]))])}
+    corpus.configure(seeds=[web.url])
+    corpus.run()
+    assert sorted(corpus.texts()) == sorted(web.pages)
