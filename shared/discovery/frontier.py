@@ -1,6 +1,5 @@
 """The frontier: every address that a run has met, and which of them to fetch next."""
 
-import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,17 +11,18 @@ from shared.corpus.rows import Stored
 from shared.discovery import traps
 from shared.discovery.folders import lead_nowhere
 from shared.discovery.lead import KNOWN, NEVER_FETCHED, PENDING_REMOVAL, REDIRECT_TARGET, Lead
+from shared.discovery.refresh import rest_quiet_pages
+from shared.discovery.scope import OUTSIDE_PATH
 from shared.discovery.traps import Link, Traps
 from shared.errors import SitekbError
 from shared.fetch.record import NO_PAGE, Code, is_blocked, is_transient
 from shared.fetch.wave import PAID, Via
 from shared.settings import Site
-from shared.urls import identity, short_hash
+from shared.urls import identity
 
 AUDIT_SHARE = 0.05
 
 _TRAPS = (traps.REPEATING, traps.CALENDAR, traps.ECHO)
-_UNSETTLED = (*INCONCLUSIVE, Outcome.SKIPPED, Outcome.QUEUED)
 _SITEMAP_DEPTH = 1
 _NO_PAGE_ENDINGS = tuple(f"({code})" for code in NO_PAGE)
 _NO_PAGE_SECONDS = 90 * 86400  # before a file is paid for again, in case it has become a page
@@ -58,7 +58,7 @@ class Frontier:
 
     def open(self, seeds: Iterable[str], listed: Mapping[str, str]) -> None:
         """Start from the seeds, the sitemaps and every known page: a lost link is no evidence."""
-        self.add_listed(listed)
+        self._add_listed(listed)
         for url in seeds:
             lead = self._meet(url, 0)
             lead.priority = lead.priority if url in self.site.seeds else REDIRECT_TARGET
@@ -67,9 +67,16 @@ class Frontier:
                 trap = entry.reason if entry.reason in _TRAPS else None
                 self._admit(url, self._new_lead(url), trap)
         self._spare_redirect_targets()
-        self._rest_quiet_pages()
+        rest_quiet_pages(self.leads, self.known, self.site.refresh, AUDIT_SHARE)
 
-    def add_listed(self, listed: Mapping[str, str]) -> None:
+    def widen(self, listed: Mapping[str, str]) -> None:
+        """Take in what a newly adopted seed has brought into scope."""
+        for url, lead in self.leads.items():
+            if lead.reason.startswith(OUTSIDE_PATH):
+                self._admit(url, lead, None)
+        self._add_listed(listed)
+
+    def _add_listed(self, listed: Mapping[str, str]) -> None:
         for url, lastmod in listed.items():
             self._meet(url, _SITEMAP_DEPTH).lastmod = lastmod
 
@@ -209,34 +216,6 @@ class Frontier:
             if entry.outcome is Outcome.REDIRECT and source.state == "queued" and target:
                 target.priority = REDIRECT_TARGET if target.priority == KNOWN else target.priority
                 target.lastmod = target.lastmod or source.lastmod
-
-    def _rest_quiet_pages(self) -> None:
-        """Mark the pages that the sitemap calls unchanged, and those of them to audit."""
-        for url, entry in self.known.items():
-            lead = self.leads[url]
-            if lead.state == "queued" and lead.lastmod and lead.lastmod == entry.lastmod:
-                lead.quiet = not entry.pending_removal and entry.outcome not in _UNSETTLED
-        # A redirect and its target are one page, which is audited and counted as the target.
-        redirects = [
-            (self.leads[url], target)
-            for url, entry in self.known.items()
-            if entry.outcome is Outcome.REDIRECT and self.leads[url].quiet
-            if (target := self.leads.get(entry.stands_for)) and target.quiet
-        ]
-        for source, _ in redirects:
-            source.quiet = False
-        quiet = sorted(
-            (lead.fetched_at, short_hash(url), url)
-            for url, lead in self.leads.items()
-            if lead.quiet
-        )
-        audited = math.ceil(len(quiet) * AUDIT_SHARE)
-        for place, (*_, url) in enumerate(quiet):
-            self.leads[url].audit = place < audited
-            if place >= audited and self.site.refresh == "changed":
-                self.leads[url].state = "resting"
-        for source, target in redirects:
-            source.state = target.state
 
     def _via(self, url: str) -> Via:
         lead = self.leads[url]

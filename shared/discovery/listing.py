@@ -51,6 +51,10 @@ class Listing:
         self._out_of_scope = 0
         self._chars = 0
 
+    def pass_over(self, seeds: Sequence[str]) -> None:
+        """Leave out the files that were read for these seeds earlier in the run."""
+        self._queued.update(filter(None, (identity(f.url) for f in self._first_files(seeds))))
+
     def collect(self, seeds: Sequence[str], scope: Scope) -> None:
         deadline = monotonic() + MAX_SECONDS
         for file in self._first_files(seeds):

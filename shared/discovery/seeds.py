@@ -71,6 +71,11 @@ def may_adopt(seed: str, target: str, *, permanent: bool) -> bool:
     return _is_related(seed, target) and not _widens(seed, target)
 
 
+def not_adopted(seed: str, target: str) -> str:
+    advice = "if that is the site, give it as the seed"
+    return f"{seed} redirects to {target}, which was not adopted: {advice}."
+
+
 def _is_related(seed: str, target: str) -> bool:
     """example.com is related to www.example.com, de.example.com and example.co.uk."""
     old, new = urlsplit(seed), urlsplit(target)

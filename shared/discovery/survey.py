@@ -10,7 +10,7 @@ from shared.discovery.files import Unblock, file_text, unblocked_text, unwrap
 from shared.discovery.listing import Listing
 from shared.discovery.robots import Robots, RobotsUnreachable
 from shared.discovery.scope import Scope
-from shared.discovery.seeds import may_adopt
+from shared.discovery.seeds import may_adopt, not_adopted
 from shared.errors import SitekbError
 from shared.fetch.direct import PAGE
 from shared.fetch.web import Ask, BadRedirect, DeadEnd, Web, WebError
@@ -93,10 +93,7 @@ def _probe(site: Site, seed: str, probe: Ask, web: Web, robots: Robots) -> _Trai
         permanent = reply.is_permanent and not lent
         source = moved[-1] if moved else seed
         if not may_adopt(source, target, permanent=permanent):
-            advice = "if that is the site, give it as the seed"
-            return _Trail(
-                seed, moved, f"{seed} redirects to {target}, which was not adopted: {advice}."
-            )
+            return _Trail(seed, moved, not_adopted(seed, target))
         (moved if permanent else lent).append(target)
         if Scope(site, [target]).refusal(target) or not robots.allows(target):
             return _Trail(seed, moved)

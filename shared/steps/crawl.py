@@ -10,7 +10,7 @@ from shared.corpus.layout import run_time
 from shared.corpus.normalize import File
 from shared.corpus.receipt import read_observations, read_receipt
 from shared.discovery.frontier import Frontier, Leads
-from shared.discovery.seeds import may_adopt
+from shared.discovery.seeds import may_adopt, not_adopted
 from shared.errors import SitekbError
 from shared.fetch.wave import PAID, Progress, Target, Via, Wave
 from shared.steps.files import Targets, load_leads, load_targets, normalize_missing, wave_files
@@ -88,7 +88,7 @@ def collect(context: Context) -> float | None:
     adopted = _adopt_seeds(context, files, depths)
     frontier = _frontier(context, leads)
     if adopted:
-        frontier.add_listed(_access(context, leads.robots).listed_at(adopted))
+        frontier.widen(_access(context, leads.robots).listed_at(adopted))
     seen = (each for file in files for each in read_observations(store, file.receipt))
     frontier.absorb(run.via, depths, seen, is_cut_short=not run.progress.done)
     scope, rows_read = run.scope, 0
@@ -162,6 +162,7 @@ def _adopt_seeds(context: Context, files: list[File], depths: dict[str, int]) ->
     }
     # A record does not say whether its redirect was permanent.
     adopted = [url for seed, url in moves.items() if may_adopt(seed, url, permanent=False)]
+    run.report.note(*(not_adopted(seed, url) for seed, url in moves.items() if url not in adopted))
     run.seeds = tuple(dict.fromkeys([*run.seeds, *adopted]))
     return adopted
 

@@ -19,7 +19,7 @@ from shared.fetch.wave import PAID, Fetcher, Via
 from shared.fetch.web import Web
 from shared.settings import Site
 from shared.steps.run import Context
-from shared.urls import short_hash
+from shared.urls import origin, short_hash
 
 _DIRECT_WORKERS = 6
 
@@ -45,7 +45,9 @@ class Access:
     def listed_at(self, seeds: list[str]) -> dict[str, str]:
         """Read the sitemaps of seeds that were adopted after the survey."""
         self.web.obey(self.robots.crawl_delay)
+        origins = set(map(origin, seeds))
         listing = Listing(self.context.run.site, self.web, self.robots, self.unblock)
+        listing.pass_over([url for url in self.context.run.site.seeds if origin(url) in origins])
         listing.collect(seeds, self.scope)
         self.context.run.report.note(*listing.problems)
         return listing.listed

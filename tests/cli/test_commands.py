@@ -65,6 +65,20 @@ def test_without_an_address_the_configured_sites_that_are_due_run(sitekb):
         assert sitekb("run", "b")[0] == 0
 
 
+def test_one_site_without_its_token_does_not_stop_the_others_and_shows_in_status(sitekb):
+    with Website({"/b/": html("B")}) as web:
+        paid = f'[sites.a]\nseeds = ["{web.url}/a/"]\nfetcher = "crawl-api"\n'
+        Path("sites.toml").write_text(f'{paid}[sites.b]\nseeds = ["{web.url}/b/"]\nrate = 500\n')
+        status, reports, _ = sitekb("run", "--json")
+    assert (status, [report["status"] for report in reports]) == (1, ["failed", "ok"])
+    assert "BRIGHTDATA_TOKEN" in sitekb("status")[1]
+
+
+def test_a_long_section_can_be_searched(sitekb, ingest):
+    ingest([page(f"/{'x' * 50}/a", "Otters."), page("/b", "Otters too.")])
+    assert len(sitekb("search", "otters", "--section", "x" * 50, "--json")[1]) == 1
+
+
 def test_a_held_run_exits_3_and_names_the_command_that_approves_it(sitekb, ingest):
     ingest(pages(10), "--data", "kb")
     ingest(pages(2), "--data", "kb")
@@ -80,7 +94,7 @@ def test_a_dry_run_prints_its_plan_with_reasons(ingest):
     ingest([page("/p0"), *records[1:3]])
     _, report, err = ingest(records, "--dry-run")
     assert [change["action"] for change in report["plan"]] == ["add", "change", "remove"]
-    assert "remove https://example.com/p1 (dead_page: It went wrong.)" in err
+    assert "remove https://example.com/p1 (The page is gone: It went wrong (dead_page))" in err
 
 
 def test_crawled_text_cannot_act_on_the_terminal(ingest):

@@ -87,6 +87,20 @@ class TestCost:
         report = corpus.run(refresh="changed")
         assert (report.changed, report.paid_requests, report.changed_saves_fetches) == (2, 7, 93)
 
+    def test_refresh_changed_stays_cheap_when_records_hide_those_redirects(
+        self, corpus, web, vendor
+    ):
+        paths = [f"/p{number}" for number in range(99)]
+        for path in paths:
+            web.pages |= {path: redirect(f"{path}/"), f"{path}/": html(path)}
+        web.pages["/"] = html("Home", links=[f"{path}/" for path in paths])
+        vendor.omit_fields = ["final_url"]
+        corpus.run()
+        for path in ("/p1", "/p2"):
+            web.pages[f"{path}/"], self.dates[path] = html(path, "It has changed."), "2026-02-02"
+        report = corpus.run(refresh="changed")
+        assert (report.changed, report.documents, report.paid_requests) == (2, 100, 9)
+
     def test_an_audit_that_finds_a_hidden_change_fetches_everything(self, corpus, web):
         corpus.run()
         self.edit(web, *(f"/p{n}" for n in range(99)), date="2026-01-01")

@@ -151,13 +151,16 @@ def test_the_crawl_steps_import_no_http_library():
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
+@pytest.mark.parametrize("sitemap_path", ["/sitemap.xml", "/docs/sitemap.xml"])
 @pytest.mark.parametrize("omitted", [(), ("page_html",)], ids=["html", "markdown only"])
-def test_a_blocking_sites_seed_is_followed_by_its_record(corpus, web, vendor, omitted):
+def test_a_blocking_sites_seed_is_followed_by_its_record(
+    corpus, web, vendor, omitted, sitemap_path
+):
     pages = {
         "/robots.txt": "User-agent: *\nDisallow: /docs/private",
         "/old/": redirect("/docs/"),
         "/docs/": html("Docs", links=["a", "private"]),
-        "/docs/sitemap.xml": sitemap(web, dict.fromkeys(["/docs/orphan", "/docs/a"], "2026-01-01")),
+        sitemap_path: sitemap(web, dict.fromkeys(["/docs/orphan", "/docs/a"], "2026-01-01")),
     } | {f"/docs/{name}": html(name) for name in ("a", "orphan", "private")}
     web.fallback = lambda r: (
         pages.get(r.path, Reply("", 404)) if "X-Stand-In" in r.headers else Reply("", 403)
@@ -178,7 +181,8 @@ def test_a_seeds_record_that_leads_to_a_login_is_not_followed(corpus, web, vendo
     }
     corpus.use_brightdata(vendor)
     corpus.configure(seeds=[f"{web.url}/docs/"], fetcher="crawl-api")
-    assert (corpus.run().status, corpus.texts(), len(vendor.submitted)) == ("failed", {}, 1)
+    assert "give it as the seed" in corpus.run().problems[0]
+    assert (corpus.texts(), len(vendor.submitted)) == ({}, 1)
 
 
 def test_a_folder_without_its_slash_is_covered_when_records_hide_redirects(corpus, web, vendor):
