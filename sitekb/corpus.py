@@ -1,5 +1,6 @@
 """The corpus that `--data` or `--stack` selects."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -9,7 +10,7 @@ from shared.config import load_config
 from shared.corpus.layout import SITES, SiteKeys, is_document_key
 from shared.corpus.reports import Report, recent_reports
 from shared.corpus.store import Store
-from shared.errors import SettingsError
+from shared.errors import SettingsError, SitekbError
 from shared.index.base import Index
 from shared.settings import Config
 from shared.steps.request import Request
@@ -43,6 +44,29 @@ class Corpus:
             if any(map(is_document_key, self.store.keys(SiteKeys(name).docs))):
                 names.add(name)
         return sorted(names)
+
+    def select_sites(self, only: str | None) -> list[str]:
+        """Name the sites that are configured or stored, or check the one that was asked for."""
+        names = sorted({*self.services.config().sites, *self.site_names()})
+        if only is not None and only not in names:
+            raise SettingsError(
+                f"This corpus has no site {only!r}; it has {', '.join(names) or 'none'}."
+            )
+        return names if only is None else [only]
+
+    @property
+    def empty_message(self) -> str:
+        return f"This corpus has no site yet: start with `sitekb run URL{self.flags}`."
+
+    def execute_all(self, requests: Iterable[Request]) -> list[Report]:
+        """Carry out each request, so that one site's mistake does not stop the others."""
+        reports = []
+        for request in requests:
+            try:
+                reports.append(self.execute(request))
+            except SitekbError as error:
+                reports.append(Report.of_failure(request.site, f"{request.site}: {error}"))
+        return reports
 
     def execute(self, request: Request) -> Report:
         """Carry out a run, here or in the stack, and show its progress."""

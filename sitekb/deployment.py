@@ -43,6 +43,12 @@ class Deployment:
     @staticmethod
     def find(name: str) -> "Deployment":
         session = boto3.Session(region_name=os.environ.get("AWS_REGION") or None)
+        if not session.region_name:
+            raise SettingsError("--stack needs an AWS Region: set AWS_DEFAULT_REGION.")
+        if session.get_credentials() is None:
+            raise SettingsError(
+                "--stack needs AWS credentials: set AWS_PROFILE, or `aws configure`."
+            )
         try:
             found = session.client("cloudformation").describe_stacks(StackName=name)["Stacks"][0]
         except ClientError as error:

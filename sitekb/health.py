@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Literal
 
-from shared.corpus.budget import Budget
 from shared.corpus.layout import SiteKeys, is_document_key
 from shared.corpus.manifest import Entry, Manifest, load_manifest
 from shared.corpus.owed import is_owed, load_synced, owed_token
@@ -15,13 +14,12 @@ from shared.corpus.pause import paused_because
 from shared.corpus.reports import Alert, Report, recent_reports
 from shared.corpus.rows import load
 from shared.corpus.store import Store
-from shared.errors import SettingsError, SitekbError
+from shared.errors import SitekbError
 from shared.index.keyword import KeywordIndex
 from shared.settings import Site
 from shared.steps.lock import Lock, holder
 from shared.steps.schedule import is_overdue
 from shared.steps.services import Services
-from sitekb.corpus import Corpus
 
 RUNS_READ = 40
 
@@ -63,20 +61,6 @@ class Concern:
     text: str
 
 
-def select_sites(corpus: Corpus, only: str | None) -> list[str]:
-    """Name the sites that are configured or have state or documents, or check the one given."""
-    names = sorted({*corpus.services.config().sites, *corpus.site_names()})
-    if only is not None and only not in names:
-        raise SettingsError(
-            f"This corpus has no site {only!r}; it has {', '.join(names) or 'none'}."
-        )
-    return names if only is None else [only]
-
-
-def read_budget(services: Services) -> Budget:
-    return Budget(services.store, services.config().monthly_budget_usd, services.now())
-
-
 def read_standing(services: Services, name: str) -> Standing:
     """Read a site's state. Damage is reported in the result, so that it hides no other site."""
     try:
@@ -93,12 +77,13 @@ def _read_standing(services: Services, name: str) -> Standing:
     runs = list(islice(recent_reports(store, name), RUNS_READ))
     crawls = [run for run in runs if run.action == "crawl"]
     paused = paused_because(store, name)
+    is_scheduled = name in services.config().sites and bool(site.every or services.hosted)
     running, killed = _lock_holder(services, name)
     standing = Standing(
         site,
         runs=runs,
         sync_owed=_is_sync_owed(services, name),
-        overdue=not paused and is_overdue(crawls, site.every, services.now()),
+        overdue=is_scheduled and not paused and is_overdue(crawls, site.every, services.now()),
         paused=paused,
         running=running,
         killed=killed,

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from uuid import uuid4
 
-from shared.corpus.budget import Budget
 from shared.discovery.robots import Robots
 from shared.discovery.survey import robots_reader
 from shared.doctor.rendering import Attempt, Way, examine
@@ -28,7 +27,7 @@ class Fetches:
     def __init__(self, services: Services, site: Site, probe: str | None) -> None:
         self.paid = 0
         self._services, self._site, self._probe = services, site, probe
-        self._budget = Budget(services.store, services.config().monthly_budget_usd, services.now())
+        self._budget = services.budget()
         self._purpose = f"render-check/{uuid4().hex[:12]}"
         self._web = Web(site)
         self._lacking = _what_unlocker_lacks(services)  # why no further request is paid for

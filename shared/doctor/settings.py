@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-from shared.corpus.budget import Budget
 from shared.doctor.brightdata import Account, check_account, judge_missing_zone
 from shared.doctor.finding import Finding
 from shared.errors import SitekbError
@@ -28,7 +27,7 @@ def check_settings(
             yield Finding("settings", "ok", f"The settings are valid: {', '.join(config.sites)}.")
         else:
             yield Finding("settings", "skipped", "No site is configured, so the defaults apply.")
-        budget = Budget(services.store, config.monthly_budget_usd, services.now())
+        budget = services.budget()
         yield judge_budget(budget.spent_usd(), budget.monthly_usd)
 
     paying = [name for name, fetcher in fetchers.items() if fetcher != "direct"]

@@ -49,7 +49,7 @@ class Evaluation(_Frozen):
     mrr: float | None
     misses: tuple[Miss, ...]
     band: Band
-    floor: float | None  # None if every question expects a page
+    floor: float | None  # None if every question expects a page, or nothing was found at all
 
     def falls_under(self, min_hit_rate: float) -> bool:
         return self.hit_rate is not None and self.hit_rate < min_hit_rate
@@ -116,7 +116,7 @@ def choose_floor(answered: Sequence[float], unanswerable: Sequence[float]) -> fl
 
     Among equals the lowest wins, because a question under the floor may be sent outside.
     """
-    if not unanswerable:
+    if not unanswerable or not any((*answered, *unanswerable)):
         return None
     scores = sorted({*answered, *unanswerable})
     candidates = [fmean(pair) for pair in pairwise(scores)] + [math.nextafter(scores[-1], math.inf)]

@@ -31,8 +31,8 @@ def search_live(api: BrightData, budget: Budget, query: Query) -> list[Hit]:
     """Return the best passage of each page found. Nothing of them is kept in the corpus."""
     if not (api.serp_zone and api.unlocker_zone):
         raise SettingsError(
-            "The live web needs two Bright Data zones: "
-            "set BRIGHTDATA_SERP_ZONE and BRIGHTDATA_UNLOCKER_ZONE to their names."
+            "The live web needs two Bright Data zones: set BRIGHTDATA_SERP_ZONE and "
+            "BRIGHTDATA_UNLOCKER_ZONE, or a stack's SerpZone and UnlockerZone."
         )
     purpose, requests = f"live/{uuid4().hex[:12]}", 0
     allowed = budget.reserve(purpose, 1 + min(query.limit, MAX_PAGES))

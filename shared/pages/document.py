@@ -10,7 +10,7 @@ from typing import Any
 # On S3 Vectors, Bedrock drops a document whose sidecar is larger, and reports no failure.
 MAX_SIDECAR_BYTES = 1024
 
-_MAX_SECTION_CHARS = 40
+MAX_SECTION_CHARS = 40
 _TITLE_CHARS_BESIDE_CUT_URL = 20
 _MAX_NOTICE_BYTES = 3000
 _SOURCE_LINE = "\nSource: "
@@ -37,7 +37,7 @@ def render(
 
     def sidecar(url: str, title: str) -> bytes:
         # The typed form costs 70 bytes, so only embedded attributes use it.
-        embedded = {"title": title, "section": section[:_MAX_SECTION_CHARS]}
+        embedded = {"title": title, "section": section[:MAX_SECTION_CHARS]}
         content: dict[str, Any] = {"source_url": url}
         content |= {name: _embedded(value) for name, value in embedded.items()}
         content |= {**attributes, "scraped_date": date}

@@ -7,10 +7,12 @@ import boto3
 from botocore.config import Config as ClientConfig
 from pydantic import BaseModel
 
+from shared.config import with_options
 from shared.corpus.layout import CONFIG
 from shared.corpus.rows import FORMAT, Stored, load
 from shared.corpus.s3 import PARALLEL_REQUESTS, S3Store
 from shared.corpus.store import Store
+from shared.discovery.scope import Scope, seed_folder
 from shared.discovery.seeds import parse_seed
 from shared.doctor.aws import check_knowledge_base
 from shared.doctor.brightdata import Account, check_account
@@ -61,17 +63,27 @@ def stack_config(store: Store, stack: Stack) -> Config:
     if published := load(store, CONFIG, Published):
         config = published.config
     else:
-        seeds = [parse_seed(seed) for seed in stack.seeds.split(",") if seed.strip()]
-        names: dict[str, list[str]] = {}
-        for seed in seeds:
-            names.setdefault(default_site_name(seed), []).append(seed)
-        sites = {
-            n: Site(name=n, seeds=tuple(s), max_pages=stack.max_pages) for n, s in names.items()
-        }
-        config = Config(sites=sites)
+        config = Config(sites={site.name: site for site in _sites_from_seeds(stack)})
     if stack.monthly_budget_usd is None or "monthly_budget_usd" in config.model_fields_set:
         return config
     return config.model_copy(update={"monthly_budget_usd": stack.monthly_budget_usd})
+
+
+def _sites_from_seeds(stack: Stack) -> list[Site]:
+    """A seed inside another's scope joins that site, so that no page is paid for twice."""
+    sites: list[Site] = []
+    for seed in sorted({parse_seed(s) for s in stack.seeds.split(",") if s.strip()}, key=_width):
+        site = Site(name=default_site_name(seed), seeds=(seed,), max_pages=stack.max_pages)
+        wider = next((other for other in sites if Scope(other).overlaps(Scope(site))), None)
+        if wider:
+            sites[sites.index(wider)] = with_options(wider, seeds=(*wider.seeds, seed))
+        else:
+            sites.append(site)
+    return sites
+
+
+def _width(seed: str) -> tuple[int, str]:
+    return len(seed_folder(seed)), seed
 
 
 def hosted_services(

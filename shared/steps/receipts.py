@@ -76,6 +76,13 @@ def _observations(context: Context, receipt: str) -> Iterator[Observation]:
 
 def _note_problems(context: Context, key: str) -> int:
     receipt = read_receipt(context.store, key)
+    is_stray = not receipt.rows and not receipt.abandoned
+    if (
+        is_stray
+        and context.run.report.action == "crawl"
+        and key.startswith(context.run.keys.receipts)
+    ):
+        return 0  # a delivery may come with marker files, and a wave counts its rows itself
     name = receipt.file.rpartition("/")[2]
     context.run.report.note(*(f"{name}: {problem}" for problem in receipt.problems))
     return receipt.unread

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from shared.corpus.budget import Budget
 from shared.corpus.folder import FolderStore
 from shared.corpus.store import Store
 from shared.errors import SettingsError
@@ -41,6 +42,9 @@ class Services:
     preflight: Callable[[], None] = lambda: None  # free checks before the first paid fetch
     on_progress: Callable[[str, int, int], None] = lambda activity, done, total: None
     now: Callable[[], datetime] = lambda: datetime.now(UTC)
+
+    def budget(self) -> Budget:
+        return Budget(self.store, self.config().monthly_budget_usd, self.now())
 
     def backoff(self, polls: int) -> float:
         return self.poll_seconds * min(1.5 ** min(polls, _MAX_BACKOFF), _MAX_BACKOFF)

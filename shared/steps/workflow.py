@@ -7,9 +7,10 @@ from datetime import datetime
 from typing import Literal
 from uuid import uuid4
 
-from shared.corpus.layout import new_run_id
+from shared.corpus import rows
+from shared.corpus.layout import SiteKeys, new_run_id
 from shared.corpus.reports import Report
-from shared.errors import SitekbError
+from shared.errors import SettingsError, SitekbError
 from shared.steps import clean, finish, lock, reconcile, sync
 from shared.steps.request import Request, settings_for, site_for
 from shared.steps.run import Context, Phase, Run, load_run
@@ -93,10 +94,15 @@ def _begin(services: Services, execution: Execution) -> Run:
     settings = settings_for(services, request)
     report = Report(run_id=run_id, site=request.site, action=request.action)
     report.dry_run = request.dry_run
-    run = Run(report=report, settings=settings, site=site_for(services, request, settings))
-    if dead := lock.acquire(
-        services, request.site, lock.Lock(run_id=run_id, owner=execution.owner)
-    ):
+    try:
+        run = Run(report=report, settings=settings, site=site_for(services, request, settings))
+    except SettingsError as error:
+        if request.site in services.config().sites:  # it runs unattended, so `status` must tell
+            report.fail(str(error))
+            rows.save(services.store, SiteKeys(request.site).report(run_id), report)
+        raise
+    claim = lock.Lock(run_id=run_id, owner=execution.owner)
+    if dead := lock.acquire(services, request.site, claim):
         abort(services, request.site, dead, "The run was stopped before it ended.")
     Context(services, run).save()
     return run

@@ -7,21 +7,20 @@ from typer import Argument, Option
 
 from shared.errors import SettingsError
 from shared.index.base import Query
-from sitekb.commands.search import (
+from sitekb.corpus import connect
+from sitekb.options import (
     MAX_LIMIT,
     ChangedSince,
+    Data,
+    Json,
     Live,
     OnlySection,
     OnlySite,
     Rerank,
-    check_site,
-    day,
-    label,
-    with_live_web,
+    Stack,
 )
-from sitekb.corpus import connect
-from sitekb.options import Data, Json, Stack
 from sitekb.output import one_line, print_json, say
+from sitekb.questions import filtered, label, with_live_web
 
 
 def ask(
@@ -40,7 +39,7 @@ def ask(
     stack: Stack = None,
     as_json: Json = False,
 ) -> None:
-    """Have Bedrock answer a question from a stack's pages, with citations."""
+    """Have Bedrock answer a question, with citations."""
     if stack is None:
         raise SettingsError(
             "Answers are written by Amazon Bedrock, so `ask` needs a deployed stack "
@@ -52,10 +51,9 @@ def ask(
     from shared.index.bedrock import BedrockIndex
 
     corpus = connect(data, stack)
-    check_site(corpus, site)
     index = corpus.index
     assert isinstance(index, BedrockIndex)
-    query = Query(question, limit, site, section, day(changed_since), rerank)
+    query = filtered(corpus, Query(question, limit, rerank=rerank), site, section, changed_since)
     passages = index.passages(query)
     if live:
         passages = with_live_web(corpus, query, passages)

@@ -7,12 +7,14 @@ import typer
 
 from shared.config import load_config
 from shared.errors import SettingsError
+from shared.steps.request import fetcher_for
+from sitekb.corpus import connect
 from sitekb.options import DEFAULT_CONFIG, ConfigFile, Stack
 from sitekb.output import say, warn
 
 
 def publish(config: ConfigFile = None, stack: Stack = None) -> None:
-    """Check sites.toml and, with --stack, make it that stack's settings."""
+    """Check sites.toml and, with --stack, publish it."""
     path = config or DEFAULT_CONFIG
     settings = load_config(path)
     if not settings.sites:
@@ -23,12 +25,12 @@ def publish(config: ConfigFile = None, stack: Stack = None) -> None:
         return
 
     from shared.steps.hosted import publish_config
-    from sitekb.corpus import connect
 
     corpus = connect(None, stack)
     for name, site in settings.sites.items():
-        if (site.fetcher == "unlocker" or site.render) and not corpus.services.unlocker_zone:
-            raise SettingsError(f"{path}: sites.{name}.fetcher: the stack has no UnlockerZone.")
+        if fetcher_for(corpus.services, site) == "unlocker" and not corpus.services.unlocker_zone:
+            key = "render" if site.render else "fetcher"
+            raise SettingsError(f"{path}: sites.{name}.{key}: the stack has no UnlockerZone.")
     publish_config(corpus.store, settings)
     say(f"Published to {stack}: {names}.")
     for name in sorted(set(corpus.store.folders("docs/")).difference(settings.sites)):

@@ -31,7 +31,7 @@ def doctor(
     stack: Stack = None,
     as_json: Json = False,
 ) -> None:
-    """Check the settings, the token, the zones and the Knowledge Base, at no cost."""
+    """Check the settings, token, zones and Knowledge Base."""
     if live is not None and stack is None:
         raise SettingsError("--live sends a page through a deployed pipeline: add --stack NAME.")
     url = None if live is None else parse_seed(live)

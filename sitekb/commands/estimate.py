@@ -7,7 +7,6 @@ from typing import Annotated
 from typer import Argument
 
 from shared.config import with_options
-from shared.corpus.budget import Budget
 from shared.discovery.frontier import Frontier, Leads
 from shared.discovery.scope import Scope, non_page_reason
 from shared.errors import SettingsError, SitekbError
@@ -40,7 +39,7 @@ def estimate(
     with progress() as show:
         show("Reading robots.txt and sitemaps", 0, 0)
         lastmods, left_out, problems = _survey(site)
-    budget = Budget(corpus.store, services.config().monthly_budget_usd, services.now())
+    budget = services.budget()
     result = estimate_site(site, lastmods, budget.monthly_usd, budget.spent_usd())
     result = replace(result, notes=(*problems, *result.notes))
     if as_json:

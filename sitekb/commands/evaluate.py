@@ -9,9 +9,8 @@ from shared.config import load_golden
 from shared.corpus.lookup import Lookup
 from shared.errors import SettingsError
 from shared.index import evaluate as golden
-from sitekb.commands.search import MAX_LIMIT, OnlySite, Rerank, check_site
 from sitekb.corpus import connect
-from sitekb.options import Data, Json, Stack
+from sitekb.options import MAX_LIMIT, Data, Json, OnlySite, Rerank, Stack
 from sitekb.output import one_line, print_json, say
 
 
@@ -29,12 +28,12 @@ def evaluate(
     stack: Stack = None,
     as_json: Json = False,
 ) -> None:
-    """Measure search against questions with known answers, and set the floor for --live."""
+    """Measure search on a golden set. This sets the floor for --live."""
     questions = load_golden(file)
     if min_hit_rate and not any(question.expect for question in questions):
         raise SettingsError(f"--min-hit-rate needs a question in {file} that expects a page.")
     corpus = connect(data, stack)
-    check_site(corpus, site)
+    corpus.select_sites(site)
     lookup = Lookup(corpus.store, site)
     result = golden.evaluate(
         corpus.index, questions, k=k, resolve=lookup.resolve, site=site, rerank=rerank
@@ -69,7 +68,7 @@ def _show_figures(result: golden.Evaluation) -> None:
     if result.band.lowest_answered is not None:
         say(f"Answered questions score {result.band.lowest_answered:.3f} or more.")
     if result.floor is None:
-        say('To set a floor for --live, add questions that have no answer, with "expect": [].')
+        say('For a --live floor, give questions that find a page and others with "expect": [].')
     else:
         say(f"Unanswerable questions score {result.band.highest_unanswerable:.3f} or less.")
-        say(f"The floor for --live is {result.floor:.3f}.")
+        say(f"The floor between them is {result.floor:.3f}.")

@@ -13,10 +13,10 @@ from shared.corpus.versions import retrieve
 from shared.discovery.scope import Scope, non_page_reason
 from shared.discovery.seeds import parse_seed
 from shared.pages.document import read_sidecar
-from sitekb.commands.search import OnlySite
+from shared.steps.request import fetcher_for
 from sitekb.corpus import Corpus, connect
-from sitekb.health import countdown, iso_time, refusals, select_sites
-from sitekb.options import ConfigFile, Data, Json, Stack
+from sitekb.health import countdown, iso_time, refusals
+from sitekb.options import ConfigFile, Data, Json, OnlySite, Stack
 from sitekb.output import one_line, print_json, say
 from sitekb.replay import replay
 
@@ -48,9 +48,9 @@ def explain(
     stack: Stack = None,
     as_json: Json = False,
 ) -> None:
-    """Show what happened to a page and why, and what was cut from it by which rule."""
+    """Show what became of a page, why, and what was cut from it."""
     corpus = connect(data, stack, config)
-    names, lookup = select_sites(corpus, site), Lookup(corpus.store, site)
+    names, lookup = corpus.select_sites(site), Lookup(corpus.store, site)
     if found := lookup.find(url):
         explanation = _explain(corpus, *found)
     else:
@@ -103,8 +103,7 @@ def _fetcher(corpus: Corpus, manifest: Manifest, entry: Entry) -> str | None:
         return "none: the site is only ingested"
     if entry.via in _ESCALATIONS:
         return f"{_ESCALATIONS[entry.via]}, since a plain fetch was not enough"
-    usual = site.fetcher or ("crawl-api" if corpus.services.destination else "direct")
-    how = _ESCALATIONS["render"] if site.render else usual
+    how = _ESCALATIONS["render"] if site.render else fetcher_for(corpus.services, site)
     return f"{'its Markdown twin, or else ' if site.markdown_twins else ''}{how}"
 
 

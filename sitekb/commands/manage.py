@@ -35,7 +35,7 @@ def rollback(
     stack: Stack = None,
     as_json: Json = False,
 ) -> None:
-    """Undo the last run that changed a site's documents, and pause the site."""
+    """Undo a site's last change, and pause the site."""
     corpus = connect(data, stack, config)
     report = corpus.execute(_request(site, "rollback"))
     if pausing.paused_because(corpus.store, site):
@@ -69,11 +69,12 @@ def sync(
     stack: Stack = None,
     as_json: Json = False,
 ) -> None:
-    """Bring the index up to date with the documents, and check that it is."""
+    """Bring the index up to date, and check that it is."""
     corpus = connect(data, stack, config)
     if not (names := [site] if site else corpus.site_names()):
-        raise SettingsError("This corpus has no site yet: start with `sitekb run URL`.")
-    reports = [corpus.execute(_request(name, "sync")) for name in names]
+        raise SettingsError(corpus.empty_message)
+    requests = [_request(name, "sync") for name in names]
+    reports = [corpus.execute(requests[0])] if site else corpus.execute_all(requests)
     conclude(corpus, reports, as_json=as_json, many=not site)
 
 

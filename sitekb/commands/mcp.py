@@ -12,9 +12,9 @@ from pydantic import Field
 from shared.corpus.lookup import Lookup
 from shared.errors import SettingsError, SitekbError
 from shared.index.base import Hit, Query
-from sitekb.commands.search import MAX_LIMIT, check_site, day
 from sitekb.corpus import Corpus, connect
-from sitekb.options import Data, Stack
+from sitekb.options import MAX_LIMIT, Data, Stack
+from sitekb.questions import filtered
 
 if TYPE_CHECKING:
     from mcp.server import MCPServer
@@ -35,7 +35,7 @@ class PagePart:
 
 
 def mcp(data: Data = None, stack: Stack = None) -> None:
-    """Serve search and page reading to an agent, by MCP on standard input and output."""
+    """Serve search and page reading to an agent, by MCP on stdio."""
     try:
         from mcp.server import MCPServer
     except ImportError:
@@ -74,8 +74,9 @@ def _add_tools(server: "MCPServer", corpus: Corpus) -> None:
     ) -> list[Hit]:
         """Find the pages that match words or a question. Each comes with its best passage."""
         with answering():
-            check_site(corpus, site)
-            return corpus.index.search(Query(query, limit, site, section, day(changed_since)))
+            return corpus.index.search(
+                filtered(corpus, Query(query, limit), site, section, changed_since)
+            )
 
     @tool
     def read_page(url: str, offset: Annotated[int, Field(ge=0)] = 0) -> PagePart:

@@ -6,10 +6,8 @@ from typing import Annotated
 import typer
 
 from shared.errors import SettingsError
-from sitekb.commands.search import OnlySite
 from sitekb.corpus import connect
-from sitekb.health import select_sites
-from sitekb.options import ConfigFile, Data, Stack
+from sitekb.options import ConfigFile, Data, OnlySite, Stack
 from sitekb.output import say
 
 
@@ -22,12 +20,12 @@ def report(
     data: Data = None,
     stack: Stack = None,
 ) -> None:
-    """Write one HTML page: counts and cost over runs, what changed, and failures by reason."""
+    """Write one HTML page of runs, costs, diffs and failures."""
     from sitekb.report.page import render_report  # Jinja is slow to import
 
     corpus = connect(data, stack, config)
-    if not (names := select_sites(corpus, site)):
-        raise SettingsError("This corpus has no site yet: start with `sitekb run URL`.")
+    if not (names := corpus.select_sites(site)):
+        raise SettingsError(corpus.empty_message)
     page = render_report(corpus, names)
     if output == Path("-"):
         typer.echo(page)

@@ -45,10 +45,8 @@ def run(
     given = target if target is not None else site
     sites = _due_sites(corpus) if given is None else [identify(corpus, given, site)]
     options |= {"dry_run": dry_run}
-    requests = (
-        Request.model_validate(options | {"site": name, "seed": seed}) for name, seed in sites
-    )
-    reports = [corpus.execute(request) for request in requests]
+    requests = [Request.model_validate(options | {"site": s, "seed": seed}) for s, seed in sites]
+    reports = corpus.execute_all(requests) if given is None else [corpus.execute(requests[0])]
     conclude(corpus, reports, as_json=as_json, many=given is None)
 
 
@@ -121,7 +119,7 @@ def reprocess(
     stack: Stack = None,
     as_json: Json = False,
 ) -> None:
-    """Clean a site's stored deliveries again with today's settings, fetching nothing."""
+    """Clean stored deliveries again, fetching nothing."""
     corpus = connect(data, stack, config)
     request = Request(site=check_site_name(site), action="reprocess", dry_run=dry_run)
     conclude(corpus, [corpus.execute(request)], as_json=as_json)

@@ -1,39 +1,31 @@
-"""`sitekb search`, and the options and the live fallback that the other questions share."""
+"""`sitekb search`."""
 
 import re
 from dataclasses import asdict
-from datetime import date, datetime
 from typing import Annotated
 
 from typer import Argument, Option
 
-from shared.errors import SettingsError
-from shared.index.base import Hit, Query
+from shared.index.base import Query
 from shared.index.terms import searchable, terms
-from sitekb.corpus import Corpus, connect
-from sitekb.options import ConfigFile, Data, Json, Stack
-from sitekb.output import one_line, print_json, printable, say, warn
+from sitekb.corpus import connect
+from sitekb.options import (
+    MAX_LIMIT,
+    ChangedSince,
+    ConfigFile,
+    Data,
+    Json,
+    Live,
+    OnlySection,
+    OnlySite,
+    Rerank,
+    Stack,
+)
+from sitekb.output import one_line, print_json, say
+from sitekb.questions import filtered, label, with_live_web
 
-MAX_LIMIT = 100
 EXCERPT_CHARS = 300
 ANY_TEXT = {"ignore_unknown_options": True}  # a query may begin with a dash
-
-OnlySite = Annotated[str | None, Option("--site", metavar="NAME", help="Only this site.")]
-OnlySection = Annotated[str | None, Option("--section", metavar="NAME", help="Only this section.")]
-ChangedSince = Annotated[
-    datetime | None,
-    Option(
-        "--changed-since",
-        formats=["%Y-%m-%d", "%Y%m%d"],
-        metavar="YYYY-MM-DD",
-        help="Only pages that changed on this day or later.",
-    ),
-]
-Rerank = Annotated[bool, Option("--rerank", help="Have Bedrock rerank the results.")]
-Live = Annotated[
-    bool,
-    Option("--live", help="If the corpus has no answer, send the question to the open web (paid)."),
-]
 
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\(<?https?://[^\s)]*\)")
 
@@ -53,8 +45,7 @@ def search(
 ) -> None:
     """Find the pages that match a query best."""
     corpus = connect(data, stack, config)
-    check_site(corpus, site)
-    query = Query(text, limit, site, section and printable(section), day(changed_since), rerank)
+    query = filtered(corpus, Query(text, limit, rerank=rerank), site, section, changed_since)
     hits = corpus.index.search(query)
     if live:
         hits = with_live_web(corpus, query, hits)
@@ -66,47 +57,7 @@ def search(
         say(f"   {one_line(hit.source_url)}", color="cyan")
         say(f"   {_excerpt(hit.text, text)}\n")
     if not hits:
-        say("No page matches.")
-
-
-def check_site(corpus: Corpus, site: str | None) -> None:
-    if site is not None and site not in (names := corpus.site_names()):
-        raise SettingsError(
-            f"This corpus has no site {site!r}; it has {', '.join(names) or 'none'}."
-        )
-
-
-def day(when: date | None) -> int | None:
-    return None if when is None else int(f"{when:%Y%m%d}")
-
-
-def label(title: str, *, live: bool) -> str:
-    return f"{'[live web] ' if live else ''}{one_line(title)}"
-
-
-def with_live_web(corpus: Corpus, query: Query, hits: list[Hit]) -> list[Hit]:
-    """Put passages from the open web first, if every hit is under the floor of evaluation."""
-    from shared.corpus.budget import Budget
-    from shared.index.evaluate import load_floor
-    from shared.index.live import search_live
-
-    services = corpus.services
-    floor = load_floor(corpus.store, corpus.index, site=query.site, rerank=query.rerank)
-    if floor is None:
-        flags = f"{' --rerank' if query.rerank else ''}{corpus.flags}"
-        warn(
-            "The live web was not asked, because this index has no floor yet: run "
-            f'`sitekb eval GOLDEN.json{flags}` with some questions that have "expect": [].'
-        )
-        return hits
-    if not query.text.strip() or any(hit.score >= floor for hit in hits):
-        return hits
-    api = services.brightdata()
-    warn(f"No page reaches the floor of {floor:.3f}, so the question goes to the live web.")
-    budget = Budget(corpus.store, services.config().monthly_budget_usd, services.now())
-    if not (found := search_live(api, budget, query)):
-        warn("The live web gave no page that could be read and matches.")
-    return [*found, *hits][: query.limit]
+        say(f"No page{f' in the section {query.section!r}' if query.section else ''} matches.")
 
 
 def _excerpt(passage: str, question: str) -> str:

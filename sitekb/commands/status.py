@@ -12,9 +12,7 @@ from sitekb.health import (
     concerns,
     countdown,
     iso_time,
-    read_budget,
     read_standing,
-    select_sites,
 )
 from sitekb.options import ConfigFile, Data, Json, Stack
 from sitekb.output import one_line, print_json, say
@@ -41,17 +39,17 @@ def status(
     stack: Stack = None,
     as_json: Json = False,
 ) -> None:
-    """Show each site's pages, last run, stale pages, pending removals and owed sync."""
+    """Show how each site stands, and what needs attention."""
     corpus = connect(data, stack, config)
-    standings = (read_standing(corpus.services, name) for name in select_sites(corpus, site))
+    standings = (read_standing(corpus.services, name) for name in corpus.select_sites(site))
     sites = [_summary(each, corpus.flags) | (_pages(each) if site else {}) for each in standings]
-    budget = read_budget(corpus.services)
+    budget = corpus.services.budget()
     month, spent = f"{budget.now:%Y-%m}", budget.spent_usd()
     if as_json:
         spend = {"month": month, "spent_usd": spent, "budget_usd": budget.monthly_usd}
         print_json({"sites": sites, "spend": spend})
     elif not sites:
-        say(f"This corpus has no site yet: start with `sitekb run URL{corpus.flags}`.")
+        say(corpus.empty_message)
     else:
         _print_table(sites)
         for summary in sites:

@@ -12,7 +12,7 @@ from shared.corpus.layout import run_time
 from shared.corpus.manifest import Outcome
 from shared.corpus.reports import Report
 from sitekb.corpus import Corpus
-from sitekb.health import Concern, Standing, concerns, count, countdown, read_budget, read_standing
+from sitekb.health import Concern, Standing, concerns, count, countdown, read_standing
 from sitekb.output import printable
 from sitekb.report.changes import RunChanges, recent_changes
 from sitekb.report.charts import Chart, dollars, draw_charts
@@ -64,7 +64,7 @@ def render_report(corpus: Corpus, names: list[str]) -> str:
     }
     return templates.get_template("page.html").render(
         sites=sections,
-        budget=read_budget(corpus.services),
+        budget=corpus.services.budget(),
         style=style,
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
     )

@@ -51,7 +51,7 @@ def test_duplicates_and_redirects_name_their_page(corpus):
 def test_a_failed_page_is_stale_and_a_gone_one_counts_down(corpus):
     corpus.ingest(pages(otters=failure("otters"), voles=gone("voles")), days_ago=1)
     stale = explain(corpus, "otters")
-    assert (stale["stale"], stale["reason"]) == (True, "crawl_error: timed out")
+    assert (stale["stale"], stale["reason"]) == (True, "The fetch failed: timed out (crawl_error)")
     assert stale["last_good"] < stale["last_fetched"]
     assert explain(corpus, "voles")["countdown"] == "removed after 1 more run like this"
     corpus.ingest(pages(voles=gone("voles")))

@@ -47,7 +47,7 @@ def test_it_shows_runs_changes_and_failures(corpus):
     assert texts(document, "dd")[:3] == ["7", "2", "0"]
     assert len(document.select("svg g")) == 4 * 3
     assert texts(document, ".old mark, .new mark") == ["nine", "eleven"]
-    assert f"removed {BASE}/voles dead_page: HTTP 404" in texts(document, "li")
+    assert f"removed {BASE}/voles The page is gone: HTTP 404 (dead_page)" in texts(document, "li")
     assert any("timed out 2 stale" in summary for summary in texts(document, "summary"))
 
 

@@ -46,11 +46,11 @@ def test_stale_and_pending_pages_are_listed_with_their_reasons(corpus):
         1,
         1,
     )
-    assert site["stale_pages"][0]["reason"] == "crawl_error: timed out"
+    assert site["stale_pages"][0]["reason"] == "The fetch failed: timed out (crawl_error)"
     assert site["pending_pages"] == [
         {
             "url": f"{BASE}/voles",
-            "reason": "dead_page: HTTP 404",
+            "reason": "The page is gone: HTTP 404 (dead_page)",
             "countdown": "removed after 1 more run like this",
         }
     ]
@@ -123,6 +123,8 @@ def test_a_live_run_is_told_from_a_killed_one(corpus):
 def test_a_site_that_stopped_refreshing_is_overdue(corpus):
     with Website({"/": html("Pond")}) as website:
         corpus.run(20, site="pond", seed=f"{website.url}/", rate=1000)
+    assert standing(corpus, "pond")["health"] == "ok"  # nothing schedules it
+    corpus.config.write_text(f'[sites.pond]\nseeds = ["{website.url}/"]\nevery = "7d"\n')
     assert standing(corpus, "pond")["health"] == "overdue"
 
 

@@ -62,6 +62,8 @@ def stack(session, bucket, bedrock, knowledge_base):
         "KnowledgeBaseId": bedrock.knowledge_base_id,
         "DataSourceId": bedrock.data_source_id,
         "SecretArn": arn,
+        "UnlockerZone": "unlocker",
+        "SerpZone": "serp",
     }
     template = {"Resources": {}, "Outputs": {k: {"Value": v} for k, v in outputs.items()}}
     stacks = session.client("cloudformation")
