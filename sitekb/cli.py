@@ -2,84 +2,79 @@
 
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from shared.corpus.reports import Report
 from shared.errors import SettingsError, SitekbError
-from sitekb.commands import (
-    ask,
-    configure,
-    doctor,
-    estimate,
-    evaluate,
-    explain,
-    invoke,
-    manage,
-    mcp,
-    render_check,
-    report,
-    run,
-    search,
-    status,
-)
 from sitekb.output import one_line, print_json, say
 
-app = typer.Typer(
-    help="Keep a searchable corpus, or an Amazon Bedrock Knowledge Base, in step with a website.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+# Each command's function in sitekb.commands. Only the one that runs is imported.
+COMMANDS = {
+    "run": "run.run",
+    "ingest": "run.ingest",
+    "reprocess": "run.reprocess",
+    "search": "search.search",
+    "ask": "ask.ask",
+    "eval": "evaluate.evaluate",
+    "mcp": "mcp.mcp",
+    "status": "status.status",
+    "explain": "explain.explain",
+    "report": "report.report",
+    "approve": "manage.approve",
+    "rollback": "manage.rollback",
+    "pause": "manage.pause",
+    "resume": "manage.resume",
+    "retire": "manage.retire",
+    "sync": "manage.sync",
+    "estimate": "estimate.estimate",
+    "render-check": "render_check.render_check",
+    "doctor": "doctor.doctor",
+    "publish": "configure.publish",
+    "token": "configure.token",
+    "invoke": "invoke.invoke",
+}
 
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         say(f"sitekb {version('sitekb')}")
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     _: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
     ] = False,
 ) -> None:
-    pass
+    """Keep a searchable corpus, or an Amazon Bedrock Knowledge Base, in step with a website."""
 
 
-app.command()(run.run)
-app.command()(run.ingest)
-app.command()(run.reprocess)
-app.command(context_settings=search.ANY_TEXT)(search.search)
-app.command(context_settings=search.ANY_TEXT)(ask.ask)
-app.command("eval")(evaluate.evaluate)
-app.command()(mcp.mcp)
-app.command()(status.status)
-app.command()(explain.explain)
-app.command()(report.report)
-app.command()(manage.approve)
-app.command()(manage.rollback)
-app.command()(manage.pause)
-app.command()(manage.resume)
-app.command()(manage.retire)
-app.command()(manage.sync)
-app.command()(estimate.estimate)
-app.command()(render_check.render_check)
-app.command()(doctor.doctor)
-app.command()(configure.publish)
-app.command()(configure.token)
-app.command()(invoke.invoke)
+def _app(arguments: list[str]) -> typer.Typer:
+    app = typer.Typer(
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in COMMANDS.keys() & arguments[:1] or COMMANDS:
+        module, _, function = COMMANDS[name].partition(".")
+        settings = {"ignore_unknown_options": name in ("search", "ask")}  # a query may start with -
+        command = getattr(import_module(f"sitekb.commands.{module}"), function)
+        app.command(name, context_settings=settings)(command)
+    return app
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     try:
-        app(arguments, prog_name="sitekb")
+        _app(arguments)(arguments, prog_name="sitekb")
     except SystemExit as stop:
         return int(stop.code or 0)
     except Exception as error:

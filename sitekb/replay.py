@@ -58,7 +58,7 @@ def _records_of(entry: Entry, stream: IO[bytes], recipe: Recipe) -> Iterator[Dra
                 identity(row.served, site.drop_params),
                 identity(row.requested, site.drop_params),
             ):
-                drafted = observe(row, site, recipe.scope, entry.source)
+                drafted = observe(row, site, recipe.scope, entry.source, crawling=False)
                 yield from ((s, draft) for s, draft in drafted if s.url == entry.url and s.source)
     except NotADelivery:
         return  # a loose file was overwritten since

@@ -14,7 +14,6 @@ from uuid import uuid4
 from shared.corpus.store import Conflict, tag_of
 from shared.errors import SitekbError
 
-_PARTIAL = "state/partial"
 _ABANDONED_SECONDS = 86400
 
 
@@ -23,6 +22,7 @@ class FolderStore:
 
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._partials = root / "state/partial"
 
     def get(self, key: str) -> bytes | None:
         if (file := self.open(key)) is None:
@@ -48,7 +48,7 @@ class FolderStore:
 
     def upload(self, key: str, file: IO[bytes]) -> None:
         # Written aside and renamed, so that a kill leaves nothing half-written under docs/.
-        path, partial = self._path(key), self.root / _PARTIAL / uuid4().hex
+        path, partial = self._path(key), self._partials / uuid4().hex
         try:
             with _create(partial) as out:
                 shutil.copyfileobj(file, out)
@@ -95,7 +95,7 @@ class FolderStore:
 
     def _sweep(self) -> None:
         """Delete the half-written files that a kill left behind."""
-        for path in (self.root / _PARTIAL).glob("*"):
+        for path in self._partials.glob("*"):
             with suppress(FileNotFoundError):  # another site's run has just finished it
                 if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
                     path.unlink()

@@ -93,8 +93,8 @@ class Normalizer:
         elif not (url := identity(row.requested, site.drop_params)):
             _note(receipt, f"record {receipt.rows} has no usable address: {row.requested[:80]!r}")
         elif self.accepts(row, receipt.file):
-            depth = self.depths.get(url)
-            for seen, draft in observe(row, site, self._scope_for(url, row), receipt.file):
+            depth, scope = self.depths.get(url), self._scope_for(url, row)
+            for seen, draft in observe(row, site, scope, receipt.file, crawling=depth is not None):
                 if depth is not None and draft and seen.outcome is Outcome.PAGE:
                     _note_links(receipt, self._links(seen.url, depth, row, draft))
                 elif depth is not None and seen.code in NO_PAGE and not self._has_text(url):

@@ -36,7 +36,9 @@ _CAUSES: dict[str, str] = {
 Drafted = tuple[Observation, Draft | None]
 
 
-def observe(record: Record, site: Site, scope: Scope, file: str) -> Iterator[Drafted]:
+def observe(
+    record: Record, site: Site, scope: Scope, file: str, *, crawling: bool
+) -> Iterator[Drafted]:
     """Judge a record by itself. A redirect speaks of two addresses, an unusable one of none."""
     if not (url := identity(record.requested, site.drop_params)):
         return
@@ -48,7 +50,7 @@ def observe(record: Record, site: Site, scope: Scope, file: str) -> Iterator[Dra
         yield replace(seen, outcome=outcome, reason=reason, code=record.error_code), None
         return
 
-    draft = None if record.not_modified else extract(record, site)
+    draft = None if record.not_modified else extract(record, site, crawling=crawling)
     if isinstance(draft, Rejection):
         yield _rejected(replace(seen, source=file), draft), None
         return

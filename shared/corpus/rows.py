@@ -1,13 +1,12 @@
 """Stored state: JSON for small objects, and gzipped JSON lines for one row per page."""
 
-import gzip
 import io
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache
 from typing import IO, Any, TypeVar
 
+from isal import igzip, isal_zlib
 from pydantic import BaseModel, ConfigDict, TypeAdapter, field_validator
 
 from shared.corpus.store import Store
@@ -73,8 +72,8 @@ def decode(line: bytes, kind: type[T]) -> T:
     return row
 
 
-def writer(file: IO[bytes]) -> gzip.GzipFile:
-    return gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0)
+def writer(file: IO[bytes]) -> igzip.IGzipFile:
+    return igzip.IGzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0)
 
 
 def pack(rows: Iterable[Any]) -> bytes:
@@ -90,7 +89,7 @@ def lines(file: IO[bytes] | None, key: str) -> Iterator[Iterator[bytes]]:
     """Open a pack to read. Any damage that the block meets in it is reported by key."""
     if file is None:
         raise SitekbError(f"The state file {key} is missing.")
-    with _reading(key), closing(file), gzip.GzipFile(fileobj=file) as unpacked:
+    with _reading(key), closing(file), igzip.IGzipFile(fileobj=file) as unpacked:
         yield iter(unpacked)
 
 
@@ -98,7 +97,7 @@ def lines(file: IO[bytes] | None, key: str) -> Iterator[Iterator[bytes]]:
 def _reading(key: str) -> Iterator[None]:
     try:
         yield
-    except (ValueError, EOFError, StopIteration, gzip.BadGzipFile, zlib.error) as error:
+    except (ValueError, EOFError, StopIteration, igzip.BadGzipFile, isal_zlib.error) as error:
         raise Damaged(
             f"The state file {key} is damaged: delete it, and the next run rebuilds what it needs."
         ) from error

@@ -3,11 +3,12 @@
 import codecs
 import csv
 import re
-import zlib
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 from typing import IO
+
+from isal import isal_zlib
 
 from shared.errors import SitekbError
 from shared.fetch.formats import (
@@ -187,16 +188,16 @@ def _without_bom(chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 def _gunzip(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Inflate every member of a gzip stream, a bounded piece at a time."""
-    member = zlib.decompressobj(wbits=31)
+    member = isal_zlib.decompressobj(wbits=31)
     try:
         for data in chunks:
             while data := data.lstrip(b"\0") if member.eof else data:
                 if member.eof:
-                    member = zlib.decompressobj(wbits=31)
+                    member = isal_zlib.decompressobj(wbits=31)
                 yield member.decompress(data, _CHUNK_BYTES)
                 data = member.unused_data if member.eof else member.unconsumed_tail
         yield member.flush()
-    except zlib.error as error:
+    except isal_zlib.error as error:
         raise _BrokenGzip from error
     if not member.eof:
         raise _BrokenGzip

@@ -23,7 +23,7 @@ class Target:
     last_modified: str = ""
 
 
-class CrawlJob(BaseModel):
+class CrawlJob(BaseModel, defer_build=True):
     """Where a wave stands with the Crawl API."""
 
     stage: Stage = "trigger"
@@ -47,7 +47,7 @@ class CrawlJob(BaseModel):
     landing_again: bool = False
 
 
-class Progress(BaseModel):
+class Progress(BaseModel, defer_build=True):
     """How far a wave has come. It is stored between steps, so it holds no secret or URL list."""
 
     done: bool = False  # nothing more will land

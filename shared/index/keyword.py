@@ -1,6 +1,7 @@
 """An Index in SQLite: keyword search over a local corpus.
 
-The database is only a cache of `docs/`. Whatever is wrong with it, it is built again.
+The database is only a cache of `docs/`. Whatever is wrong with it, it is built again. It takes
+twice the documents' space, so a site enters it at the first search. Each later sync updates it.
 """
 
 import fcntl
@@ -59,7 +60,8 @@ class KeywordIndex:
 
     def start_job(self, site: str, token: str) -> str:
         """Do the whole job now. Only differences are applied, so a repeat does no harm."""
-        self._using(lambda db: self._sync(db, site))
+        if self._holds(site):
+            self._using(lambda db: self._sync(db, site))
         return token
 
     def job(self, job_id: str) -> Job:
@@ -67,6 +69,8 @@ class KeywordIndex:
 
     def documents(self, site: str) -> dict[str, Listed]:
         indexed = Listed("indexed")
+        if not self._holds(site):  # the next search takes in these
+            return {f"docs/{site}/{n}": indexed for n in _stamps(self.store.root / "docs" / site)}
         sql = "SELECT name FROM pages WHERE site = ?"
         return self._using(
             lambda db: {f"docs/{site}/{name}": indexed for (name,) in db.execute(sql, [site])}
@@ -81,6 +85,10 @@ class KeywordIndex:
                 " or name another corpus with --data or --stack."
             )
         return self._using(lambda db: self._search(db, query))
+
+    def _holds(self, site: str) -> bool:
+        sql = "SELECT 1 FROM synced WHERE site = ? UNION ALL SELECT 1 FROM pages WHERE site = ?"
+        return self._using(lambda db: db.execute(sql, [site, site]).fetchone() is not None)
 
     def _search(self, db: sqlite3.Connection, query: Query) -> list[Hit]:
         synced = {site for (site,) in db.execute("SELECT site FROM synced")}

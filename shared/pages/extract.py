@@ -59,19 +59,22 @@ class _Reading:
     signs: Signs = field(default_factory=Signs)
 
 
-def extract(record: Record, site: Site) -> Draft | Rejection:
-    """Turn a record into a draft. The links of a rejected record are not to be followed."""
+def extract(record: Record, site: Site, *, crawling: bool = True) -> Draft | Rejection:
+    """Turn a record into a draft. The links of a rejected record are not to be followed.
+
+    Resolving a page's menus is a tenth of the work, so all of its links come only with `crawling`.
+    """
     try:
-        return _extract(record, site)
+        return _extract(record, site, crawling)
     except Exception as error:  # One odd page must not stop a crawl; it keeps its last good text.
         return Rejection("unreadable", f"The page could not be cleaned ({type(error).__name__}).")
 
 
-def _extract(record: Record, site: Site) -> Draft | Rejection:
+def _extract(record: Record, site: Site, crawling: bool) -> Draft | Rejection:
     has_html = bool(record.html) and not record.html.isspace()
     if _NOT_A_PAGE.match(record.html if has_html else record.markdown):
         return Rejection("not_a_page", "The address serves a file or a feed, not a web page.")
-    page = _read_html(record, site) if has_html else _read_markdown(record)
+    page = _read_html(record, site, crawling) if has_html else _read_markdown(record)
     if isinstance(page, Rejection):
         return page
 
@@ -114,7 +117,7 @@ def _read_markdown(record: Record) -> _Reading | Rejection:
     return _Reading(lines, resolver.followable(hrefs))
 
 
-def _read_html(record: Record, site: Site) -> _Reading | Rejection:
+def _read_html(record: Record, site: Site, crawling: bool) -> _Reading | Rejection:
     document = turbohtml.parse(
         record.html.removeprefix("\ufeff"), positions=False, allow_declarative_shadow_roots=False
     )
@@ -127,7 +130,7 @@ def _read_html(record: Record, site: Site) -> _Reading | Rejection:
     ):
         return _TOO_BIG
     resolver = links.Resolver(base)
-    found = resolver.followable(hrefs)
+    found = resolver.followable(hrefs, every=crawling)
     named = document.select_one("title:not(svg *)")
     title = named.text if named else ""
     robots = [meta.attr("content") or "" for meta in document.select(_ROBOTS)]

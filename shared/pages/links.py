@@ -20,6 +20,7 @@ _FOLLOWED = (
     ("frame", "src"),
     ("iframe", "src"),
 )
+_SOME_LINKS = 5
 _BREAKS_MARKDOWN = re.compile(r"[\s\"()<>\\`|]")
 _DIRECTIVES_WITH_VALUES = ("max-", "unavailable_after")
 
@@ -56,7 +57,10 @@ class Resolver:
         _, mark, fragment = href.rstrip().partition("#")
         return page and _BREAKS_MARKDOWN.sub(_quote, page + mark + fragment)
 
-    def followable(self, hrefs: Iterable[str]) -> tuple[str, ...]:
+    def followable(self, hrefs: list[str], *, every: bool = True) -> tuple[str, ...]:
+        """Return the pages that a crawler may go on to or, without `every`, just some if any."""
+        if not every and (some := self.followable(hrefs[:_SOME_LINKS])):
+            return some
         away = [href for href in dict.fromkeys(hrefs) if href and href[0] != "#"]
         return tuple([url for url in dict.fromkeys(self.pages(away)) if url.startswith(_WEB)])
 

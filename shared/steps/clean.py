@@ -8,6 +8,7 @@ from shared.corpus.normalize import File, read_drafts
 from shared.corpus.receipt import read_observations, read_receipt
 from shared.pages import chrome
 from shared.pages.model import Draft
+from shared.steps.crawl import refetch
 from shared.steps.files import loose_files, normalize_missing, normalizer_for, wave_files
 from shared.steps.run import Context, Phase
 from shared.urls import short_hash
@@ -45,8 +46,6 @@ def learn(context: Context) -> None:
         run.chrome = chrome.learn(_drafts(context, sample), before)
     run.enter(Phase.SETTLE)
     if run.chrome != before and not_modified and run.report.action == "crawl" and not run.refetched:
-        from shared.steps.crawl import refetch
-
         run.refetched = True
         refetch(context, not_modified)
 

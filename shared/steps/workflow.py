@@ -11,7 +11,7 @@ from shared.corpus import rows
 from shared.corpus.layout import SiteKeys, new_run_id
 from shared.corpus.reports import Report
 from shared.errors import SettingsError, SitekbError
-from shared.steps import clean, finish, lock, reconcile, sync
+from shared.steps import clean, crawl, finish, lock, reconcile, sync
 from shared.steps.request import Request, settings_for, site_for
 from shared.steps.run import Context, Phase, Run, load_run
 from shared.steps.services import Services
@@ -19,6 +19,21 @@ from shared.urls import short_hash
 
 SLICE_SECONDS = 420  # of a function's 900, so that the work in hand can end
 
+_PHASES: dict[Phase, Callable[[Context], float | None]] = {
+    Phase.PREPARE: reconcile.prepare,
+    Phase.SURVEY: crawl.survey,
+    Phase.FETCH: crawl.fetch,
+    Phase.COLLECT: crawl.collect,
+    Phase.GATHER: clean.gather,
+    Phase.LEARN: clean.learn,
+    Phase.SETTLE: clean.settle,
+    Phase.COMMIT: reconcile.commit,
+    Phase.CONVERGE: reconcile.apply,
+    Phase.SYNC: sync.start,
+    Phase.VERIFY: sync.verify,
+    Phase.EVALUATE: sync.evaluate,
+    Phase.FINISH: finish.finish,
+}
 _FETCHING = (Phase.SURVEY, Phase.FETCH, Phase.COLLECT)
 
 
@@ -111,7 +126,7 @@ def _begin(services: Services, execution: Execution) -> Run:
 def _perform(context: Context) -> float:
     run = context.run
     try:
-        return _phase(run.phase)(context) or 0
+        return _PHASES[run.phase](context) or 0
     except SitekbError as error:
         run.report.fail(str(error))
         _stop_fetching(context)
@@ -124,26 +139,4 @@ def _perform(context: Context) -> float:
 
 def _stop_fetching(context: Context) -> None:
     if context.run.phase is Phase.FETCH:
-        from shared.steps.crawl import cancel_wave
-
-        cancel_wave(context)
-
-
-def _phase(phase: Phase) -> Callable[[Context], float | None]:
-    if phase in _FETCHING:
-        from shared.steps import crawl  # the HTTP stack is slow to import, and `ingest` needs none
-
-        return {"survey": crawl.survey, "fetch": crawl.fetch, "collect": crawl.collect}[phase]
-    phases: dict[Phase, Callable[[Context], float | None]] = {
-        Phase.PREPARE: reconcile.prepare,
-        Phase.GATHER: clean.gather,
-        Phase.LEARN: clean.learn,
-        Phase.SETTLE: clean.settle,
-        Phase.COMMIT: reconcile.commit,
-        Phase.CONVERGE: reconcile.apply,
-        Phase.SYNC: sync.start,
-        Phase.VERIFY: sync.verify,
-        Phase.EVALUATE: sync.evaluate,
-        Phase.FINISH: finish.finish,
-    }
-    return phases[phase]
+        crawl.cancel_wave(context)

@@ -25,7 +25,6 @@ from sitekb.output import one_line, print_json, say
 from sitekb.questions import filtered, label, with_live_web
 
 EXCERPT_CHARS = 300
-ANY_TEXT = {"ignore_unknown_options": True}  # a query may begin with a dash
 
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\(<?https?://[^\s)]*\)")
 

@@ -48,7 +48,9 @@ def test_it_shows_runs_changes_and_failures(corpus):
     assert len(document.select("svg g")) == 4 * 3
     assert texts(document, ".old mark, .new mark") == ["nine", "eleven"]
     assert f"removed {BASE}/voles The page is gone: HTTP 404 (dead_page)" in texts(document, "li")
-    assert any("timed out 2 stale" in summary for summary in texts(document, "summary"))
+    assert any(
+        "timed out (crawl_error) 2 stale" in summary for summary in texts(document, "summary")
+    )
 
 
 def test_a_page_that_is_counting_down_is_pending_and_not_yet_left_out(corpus):
