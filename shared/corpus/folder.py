@@ -1,19 +1,21 @@
 """A Store in a local folder."""
 
+# ruff: noqa: PTH105, PTH123 - building a Path costs more than writing a small file
 import fcntl
-import io
 import os
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
-from uuid import uuid4
+from typing import IO, TypeVar
 
 from shared.corpus.store import Conflict, tag_of
 from shared.errors import SitekbError
 
+T = TypeVar("T")
+
+_PARTIAL = "state/partial/"
 _ABANDONED_SECONDS = 86400
 
 
@@ -22,7 +24,6 @@ class FolderStore:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._partials = root / "state/partial"
 
     def get(self, key: str) -> bytes | None:
         if (file := self.open(key)) is None:
@@ -32,35 +33,32 @@ class FolderStore:
 
     def open(self, key: str) -> IO[bytes] | None:
         try:
-            return self._path(key).open("rb")
+            return open(self._path(key), "rb")
         except (FileNotFoundError, IsADirectoryError):
             return None
 
     def put(self, key: str, data: bytes, *, expect: str | None = None) -> None:
         if expect is None:
-            self.upload(key, io.BytesIO(data))
+            self._write(key, lambda out: out.write(data))
             return
         with self._lock_file("write") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if tag_of(self.get(key)) != expect:
                 raise Conflict(key)
-            self.upload(key, io.BytesIO(data))
+            self._write(key, lambda out: out.write(data))
 
     def upload(self, key: str, file: IO[bytes]) -> None:
+        self._write(key, lambda out: shutil.copyfileobj(file, out))
+
+    def _write(self, key: str, fill: Callable[[IO[bytes]], object]) -> None:
         # Written aside and renamed, so that a kill leaves nothing half-written under docs/.
-        path, partial = self._path(key), self._partials / uuid4().hex
-        try:
-            with _create(partial) as out:
-                shutil.copyfileobj(file, out)
-            if not path.parent.is_dir():
-                path.parent.mkdir(parents=True, exist_ok=True)
-            partial.replace(path)
-        except BaseException:
-            partial.unlink(missing_ok=True)
-            raise
+        path, partial = self._path(key), self._path(_PARTIAL + os.urandom(16).hex())
+        with _in_its_folder(partial, lambda: open(partial, "wb")) as out:
+            fill(out)
+        _in_its_folder(path, lambda: os.replace(partial, path))
 
     def delete(self, keys: Sequence[str]) -> None:
-        paths = [self._path(key) for key in keys]
+        paths = [Path(self._path(key)) for key in keys]
         for path in paths:
             path.unlink(missing_ok=True)
         for folder in {path.parent for path in paths}:
@@ -77,7 +75,7 @@ class FolderStore:
             yield from (f"{base}/{name}" for name in sorted(names))
 
     def folders(self, prefix: str) -> list[str]:
-        return sorted(path.name for path in self._path(prefix).glob("*") if path.is_dir())
+        return sorted(path.name for path in Path(self._path(prefix)).glob("*") if path.is_dir())
 
     def tags(self, prefix: str) -> dict[str, str]:
         return {key: tag_of(self.get(key)) for key in self.keys(prefix)}
@@ -95,23 +93,24 @@ class FolderStore:
 
     def _sweep(self) -> None:
         """Delete the half-written files that a kill left behind."""
-        for path in self._partials.glob("*"):
+        for path in (self.root / _PARTIAL).glob("*"):
             with suppress(FileNotFoundError):  # another site's run has just finished it
                 if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
                     path.unlink()
 
     def _lock_file(self, name: str) -> IO[bytes]:
-        return _create(self._path(f"state/locks/{name}"))
+        path = self._path(f"state/locks/{name}")
+        return _in_its_folder(path, lambda: open(path, "ab"))
 
-    def _path(self, key: str) -> Path:
+    def _path(self, key: str) -> str:
         if key.startswith("/") or ".." in key.split("/"):
             raise SitekbError(f"The key {key!r} leads outside the corpus.")
-        return self.root / key
+        return f"{self.root}/{key}"
 
 
-def _create(path: Path) -> IO[bytes]:
+def _in_its_folder(path: str, create: Callable[[], T]) -> T:
     try:
-        return path.open("ab")
+        return create()
     except FileNotFoundError:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path.open("ab")
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        return create()

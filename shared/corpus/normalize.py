@@ -1,15 +1,14 @@
 """The normalizer: one landed file in; versions, documents and a receipt out."""
 
-import io
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import IO
 
 from shared.corpus import rows
+from shared.corpus.drafts import kept_in, read_drafts
 from shared.corpus.manifest import Entry, Outcome
 from shared.corpus.observe import Drafted, Recipe, observe
 from shared.corpus.publish import PageWriter
@@ -54,7 +53,7 @@ class Normalizer:
         receipt = Receipt(file=file.key, recipe=self.recipe.name if finish else "")
         with tempfile.TemporaryFile() as spool:
             with rows.writer(spool) as out:
-                drafted = _kept_in(out, self.read(receipt)) if file.drafts else self.read(receipt)
+                drafted = kept_in(out, self.read(receipt)) if file.drafts else self.read(receipt)
                 body = rows.pack(self._finish(drafted) if finish else (s for s, _ in drafted))
             if file.drafts:
                 spool.seek(0)
@@ -162,19 +161,3 @@ def _note(receipt: Receipt, problem: str) -> None:
     receipt.unread += 1
     if len(receipt.problems) < _MAX_PROBLEMS:
         receipt.problems.append(problem)
-
-
-def _kept_in(out: IO[bytes] | io.BufferedIOBase, drafted: Iterable[Drafted]) -> Iterator[Drafted]:
-    for seen, draft in drafted:
-        out.write(rows.encode(seen))
-        out.write(rows.encode(replace(draft, links=())) if draft else b"\n")
-        yield seen, draft
-
-
-def read_drafts(
-    store: Store, key: str, wanted: Callable[[Observation], bool] = lambda seen: True
-) -> Iterator[Drafted]:
-    with rows.lines(store.open(key), key) as lines:
-        for line, draft in zip(lines, lines, strict=True):
-            if wanted(seen := rows.decode(line, Observation)):
-                yield seen, rows.decode(draft, Draft) if draft != b"\n" else None

@@ -72,8 +72,9 @@ def decode(line: bytes, kind: type[T]) -> T:
     return row
 
 
-def writer(file: IO[bytes]) -> igzip.IGzipFile:
-    return igzip.IGzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0)
+def writer(file: IO[bytes]) -> IO[bytes]:
+    packed: IO[bytes] = igzip.IGzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0)
+    return packed
 
 
 def pack(rows: Iterable[Any]) -> bytes:
@@ -85,12 +86,12 @@ def pack(rows: Iterable[Any]) -> bytes:
 
 
 @contextmanager
-def lines(file: IO[bytes] | None, key: str) -> Iterator[Iterator[bytes]]:
+def lines(file: IO[bytes] | None, key: str) -> Iterator[IO[bytes]]:
     """Open a pack to read. Any damage that the block meets in it is reported by key."""
     if file is None:
         raise SitekbError(f"The state file {key} is missing.")
     with _reading(key), closing(file), igzip.IGzipFile(fileobj=file) as unpacked:
-        yield iter(unpacked)
+        yield unpacked
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from shared.fetch.blocked_files import fetch_file
 from shared.fetch.brightdata import BrightData
 from shared.fetch.direct import fetch_page
 from shared.fetch.record import Code, to_record
-from shared.fetch.sliced import Row
+from shared.fetch.sliced import Row, is_billed
 from shared.fetch.unlocker import unlock_page
 from shared.fetch.wave import Target
 from shared.fetch.web import Web
@@ -70,12 +70,14 @@ class Fetches:
         except SitekbError:
             self._release()
             raise
-        if "error" in row:
+        if not is_billed(row):
             self._release()
         return row
 
     def _buy_file(self, url: str) -> bytes | None:
-        return fetch_file(self._reserve(), url, self._services.poll_seconds)
+        if (file := fetch_file(self._reserve(), url, self._services.poll_seconds)) is None:
+            self._release()
+        return file
 
     def _reserve(self) -> BrightData:
         if self._budget.reserve(self._purpose, self.paid + 1) <= self.paid:
@@ -90,8 +92,7 @@ class Fetches:
 
 
 def _what_unlocker_lacks(services: Services) -> str:
-    where = "the stack's UnlockerZone" if services.hosted else "BRIGHTDATA_UNLOCKER_ZONE"
-    zone = f"It needs a Web Unlocker zone: set {where}."
+    zone = f"It needs a Web Unlocker zone: set {services.zone_setting}."
     try:
         return "" if services.brightdata().unlocker_zone else zone
     except SettingsError as error:

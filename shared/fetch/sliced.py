@@ -67,7 +67,7 @@ class SlicedFetcher:
         if (file := self._store.open(key)) is None:
             return None
         with file, gzip.open(file) as lines:
-            billed = [_is_billed(json.loads(line)) for line in lines]
+            billed = [is_billed(json.loads(line)) for line in lines]
         return Progress(rows=len(billed), billed=sum(billed))
 
     def _land(self, key: str, wave: Wave, progress: Progress) -> Progress:
@@ -159,10 +159,10 @@ class _Slice:
         with self._lock:
             self._lines.write(line)
             self.landed.rows += 1
-            self.landed.billed += _is_billed(row)
+            self.landed.billed += is_billed(row)
             self._on_row()
 
 
-def _is_billed(row: Row) -> bool:
+def is_billed(row: Row) -> bool:
     code = row.get("error_code")
     return code in NO_PAGE or not (code or row.get("error"))

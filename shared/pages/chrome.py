@@ -11,20 +11,19 @@ from typing import TypeVar
 from pydantic import BaseModel, ConfigDict
 
 from shared.pages import titles
+from shared.pages.document import fingerprint
 from shared.pages.edges import Edges, zone
 from shared.pages.markdown import first_heading, is_code, join_lines, split_lines, visible
 from shared.pages.model import Draft, Page, Rejection, summarize_cuts
 from shared.pages.phrases import read
-from shared.urls import short_hash
 
-SAMPLE_PAGES = 300
+SAMPLE_PAGES = 100
 MIN_PAGES = 3
 LARGE_SITE_PAGES = 25
 MAX_NOTICE_LINES = 8
 
 NOTICE = "repeated notice"
 
-_TARGET = re.compile(r"\]\([^()\s]*+\)")
 _BUTTONS = re.compile(
     r"(?:(?:yes|no|thanks|ok|okay|got it|i|accept|agree|allow|reject|decline|deny|all|cookies?"
     r"|manage|settings|preferences|learn more|privacy|policy|close|dismiss|subscribe|ja|nein|oui"
@@ -72,9 +71,6 @@ class Chrome(BaseModel):
     templates: tuple[Template, ...] = ()
 
 
-_NOTHING = Template()
-
-
 @dataclass
 class _Tally:
     """On how many of a host's distinct pages each thing stands."""
@@ -89,7 +85,7 @@ class _Tally:
         numbers = zone(lines, draft.delimited)
         near = [read(lines[number]) for number in numbers]
         # Link targets are left out, since copies of a page at two addresses differ in them.
-        digest = short_hash(str(draft.delimited) + _TARGET.sub("]", draft.body))
+        digest = f"{draft.delimited}{fingerprint(draft.body)}"
         known = self.titles.get(digest)
         self.titles[digest] = min(known or draft.title, draft.title)
         self.subjects.add((draft.title, first_heading(lines)))
@@ -155,7 +151,7 @@ def _revise(known: Template, tally: _Tally) -> Template:
 def clean(draft: Draft, chrome: Chrome) -> Page | Rejection:
     """Take the site's chrome out of a draft."""
     host = _host(draft.url)
-    template = next((t for t in chrome.templates if t.host == host), _NOTHING)
+    template = next((t for t in chrome.templates if t.host == host), None) or Template()
     lines = split_lines(draft.body)
     title = titles.own_title(draft.title, lines, template.prefixes, template.suffixes)
 

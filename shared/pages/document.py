@@ -27,7 +27,7 @@ class Pair:
     def digest(self) -> str:
         """Hash all that would be written except the date, which only records a change."""
         content = _DATE.sub(b"", self.sidecar) + self.document
-        return hashlib.sha256(content).hexdigest()[:24]
+        return hashlib.blake2b(content, digest_size=12).hexdigest()
 
 
 def render(
@@ -94,7 +94,7 @@ def visible_text(body: str) -> str:
 
 def fingerprint(body: str) -> str:
     """Hash a page's text, so that its duplicates get the same value."""
-    return hashlib.sha256(visible_text(body).encode()).hexdigest()[:24]
+    return hashlib.blake2b(visible_text(body).encode(), digest_size=12).hexdigest()
 
 
 def gist(document: bytes) -> str:
@@ -103,4 +103,4 @@ def gist(document: bytes) -> str:
         return ""
     heading, _, rest = visible_text(document.decode(errors="replace")).partition("\n")
     steady = _VARYING_WORD.sub("", rest)
-    return hashlib.sha256(f"{heading}\n{steady}".encode()).hexdigest()[:12]
+    return hashlib.blake2b(f"{heading}\n{steady}".encode(), digest_size=6).hexdigest()

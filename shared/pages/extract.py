@@ -3,6 +3,7 @@
 import re
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import turbohtml
 from turbohtml import Document, Element
@@ -62,7 +63,7 @@ class _Reading:
 def extract(record: Record, site: Site, *, crawling: bool = True) -> Draft | Rejection:
     """Turn a record into a draft. The links of a rejected record are not to be followed.
 
-    Resolving a page's menus is a tenth of the work, so all of its links come only with `crawling`.
+    Resolving a page's menus is a tenth of the work, so without `crawling` only one link comes.
     """
     try:
         return _extract(record, site, crawling)
@@ -123,14 +124,14 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Reading | Rejecti
     )
     base = links.base_of(document, record.served)
     redirect = links.redirect_of(document)
-    hrefs = [*links.hrefs_in(document), redirect]
-    addresses = len(hrefs) + len(document.select("img")) + len(document.select("a[rel]"))
+    hrefs = chain(links.hrefs_in(document), [redirect])
+    addresses = sum(len(document.select(tag)) for tag in ("a", "area", "img", "link", "iframe"))
     if addresses * len(base) > MAX_LINK_CHARS or (
         len(record.html) > MAX_ELEMENTS and document.xpath(f"count(//*) > {MAX_ELEMENTS}")
     ):
         return _TOO_BIG
     resolver = links.Resolver(base)
-    found = resolver.followable(hrefs, every=crawling)
+    found = resolver.followable(hrefs) if crawling else resolver.first_followable(hrefs)
     named = document.select_one("title:not(svg *)")
     title = named.text if named else ""
     robots = [meta.attr("content") or "" for meta in document.select(_ROBOTS)]

@@ -1,7 +1,7 @@
 """A page's links: making them absolute, and finding those that a crawl may follow."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import ada_url
@@ -20,7 +20,6 @@ _FOLLOWED = (
     ("frame", "src"),
     ("iframe", "src"),
 )
-_SOME_LINKS = 5
 _BREAKS_MARKDOWN = re.compile(r"[\s\"()<>\\`|]")
 _DIRECTIVES_WITH_VALUES = ("max-", "unavailable_after")
 
@@ -53,16 +52,16 @@ class Resolver:
 
     def target(self, href: str) -> str:
         """Resolve an address and spell it so that it cannot break out of a Markdown link."""
-        [page] = self.pages([href])
-        _, mark, fragment = href.rstrip().partition("#")
+        address, mark, fragment = href.rstrip().partition("#")
+        [page] = self.pages([address + mark])  # without the fragment, the cache knows most
         return page and _BREAKS_MARKDOWN.sub(_quote, page + mark + fragment)
 
-    def followable(self, hrefs: list[str], *, every: bool = True) -> tuple[str, ...]:
-        """Return the pages that a crawler may go on to or, without `every`, just some if any."""
-        if not every and (some := self.followable(hrefs[:_SOME_LINKS])):
-            return some
+    def followable(self, hrefs: Iterable[str]) -> tuple[str, ...]:
         away = [href for href in dict.fromkeys(hrefs) if href and href[0] != "#"]
         return tuple([url for url in dict.fromkeys(self.pages(away)) if url.startswith(_WEB)])
+
+    def first_followable(self, hrefs: Iterable[str]) -> tuple[str, ...]:
+        return next(filter(None, (self.followable([href]) for href in hrefs)), ())
 
 
 def _quote(match: re.Match[str]) -> str:
@@ -88,14 +87,14 @@ def base_of(document: Document, served: str) -> str:
     return base if base.startswith(_WEB) else served
 
 
-def hrefs_in(document: Document) -> list[str]:
+def hrefs_in(document: Document) -> Iterator[str]:
     """Return every address that the page invites a crawler to follow, as it is written."""
     # One query for each tag: only those use the parser's index, and the rest walk the whole tree.
-    return [
+    return (
         element.attr(attribute) or ""
         for selector, attribute in _FOLLOWED
         for element in document.select(selector)
-    ]
+    )
 
 
 def redirect_of(document: Document) -> str:

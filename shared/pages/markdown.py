@@ -1,7 +1,7 @@
 """Reading Markdown: its fences, headings, links and words."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from shared.pages.model import Page
 from shared.pages.text import words
@@ -23,6 +23,8 @@ PERMALINK_LABEL = re.compile(
     r"[\s#¶§◆⚓🔗\u200b\ufe0f\ue000-\uf8ff\\]*+|(?:permalink|permanent link|link to this)\b.*", re.I
 )
 
+_BACKTICKS = re.compile(r"```.*")  # far quicker to find than the next, which few pages need
+_ANY_MARKS = re.compile(r"(?:```|~~~).*")
 _FENCE = re.compile(r"((?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+)(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|[*`]")
 _HUSKS = {"", "-", "*", "\\", *("#" * level for level in range(1, 7))}
@@ -39,9 +41,7 @@ def split_lines(markdown: str) -> list[str]:
         return lines
     items: list[str] = []
     start, indent, fence = 0, "", ""
-    for number in [
-        n for n, line in enumerate(lines) if ("`" in line and "```" in line) or "~" in line
-    ]:
+    for number in _lines_with_marks(markdown):
         match = _FENCE.match(lines[number])
         if match and not fence:
             items += lines[start:number]
@@ -52,6 +52,15 @@ def split_lines(markdown: str) -> list[str]:
     if fence:
         return [*items, "\n".join(lines[start:]).rstrip("\n") + f"\n{indent}{fence}"]
     return items + lines[start:]
+
+
+def _lines_with_marks(markdown: str) -> Iterator[int]:
+    """Yield the number of each line that could be a fence, without looking at every line."""
+    number = counted = 0
+    for mark in (_ANY_MARKS if "~~~" in markdown else _BACKTICKS).finditer(markdown):
+        number += markdown.count("\n", counted, mark.start())
+        counted = mark.start()
+        yield number
 
 
 def _closes(line: re.Match[str], indent: str, fence: str) -> bool:

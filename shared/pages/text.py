@@ -3,6 +3,7 @@
 import re
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+_PLAIN = b"\t\n" + bytes(range(0x20, 0x7F))
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _WORD = re.compile(r"[^\W_]+")
 
@@ -11,6 +12,9 @@ def printable(text: str) -> str:
     """Return `text` with plain line ends and no control character or half of a surrogate pair."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    unusual = text.encode(errors="surrogatepass").translate(None, _PLAIN)
+    if not _CONTROL.search(unusual.decode(errors="surrogatepass")):  # far less to search
+        return text
     return _CONTROL.sub(lambda match: " " if match[0].isspace() else "", text)
 
 

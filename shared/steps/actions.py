@@ -27,8 +27,8 @@ def _weigh_evidence(context: Context, before: Manifest) -> Manifest:
     tally.count_records(run.report, before.entries, decided.entries, evidence, run.site)
     if not context.services.unlocker_zone and (pages := tally.needing_unlocker(evidence)):
         run.report.note(
-            f"Pages that were blocked or need JavaScript: {pages}. Set a Web Unlocker zone "
-            "(BRIGHTDATA_UNLOCKER_ZONE, or the stack's UnlockerZone) to fetch them."
+            f"Pages that were blocked or need JavaScript: {pages}. To fetch them through Web "
+            f"Unlocker, set {context.services.zone_setting}."
         )
     return before.revised(
         decided.entries,

@@ -3,8 +3,9 @@
 import heapq
 from collections.abc import Iterator
 
+from shared.corpus.drafts import read_drafts
 from shared.corpus.manifest import Outcome
-from shared.corpus.normalize import File, read_drafts
+from shared.corpus.normalize import File
 from shared.corpus.receipt import read_observations, read_receipt
 from shared.pages import chrome
 from shared.pages.model import Draft

@@ -80,6 +80,5 @@ def site_for(services: Services, request: Request, settings: Site) -> Site:
     if site.fetcher != "direct":
         services.brightdata()
     if site.fetcher == "unlocker" and not services.unlocker_zone:
-        where = "the stack's UnlockerZone" if services.hosted else "BRIGHTDATA_UNLOCKER_ZONE"
-        raise SettingsError(f"The unlocker fetcher needs a Web Unlocker zone: set {where}.")
+        raise SettingsError(f"Web Unlocker needs a zone: set {services.zone_setting}.")
     return site

@@ -43,6 +43,10 @@ class Services:
     on_progress: Callable[[str, int, int], None] = lambda activity, done, total: None
     now: Callable[[], datetime] = lambda: datetime.now(UTC)
 
+    @property
+    def zone_setting(self) -> str:
+        return "the stack's UnlockerZone" if self.hosted else "BRIGHTDATA_UNLOCKER_ZONE"
+
     def budget(self) -> Budget:
         return Budget(self.store, self.config().monthly_budget_usd, self.now())
 

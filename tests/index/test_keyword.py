@@ -131,9 +131,18 @@ def test_filters_apply_before_the_limit(store, index):
     assert found(index, "otters", limit=1, changed_since=20260101) == ["api"]
 
 
+def test_a_site_that_nobody_has_searched_costs_a_job_nothing(store, index, monkeypatch):
+    key = write(store, "a", "Otters.")
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "get", pytest.fail)
+        index.start_job("docs", "1")
+        assert list(index.documents("docs")) == [key]
+    assert found(index, "otters") == ["a"]
+
+
 def test_a_job_reads_only_what_changed(store, index, monkeypatch):
     kept, changed, moved, gone = (write(store, name, "Otters.") for name in "abcd")
-    index.start_job("docs", "1")
+    assert found(index, "otters") == list("abcd")
     document = store.get(moved)
     write(store, "b", "Beaver.")
     store.put(f"{moved}.metadata.json", store.get(f"{moved}.metadata.json").replace(b"guide", b"x"))
@@ -221,7 +230,7 @@ def test_an_interrupted_build_is_finished_by_the_next_search(store, index, monke
         patch.setattr(keyword, "_PAGES_PER_COMMIT", 3)
         patch.setattr(store, "get", get_until_last)
         with pytest.raises(KeyboardInterrupt):
-            index.start_job("docs", "1")
+            found(index, "otters")
     assert len(index.documents("docs")) == 3
     assert found(index, "otters") == list("abcde")
 
