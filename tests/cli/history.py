@@ -2,7 +2,7 @@
 
 import json
 from contextlib import redirect_stderr, redirect_stdout
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from io import StringIO
 
@@ -12,6 +12,7 @@ from shared.steps.request import Request
 from shared.steps.workflow import run_here
 from sitekb.cli import main
 from sitekb.corpus import connect
+from tests.cli.result import Result
 from tests.standins.website import html
 
 BASE = "https://example.com"
@@ -33,17 +34,6 @@ def gone(name):
 def pages(**instead):
     """A record for each of NAMES, with these in their place or beside them."""
     return list(({name: page(name) for name in NAMES} | instead).values())
-
-
-@dataclass
-class Result:
-    code: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        return json.loads(self.out)
 
 
 class History:

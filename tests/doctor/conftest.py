@@ -1,9 +1,7 @@
-import json
-from dataclasses import dataclass
-
 import pytest
 
 from sitekb.cli import main
+from tests.cli.result import Result
 from tests.standins.brightdata import Answer, BrightDataStandIn
 
 
@@ -16,17 +14,6 @@ class WithZones(BrightDataStandIn):
         if (method, target) != ("GET", "/zone/get_active_zones"):
             return super().answer(method, target, authorization, data)
         return self.zones if isinstance(self.zones, Answer) else Answer(200, list(self.zones))
-
-
-@dataclass
-class Result:
-    code: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        return json.loads(self.out)
 
 
 @pytest.fixture

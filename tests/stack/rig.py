@@ -11,7 +11,6 @@ policy, and leaving the block fails if one was denied.
 import io
 import json
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from unittest import mock
@@ -23,6 +22,7 @@ from botocore.awsrequest import AWSResponse
 from moto import mock_aws
 from moto.secretsmanager.models import secretsmanager_backends
 
+from tests.cli.result import Result
 from tests.stack.functions import FunctionError, Functions, environment
 from tests.stack.iam import OPERATOR, Iam
 from tests.stack.template import ACCOUNT, REGION, Deployment, arn
@@ -40,17 +40,6 @@ ENVIRON = {
 }
 # Reading the services' models anew for each session would take most of a test's time.
 _shared_loader = cache(botocore.session.create_loader)
-
-
-@dataclass
-class Result:
-    code: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        return json.loads(self.out)
 
 
 class Stack(ExitStack):
