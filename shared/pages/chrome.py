@@ -13,9 +13,9 @@ from pydantic import BaseModel, ConfigDict
 from shared.pages import titles
 from shared.pages.document import fingerprint
 from shared.pages.edges import Edges, zone
-from shared.pages.markdown import first_heading, is_code, join_lines, split_lines, visible
+from shared.pages.markdown import first_heading, in_block, is_code, join_lines, split_lines, visible
 from shared.pages.model import Draft, Page, Rejection, summarize_cuts
-from shared.pages.phrases import read
+from shared.pages.phrases import Line, read
 
 SAMPLE_PAGES = 100
 MIN_PAGES = 3
@@ -29,6 +29,7 @@ _BUTTONS = re.compile(
     r"|manage|settings|preferences|learn more|privacy|policy|close|dismiss|subscribe|ja|nein|oui"
     r"|non|sí|alle|tout|akzeptieren|ablehnen|accepter|refuser|aceptar|rechazar|同意|接受) ?){0,9}"
 )
+_CONSENT = re.compile(r"accept|agree|allow|got it|ok|akzeptieren|aceptar|同意|接受")
 
 _Key = TypeVar("_Key", bound=Hashable)
 
@@ -91,6 +92,7 @@ class _Tally:
         self.subjects.add((draft.title, first_heading(lines)))
         if known is None:
             counts = Counter(phrase.key for line in near for phrase in line.phrases)
+            counts.update({line.destination for line in near if line.destination})
             self.phrases.update((key, n) for key, count in counts.items() for n in range(count))
             self.notices.update({read(lines[number]).key for number in _notices(lines, numbers)})
 
@@ -98,14 +100,14 @@ class _Tally:
         pages = len(self.titles)
         often = max(MIN_PAGES, evidence.phrase * pages)
         prefixes = Counter(p for title in self.titles.values() for p in titles.prefixes(title))
-        suffixes = Counter(s for title in self.titles.values() for s in titles.suffixes(title))
+        some = max(MIN_PAGES, evidence.suffix * pages)
         return Template(
             host=host,
             pages=pages,
             phrases=tuple(sorted(key for key, _ in _common(self.phrases, often))),
             notices=tuple(sorted(_common(self.notices, min(often, evidence.notice_pages)))),
             prefixes=tuple(sorted(_common(prefixes, often))),
-            suffixes=tuple(sorted(_common(suffixes, max(MIN_PAGES, evidence.suffix * pages)))),
+            suffixes=tuple(sorted(titles.site_suffixes(self.titles.values(), some, often))),
         )
 
 
@@ -201,13 +203,27 @@ def _notices(lines: list[str], numbers: list[int]) -> set[int]:
     """Return the lines that are worded as a notice, with the buttons that follow each."""
     found: set[int] = set()
     buttons = 0
-    for number in numbers:
-        line = read(lines[number])
-        is_button = buttons > 0 and not line.level and _BUTTONS.fullmatch(line.words)
-        if line.notice or is_button:
+    near = [read(lines[number]) for number in numbers]
+    for number, line, after in zip(numbers, near, [*near[1:], read("")], strict=False):
+        if lines[number].startswith("|"):
+            buttons = 0
+        elif line.notice or (_asks_consent(line, after) and not in_block(lines[number])):
             found.add(number)
-        buttons = 4 if line.notice else buttons - 1 if is_button else 0
+            buttons = 4
+        elif buttons and _is_buttons(line):
+            found.add(number)
+            buttons -= 1
+        else:
+            buttons = 0
     return found
+
+
+def _asks_consent(line: Line, after: Line) -> bool:
+    return "cookie" in line.words and _is_buttons(after) and bool(_CONSENT.search(after.words))
+
+
+def _is_buttons(line: Line) -> bool:
+    return not line.level and _BUTTONS.fullmatch(line.words) is not None
 
 
 def _host(url: str) -> str:

@@ -9,9 +9,9 @@ from shared.pages.text import words
 MIN_ENTRIES = 3  # without a caption
 
 _CAPTION = re.compile(
-    r"(?:table of |page )?contents|on this page|in this (?:article|page)|topics|inhalt\w*|sommaire"
+    r"(?:table of |page )?contents|on this page|in this (?:article|page)|inhalt\w*|sommaire"
     r"|table des matières|(?:tabla de )?contenidos?|[ií]ndice|sum[aá]rio|sommario|inhoud\w*"
-    r"|spis treści|содержание|оглавление|目次|目录|目錄|トピック|목차|차례"
+    r"|spis treści|содержание|оглавление|目次|目录|目錄|목차|차례"
 )
 
 

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from shared.pages.markdown import ITEM, is_code, is_rule
+from shared.pages.markdown import ITEM, in_block, is_code, is_rule
 from shared.pages.model import Draft
 from shared.pages.phrases import Line, read
 from shared.pages.text import words
@@ -142,7 +142,7 @@ class Edges:
 
     def _is_byline(self, line: Line, text: str) -> bool:
         """Say whether a line with links is more than a menu, like "By [an author]"."""
-        if line.pager or _in_block(text) or line.links > (2 if line.prose else 1):
+        if line.pager or in_block(text) or line.links > (2 if line.prose else 1):
             return False
         has_own_link = any(p.target and p.key not in self._repeats for p in line.phrases)
         return line.prose or (has_own_link and not all(p.target for p in line.phrases))
@@ -202,7 +202,9 @@ class Edges:
                 # A phrase counts only as often as the site repeats it on a page, so that a
                 # landing page may list the same links as the menu does.
                 used[key] += 1
-                if used[key] <= self._repeats.get(key, 0):
+                if wary and line.dated and not (target or line.pager):
+                    own_words += size  # only its numbers may tell it from other pages' lines
+                elif used[key] <= self._repeats.get(key, 0):
                     shared += 1
                 elif not target:
                     own_words += 0 if key in self._repeats else size
@@ -210,7 +212,7 @@ class Edges:
                     inward += 1
                 else:
                     own_links += 1
-            look = self._look(line, text, wary, own_words)
+            look = self._look(line, number, wary, own_words)
             # The page's own words are not outweighed by one link that other pages have too.
             gain = 0 if own_words and shared < 2 and look == LINKED else shared * look
             gain += 0 if wary or line.prose else inward * OWN_COST
@@ -223,19 +225,25 @@ class Edges:
                 cost += 1  # a paragraph
             yield _Step(number, line, gain - cost, own_words, not own_words + own_links)
 
-    def _look(self, line: Line, text: str, wary: bool, own_words: int) -> float:
+    def _look(self, line: Line, number: int, wary: bool, own_words: int) -> float:
         """Say how much a line looks like chrome. Inside a landmark, `wary`, few things do."""
+        text = self._lines[number]
         if line.notice or line.pager or (line.footer and not wary):
             return WORDED_AS_CHROME
         if line.level:
             return LINKED if line.level == 1 else 0  # a repeated <h1> is the site's name
+        if line.destination and line.destination not in self._repeats:
+            return 0  # the same label for another address, like "Download the datasheet"
+        in_table_body = text[0] == "|" and not self._is_gap(number)
+        if in_table_body and 0 < line.links <= len(line.phrases) / 2:
+            return 0  # a row of data
         if wary:
-            return LINKED if line.links and not (line.prose or own_words or _in_block(text)) else 0
+            return LINKED if line.links and not (line.prose or own_words or in_block(text)) else 0
         if line.links and (not line.prose or line.links > 2 or text[0] == "|"):
             return 0 if own_words > (2 * SENTENCE_WORDS if line.links > 1 else 0) else LINKED
         if line.prose:
             return SENTENCE
-        return LABEL if self._trust_labels and not (line.dated or _in_block(text)) else 0
+        return LABEL if self._trust_labels and not (line.dated or in_block(text)) else 0
 
     def _is_title(self, step: _Step) -> bool:
         text = step.line.words
@@ -248,13 +256,9 @@ class Edges:
         """Say whether a line is a heading or a paragraph that only this page has."""
         if step.line.level:
             return step.own_words > 0 or self._is_title(step)
-        return step.own_words > 1 and not (step.line.links or _in_block(self._lines[step.number]))
+        return step.own_words > 1 and not (step.line.links or in_block(self._lines[step.number]))
 
     def _is_gap(self, at: int) -> bool:
         """Say whether a cut before line `at` would leave every list and table whole."""
         inside = 0 < at < len(self._lines)
-        return not (inside and _in_block(self._lines[at - 1]) and _in_block(self._lines[at]))
-
-
-def _in_block(text: str) -> bool:
-    return text.startswith("|") or ITEM.match(text) is not None
+        return not (inside and in_block(self._lines[at - 1]) and in_block(self._lines[at]))

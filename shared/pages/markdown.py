@@ -1,7 +1,7 @@
 """Reading Markdown: its fences, headings, links and words."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from shared.pages.model import Page
 from shared.pages.text import words
@@ -20,7 +20,9 @@ HEADING_TAGS = "h1, h2, h3, h4, h5, h6"
 ITEM = re.compile(r"[ \t]*+(?:[-*+]|\d{1,9}[.)]) ")
 CODE_SPAN = r"(?<!`)(?P<ticks>`{1,9}+)(?!`).{1,1000}?(?<!`)(?P=ticks)(?!`)"
 PERMALINK_LABEL = re.compile(
-    r"[\s#¶§◆⚓🔗\u200b\ufe0f\ue000-\uf8ff\\]*+|(?:permalink|permanent link|link to this)\b.*", re.I
+    r"[\s#¶§◆⚓🔗\u200b\ufe0f\ue000-\uf8ff\\]*+|link to this\b.*"
+    r"|(?:permalink|permanent link)(?:\W*|(?::| to | for ).*)",
+    re.IGNORECASE,
 )
 
 _BACKTICKS = re.compile(r"```.*")  # far quicker to find than the next, which few pages need
@@ -73,6 +75,11 @@ def is_code(item: str) -> bool:
     return "\n" in item
 
 
+def in_block(item: str) -> bool:
+    """Say whether a line is a table's row or a list's item."""
+    return item.startswith("|") or ITEM.match(item) is not None
+
+
 def is_rule(item: str) -> bool:
     return len(item) >= 3 and not item.strip("-*_ ")
 
@@ -101,10 +108,15 @@ def visible(line: str) -> str:
     return _ESCAPE.sub(lambda match: match[1] or "", line)
 
 
-def first_heading(lines: Iterable[str]) -> str:
+def first_heading(lines: Sequence[str]) -> str:
     """Return the text of the first of the highest headings."""
-    headings = [line for line in lines if line.startswith("#") and heading_text(line)]
-    return heading_text(min(headings, key=lambda line: len(line.split()[0]), default=""))
+    # A comment in unfenced code looks like a heading, but has code right under it.
+    ranked = [
+        (any(lines[number + 1 : number + 2]), len(line.split()[0]), number)
+        for number, line in enumerate(lines)
+        if line.startswith("#")
+    ]
+    return next(filter(None, (heading_text(lines[number]) for *_, number in sorted(ranked))), "")
 
 
 def heading_text(line: str) -> str:
@@ -115,9 +127,11 @@ def heading_text(line: str) -> str:
 
 def with_heading(page: Page) -> str:
     """Return the document: the body, under the title unless it opens with its own heading."""
-    first = page.body.partition("\n")[0]
+    first, _, rest = page.body.partition("\n")
     heading, title = words(heading_text(first)), words(page.title)
-    if heading and (first.startswith("# ") or heading in title or title in heading):
+    may_be_comment = rest[:1].strip("\n") or (first[2:3].islower() and " " in first[2:])
+    is_own = first.startswith("# ") and not may_be_comment
+    if heading and (is_own or heading in title or title in heading):
         return f"{page.body}\n"
     escaped = re.sub(r"[\\`*\[\]<]|&(?=#?\w+;)", r"\\\g<0>", page.title)
     return f"# {escaped}\n\n{page.body}\n"

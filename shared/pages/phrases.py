@@ -9,7 +9,7 @@ import zlib
 from functools import lru_cache
 from typing import NamedTuple
 
-from shared.pages.markdown import HEADING, ITEM, LINK
+from shared.pages.markdown import HEADING, ITEM, LINK, in_block
 from shared.pages.text import count_words, words
 
 MAX_LINE_CHARS = 6000  # what is read of a line
@@ -19,28 +19,43 @@ MAX_NOTICE_CHARS = 600
 _COOKIE_NOTICE = re.compile(
     r"\b(?:we|(?:web)?site|webs[ei]+te|wir|nous|sitio|sito|wij|мы|сайт|strona)\b.{0,40}"
     r"\b(?:us[aeio]|utili[sz]|verwend|nutz|gebruik|использ|używa).{0,60}(?:cookie|куки)"
-    r"|\b(?:utilizamos|usamos|utilizziamo|usiamo|używamy|accept|agree|consent).{0,40}cookie"
-    r"|cookies?\b.{0,80}(?:accept|agree|consent|your experience|browsing)"
+    r"|\b(?:utilizamos|usamos|utilizziamo|usiamo|używamy|you (?:agree|accept|consent)).{0,60}cookie"
+    r"|^\W*(?:accept|allow) (?:all )?cookies\W*$"
+    r"|cookies\b.{0,80}(?:you (?:agree|accept|consent)|your (?:\w+ )?experience|by continuing)"
     r"|cookies help us|(?:サイト|사이트|网站|網站|我们|我們).{0,60}(?:cookie|クッキー|쿠키)"
 )
 _PROMPT = re.compile(
     r"(?:was|is) this (?:\w+ )?(?:helpful|useful)|did (?:you find|this \w+ help)|our newsletter"
     r"|hilfreich\?|utile ?\?|útil\?|полезн\w+\?|役に立ちましたか|有帮助吗|도움이 되었나요"
 )
+_BUILT = r"(?:built|build|generated|rendered|deployed|erstellt|generiert|généré|generado|gerado)"
+_UPDATED = r"(?:last (?:update|modified|edited|revised)|aktualisiert|mise? à jour|更新)"
 _FOOTER = re.compile(
-    r"©|copyright|\(c\) \d|rights reserved|powered by|privacy policy|licensed under|trademark"
-    r"|(?:built|generated|created|produced|made|rendered) (?:at|on|by|with|using|in \d|\d)"
-    r"|last built|build\W{1,3}(?:\w+\W{1,3})?\d|edit (?:this|on)"
-    r"|\d\d\W{1,4}\d\d?:\d\d|\d:\d\d:\d\d"
+    r"rights reserved|powered by|privacy policy|licensed under|trademark|edit (?:this|on)"
+    r"|(?:built|generated|created|produced|made|rendered) (?:by|with|using) (?!\d)"
 )
-_DATED = re.compile(r"last (?:update|modified|edited|revised)")
+# A footer whose numbers change by themselves. A date needs the page as its subject, because
+# "Report generated on" is content.
+_DATED_FOOTER = re.compile(
+    r"©|copyright|\(c\) \d|last built|build\W{1,3}(?:\w+\W{1,3})?\d|\d\d\W{1,4}\d\d?:\d\d:\d\d"
+    rf"|(?:{_BUILT}|{_UPDATED}).{{0,40}}(?:\d:\d\d|\d ?(?:ms|sec))"
+    r"|(?:^|[^\w ] |(?:page|site|docs|document|documentation|manual)(?: was)? )\W{0,3}(?:last )?"
+    rf"{_BUILT}\b.{{0,40}}(?:\d{{4}}-\d\d|\b\d\d?\W.{{0,12}}\d{{4}})"
+)
+_DATED = re.compile(rf"{_UPDATED}|\d:\d\d|(?:generated|created) (?:at|on)")
+_PAGE_TOOL = re.compile(r"\b(?:edit|source|print|share|report|issue|improve|top|up)\b")
 _PAGER = re.compile(
-    r"\W*(?:prev(?:ious)?|next|zurück|weiter|précédent|suivant|anterior|siguiente|próximo|назад"
+    r"[^\w`]*(?:prev(?:ious)?|next|zurück|weiter|précédent|suivant|anterior|siguiente|próximo|назад"
     r"|далее|[前次][への]\w*|[上下]一\w|이전|다음)(?: (?:topic|page|post|chapter|article))?\W*"
 )
+_PAGER_CAPTIONS = {
+    f"{way} {part}" for way in ("previous", "next") for part in ("topic", "page", "post", "chapter")
+}
 _STAMP = re.compile(
-    r"\W{0,9}(?:(?:©|copyright)\W{0,5}(?:c\W+)?\d{4}|(?:(?:this|page|site|last|was) ){0,3}"
-    r"(?:built|build|generated|rendered)\b.{0,30}(?:\d:\d\d|\d{4}-\d\d-\d\d))"
+    r"\W{0,9}(?:(?:©|copyright)\W{0,5}(?:c\W+)?\d{4}"
+    rf"|(?:(?:this|page|site|last|was) ){{0,3}}{_BUILT}\b.{{0,30}}(?:\d:\d\d.{{0,60}}$"
+    r"|\d{4}-\d\d-\d\d(?:\W++(?:from|commit|(?=[a-f]*\d)\w++))*+\W*(?:$|©))"
+    rf"|{_UPDATED}.{{0,30}}\d:\d\d:\d\d.{{0,9}}$)"
 )
 _CHANGING = re.compile(
     r"\b(?:\w*\d\w*|[ap]m|(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep"
@@ -62,8 +77,9 @@ class Line(NamedTuple):
     prose: bool  # reads as a sentence, not as labels
     notice: bool  # worded as a cookie notice or a request for feedback
     footer: bool  # worded as a footer
-    dated: bool  # says when the page last changed, which an article may say too
-    pager: bool  # has a label such as "Next"
+    dated: bool  # gives a time, such as the page's last change, which an article may do too
+    pager: bool  # has a label such as "Next" with a link, or is the caption "Next page"
+    destination: int  # the key of where a link or two lead, if that tells whose they are; else 0
     stamp: bool  # a copyright line or a build time, beyond doubt
 
     @property
@@ -79,34 +95,50 @@ def _read(text: str) -> Line:
     plain = " ".join([part for part, _ in parts]).lower()
     short = len(plain) < MAX_NOTICE_CHARS
     stamp = not heading and len(plain) < 2 * MAX_NOTICE_CHARS and _STAMP.match(plain) is not None
-    footer = stamp or (len(plain) < 400 and not heading and _FOOTER.search(plain) is not None)
-    dated = len(plain) < 100 and _DATED.search(plain) is not None
+    brief = len(plain) < 400 and not heading
+    changing = stamp or (brief and _DATED_FOOTER.search(plain) is not None)
+    footer = changing or (brief and _FOOTER.search(plain) is not None)
+    dated = len(plain) < 100 and not in_block(text) and _DATED.search(plain) is not None
+    targets = [target for _, target in parts if target]
+    pager = _is_pager(parts, in_table=text[0] == "|") if targets else plain in _PAGER_CAPTIONS
     phrases, all_words = [], []
     for part, target in parts:
         if spelled := words(part[:MAX_PHRASE_CHARS]):
             all_words.append(spelled)
             # A menu's link and the heading that it leads to are different phrases.
             kind = "#" if heading else "[" if target else ""
-            key = _key(kind + (_CHANGING.sub("", spelled).strip() if footer or dated else spelled))
-            phrases.append(
-                Phrase(key, count_words(spelled) + len(part[MAX_PHRASE_CHARS:]) // 6, target)
-            )
+            steady = _CHANGING.sub("", spelled).strip() if changing or dated else spelled
+            size = count_words(spelled) + len(part[MAX_PHRASE_CHARS:]) // 6
+            phrases.append(Phrase(_key(kind + steady), size, target))
     return Line(
         phrases=tuple(phrases),
         words=" ".join(all_words),
         level=len(heading[1]) if heading else 0,
-        links=sum([bool(target) for _, target in parts]),
+        links=len(targets),
         prose=any(phrase.size >= 3 and not phrase.target for phrase in phrases),
-        notice=short and _is_notice(plain),
+        notice=short and not in_block(text) and _is_notice(plain),
         footer=footer,
         dated=dated,
-        pager=any(len(part) < 25 and _PAGER.fullmatch(part.lower()) for part, _ in parts[:4]),
+        pager=pager,
+        destination=0 if pager or footer else _destination(targets, plain),
         stamp=stamp,
     )
 
 
 def read(text: str) -> Line:
     return _read(text[:MAX_LINE_CHARS])
+
+
+def _is_pager(parts: list[tuple[str, str]], in_table: bool) -> bool:
+    # A cell that says "next" and leads nowhere is a field's name.
+    labels = [part for part, target in parts[:4] if len(part) < 25 and (target or not in_table)]
+    return any(_PAGER.fullmatch(label.lower()) for label in labels)
+
+
+def _destination(targets: list[str], plain: str) -> int:
+    if not 0 < len(targets) < 3 or _PAGE_TOOL.search(plain):
+        return 0
+    return _key(" ".join([target.rpartition("#")[2] for target in targets]) + ")")
 
 
 def _is_notice(plain: str) -> bool:

@@ -1,14 +1,24 @@
 """Finding the content in one page's tree, and taking the chrome out of it."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
-from turbohtml import Document, Element
+from turbohtml import Document, Element, Node, Text
 
 from shared.pages.markdown import HEADING_TAGS
-from shared.pages.suspects import NAVIGATION, is_chrome, is_plain_menu, measure, size_of, suspects
+from shared.pages.suspects import (
+    NAVIGATION,
+    TABS,
+    is_chrome,
+    is_plain_menu,
+    measure,
+    size_of,
+    suspects,
+)
+from shared.pages.tables import is_tick, name_icons
 from shared.pages.text import words
 from shared.settings import Site
 
@@ -18,9 +28,11 @@ KEPT = f"[{_KEEP}]"
 MAX_DEPTH = 400
 MAX_CANDIDATES = 50
 MAX_LABEL_CHARS = 25
+USUAL_DEPTH = 40
+MAX_NESTED = 12  # suspects inside one another that are judged
 
 _NOT_TEXT = (
-    "template, link, meta, title, desc, annotation, annotation-xml, iframe, canvas,"
+    "template, link, meta, title, desc, annotation-xml, iframe, canvas,"
     " video, audio, select, input, datalist, noframes, noembed, rp"
 )
 _LIKELY_MAIN = ("[role=main], #content, #main, #main-content", "article")
@@ -28,8 +40,16 @@ _MARKS = (
     ".headerlink, .linenos, .lineno, .line-numbers-rows, td.gutter, .rouge-gutter, .lnt, .ln,"
     " .hljs-ln-numbers, .linenumber, .line-number, .blob-num"
 )
-_CONTROLS = "button, noscript, svg, label[for], [aria-hidden=true], .copybtn, .copy-button"
-_ICON = re.compile(r"icon|material-symbols|copy|katex-html")
+_UNSELECTABLE = "span[style*=user-select]"
+_CONTROLS = (
+    "button, noscript, svg, label[for], [aria-hidden=true], .copybtn, .copy-button, .copy-btn,"
+    " a.copy, .code-toolbar > .toolbar, [class*=language-] > span.lang"
+)
+_NAMED_BY_BUTTONS = (
+    f"{HEADING_TAGS}, dt, summary, p, td, {TABS}, [class*=accordion], [class*=tabbed]"
+)
+_ICON = re.compile(r"icon|material-symbols|copy|katex-html|^(?:toolbar|lang)$")
+_HERO = "[class*=hero], [class*=page-header]"
 _LETTERS = re.compile(r"[^\W\d]{2}")
 
 
@@ -61,30 +81,51 @@ def find_content(document: Document, site: Site) -> Region | None:
     for selector in _LIKELY_MAIN:
         outer = main or body
         main = _holder(outer.select(selector), outer, declared=False) or main
-    for element in _outside(main, body) if main else ():
-        pruner.drop(element, "outside the main region")
+    if main:
+        _widen(main, body)
+        for element in _outside(main, body):
+            pruner.drop(element, "outside the main region")
     root = body if not main or pruner.keeps_outside(main, body) else main
 
-    if root.xpath("." + "/*" * max(0, MAX_DEPTH - len(list(root.ancestors)) + 1)):
+    levels = MAX_DEPTH - len(list(root.ancestors)) + 1
+    deep = _reaches(root, min(levels, USUAL_DEPTH))
+    if deep and _reaches(root, levels):
         return None
-    _drop_inside(root, pruner, delimited=main is not None)
+    _drop_inside(root, pruner, delimited=main is not None, deep=deep)
     return Region(root, main is not None, pruner.removed)
 
 
-def _drop_inside(root: Element, pruner: "_Pruner", delimited: bool) -> None:
+def _reaches(root: Element, levels: int) -> bool:
+    return bool(root.xpath("." + "/*" * max(0, levels)))
+
+
+def _drop_inside(root: Element, pruner: "_Pruner", delimited: bool, deep: bool) -> None:
+    name_icons(root)
     root.remove(_NOT_TEXT)
-    for element in root.select(_MARKS):
-        if not _LETTERS.search(element.text):
+    marks = root.select(f"{_MARKS}, {_UNSELECTABLE}")
+    for element in _outermost(marks) if deep else marks:
+        if _is_mark(element):
             pruner.drop(element, "")
-    for element in root.select(_CONTROLS):
+    controls = root.select(_CONTROLS)
+    for element in _outermost(controls) if deep else controls:
         if _is_control(element):
             pruner.drop(element, "control")
     page = cache(lambda: measure(root))
+    found = suspects(root)
+    if deep:
+        judged = set(_outermost([element for element, _ in found]))
+        found = [suspect for suspect in found if suspect[0] in judged]
     # All are judged before any goes, so that their order does not matter.
-    chrome = [(e, kind) for e, kind in suspects(root) if is_chrome(e, kind, page(), delimited)]
+    chrome = [(e, kind) for e, kind in found if is_chrome(e, kind, page(), delimited)]
     for element, kind in chrome:
         if root in element.ancestors:
             pruner.drop(element, kind)
+
+
+def _outermost(elements: list[Element]) -> list[Element]:
+    """Leave out what is nested deep in the others, since judging each reads all the text in it."""
+    others = set(elements)
+    return [e for e in elements if len(others.intersection(e.ancestors)) < MAX_NESTED]
 
 
 def _holder(landmarks: list[Element], outer: Element, declared: bool) -> Element | None:
@@ -109,6 +150,43 @@ def _holds_content(inner: Element, outer: Element, declared: bool, alone: bool) 
     return size >= share * size_of(outer) or measure(inner).own > share * measure(outer).own
 
 
+def _widen(main: Element, body: Element) -> None:
+    """Move in what a landmark leaves out: the title with its lead, or an article's sequel."""
+    path = [main, *main.ancestors]
+    above = [e for step in path[: path.index(body)] for e in _with_text(step.previous_siblings)]
+    if above and not main.select_one("h1"):
+        for count, element in enumerate(above[:3], 1):
+            if _is_hero(element):
+                for part in above[:count]:
+                    main.insert(0, part)
+                break
+    if main.tag == "article":
+        main.extend([e for e in _with_text(main.next_siblings) if _is_sequel(e)])
+
+
+def _with_text(nodes: Iterable[Node]) -> list[Element]:
+    return [e for e in nodes if isinstance(e, Element) and any(e.stripped_strings)]
+
+
+def _is_hero(element: Element) -> bool:
+    """Say whether an element has a title and a lead, and is not the site's name and motto."""
+    if element.tag == "h1":
+        return not element.select_one("a")
+    title = element.select_one("h1:not(:has(a), a *, nav *, aside *)")
+    if not title or not element.select_one("h1 + p, h1 + * p, h1 + * + p"):
+        return False
+    size = measure(element)
+    in_masthead = title.closest("header, #header, [role=banner]") and not title.closest(_HERO)
+    return size.own > size.total / 2 and not in_masthead
+
+
+def _is_sequel(element: Element) -> bool:
+    if not element.matches(":is(section, div):has(h2):has(p)"):
+        return False
+    size = measure(element)
+    return size.own > 0.8 * size.total and not element.select_one("form, article a img")
+
+
 def _outside(main: Element, body: Element) -> list[Element]:
     path = [main, *main.ancestors]
     return [
@@ -119,18 +197,39 @@ def _outside(main: Element, body: Element) -> list[Element]:
     ]
 
 
+def _is_mark(element: Element) -> bool:
+    """Say whether an element is a permalink's sign or a line's number."""
+    if element.matches(_UNSELECTABLE) and not element.matches(_MARKS):
+        return element.text.strip().isdecimal() and element.closest("pre") is not None
+    in_sentence = element.tag == "span" and element.closest("p") and not element.closest("code")
+    return not in_sentence and not _LETTERS.search(element.text)
+
+
 def _is_control(element: Element) -> bool:
     if element.tag == "svg":
         return element.select_one("text") is None
     if element.tag == "noscript":
         return size_of(element) < 300  # some forums put the whole thread there
     if element.tag in ("button", "label"):
-        # A button can also be a question that unfolds, a tab's name, or a word in a sentence.
-        named = element.closest(f"{HEADING_TAGS}, dt, [role=tab], p, td") or "?" in element.text
-        return size_of(element) < MAX_LABEL_CHARS and not named
+        if element.closest("pre"):
+            return True
+        return size_of(element) < MAX_LABEL_CHARS and not _is_read(element)
     # What is hidden from screen readers is an icon, or else a price or a title that is on show.
     is_icon = _ICON.search(element.attr("class") or "") or not words(element.text)
-    return bool(is_icon) and not element.select_one("img[alt]")
+    return bool(is_icon) and not element.select_one("img[alt]") and not is_tick(element)
+
+
+def _is_read(button: Element) -> bool:
+    """Say whether a button is a question that unfolds, a tab's name, or a word in a sentence."""
+    if "copy" in (button.attr("class") or ""):
+        return False
+    beside = (button.previous_sibling, button.next_sibling)
+    return (
+        "?" in button.text
+        or button.closest(_NAMED_BY_BUTTONS) is not None
+        or any(isinstance(node, Text) and words(node.text) for node in beside)
+        or button.matches("main [aria-expanded]:not([aria-haspopup]):has(+ * p)")
+    )
 
 
 class _Pruner:

@@ -2,12 +2,14 @@
 
 import re
 from functools import cache
-from itertools import islice
 
 from turbohtml import Element, Markdown, Text
 
 from shared.pages.links import Resolver
+from shared.pages.listings import prepare_code
 from shared.pages.markdown import CODE_SPAN, HEADING_TAGS, PERMALINK_LABEL, is_code, split_lines
+from shared.pages.maths import mark_script, write_formula
+from shared.pages.suspects import TABS
 from shared.pages.tables import prepare_tables
 from shared.pages.text import printable
 
@@ -15,11 +17,6 @@ _OPTIONS = Markdown(
     tables=Markdown.Tables(cell_blocks="text"),
     escaping=Markdown.Escaping(underscores=False),  # so that snake_case can be searched for
 )
-_LANGUAGE = re.compile(
-    r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode |src-)([\w+#-]{1,30})",
-    re.ASCII,
-)
-_NO_LANGUAGE = {"default", "none", "nohighlight", "plaintext", "text"}
 # Where Markdown's own marks would be ambiguous, the converter writes HTML. Plain text is better.
 _FALLBACK = re.compile(
     rf"(?P<keep>\\.|{CODE_SPAN}|<(?:https?://|ftp://|mailto:|tel:)[^\s<>]*+>)"
@@ -31,12 +28,16 @@ _MAY_FALL_BACK = re.compile(r"</|<br|<!|&#")
 
 def to_markdown(root: Element, resolver: Resolver) -> list[str]:
     """Convert `root`, which is changed on the way. The result is as from `split_lines`."""
-    _prepare_code(root)
-    prepare_tables(root)
+    prepare_code(root)
+    for formula in root.select("math"):
+        write_formula(formula)
+    for script in root.select("sup, sub"):
+        mark_script(script)
+    prepare_tables(root.select("table"))
     for image in root.select("img"):
         _prepare_image(image, resolver)
     _prepare_links(root, resolver)
-    for label in root.select("svg text, button, label, [role=tab]"):
+    for label in root.select("svg text, button, label, [role=tab], td [aria-hidden]"):
         label.append(Text(" "))
     items = split_lines(printable(root.to_markdown(_OPTIONS)))
     for number in [n for n, item in enumerate(items) if "<" in item or "&" in item]:
@@ -47,39 +48,6 @@ def to_markdown(root: Element, resolver: Resolver) -> list[str]:
 
 def _plain(match: re.Match[str]) -> str:
     return match["keep"] or ("~~" if match["struck"] else " " if match["space"] else "")
-
-
-def _prepare_code(root: Element) -> None:
-    for listing in root.select("xmp, listing, div.fragment:has(> div.line)"):
-        listing.remove(".ttc").tag = "pre"  # Doxygen writes a div a line, and tooltips after them
-    for span in root.select("code:has(> br)"):
-        if not span.closest("pre, td, th") and _stands_alone(span):
-            _as_block(span)
-    for block in root.select("pre"):
-        code = block.select_one("code")
-        nearby = [e for e in (code, block, *islice(block.ancestors, 2)) if isinstance(e, Element)]
-        language = next(filter(None, map(_language, nearby)), "")
-        for element in filter(None, (block, code)):
-            element.attrs["class"] = f"language-{language}" if language else ""
-        while inline := block.closest(f"a, code, {HEADING_TAGS}"):
-            inline.tag = "div"  # inside these, the block would become one line
-
-
-def _stands_alone(code: Element) -> bool:
-    neighbours = (code.previous_sibling, code.next_sibling)
-    return not any(node and node.text.strip() for node in neighbours)
-
-
-def _as_block(code: Element) -> None:
-    lines = code.to_text().splitlines()
-    code.tag = "pre"
-    code.text = "\n".join(lines).replace("\xa0", " ")
-
-
-def _language(element: Element) -> str:
-    named = element.attr("data-language") or element.attr("data-lang")
-    match = _LANGUAGE.search(f"lang-{named}" if named else element.attr("class") or "")
-    return match[1] if match and match[1] not in _NO_LANGUAGE else ""
 
 
 def _prepare_image(image: Element, resolver: Resolver) -> None:
@@ -98,6 +66,8 @@ def _prepare_links(root: Element, resolver: Resolver) -> None:
     target = cache(resolver.target)
     for link in root.select("a[href]"):
         href, label = link.attr("href") or "", link.text
+        # A heading's link to itself and a tab's to its panel lead nowhere.
+        is_idle = href.startswith("#") and link.closest(f"{HEADING_TAGS}, {TABS}")
         attributes = link.attrs
         attributes.clear()
         if PERMALINK_LABEL.fullmatch(label) and not link.select_one("img"):
@@ -106,8 +76,7 @@ def _prepare_links(root: Element, resolver: Resolver) -> None:
             if "#" in href:
                 link.clear()
                 continue
-        in_own_heading = href.startswith("#") and link.closest(HEADING_TAGS)
-        if not in_own_heading and (url := target(href)):
+        if not is_idle and (url := target(href)):
             attributes["href"] = url
     for card in root.select(f"a[href]:has({HEADING_TAGS}, p)"):
         _open_card(card)

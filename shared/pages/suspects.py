@@ -25,8 +25,7 @@ MENU = "menu"  # goes only if it is links
 
 _NAMES = {
     CONTENTS: r"\w*toc|toctree|table ?of ?contents",
-    NAVIGATION: r"\w*nav|nav(?:bar|igation|header|footer|links?|path)|breadcrumbs?|pager"
-    r"|pagination",
+    NAVIGATION: r"\w*nav|nav(?:bar|igation|header|footer|links?)|breadcrumbs?|pager|pagination",
     FURNITURE: (
         r"\w*footer|cookies?|consent|gdpr|newsletter|subscribe|popup|modal|share|sharing"
         r"|social|ads?|advert\w*|promo|feedback|copyright|sr only|screen reader|visually ?hidden"
@@ -37,6 +36,8 @@ _NAMES = {
     r"|edit|actions|search|dropdown|filters?",
 }
 _KIND_BY_NAME = [(kind, re.compile(rf"\b(?:{names})\b")) for kind, names in _NAMES.items()]
+# What these hold belongs to the content, although "footer" may be in the name.
+_PART_OF_CONTENT = re.compile(r"(?:card|panel|table|blockquote) footer|(?:foot|end)notes?")
 _KIND_BY_LANDMARK = {
     **dict.fromkeys(["nav", "header", "navigation", "banner", "search"], NAVIGATION),
     **dict.fromkeys(["footer", "contentinfo", "dialog", "alertdialog"], FURNITURE),
@@ -51,6 +52,8 @@ _NAME_WORD = re.compile(r"(?<![a-z\d])[a-z]+|[A-Z][a-z]+|[A-Z]+")
 _STATE = re.compile(r"\b(?:has|with|no|without|is|tag|category)[-_]\S*|\[\S*")
 _NOT_COUNTED = b" \t\n\r" + bytes(range(0x80, 0xC0))  # white space and UTF-8's trailing bytes
 _IN_CONTENT = "main, article, section, [role=main]"
+_NOTES = "[class*=footnote], [id*=footnote], [role=doc-endnotes]"
+TABS = "[role=tablist], [role=tab], .nav-tabs"
 
 
 class Size(NamedTuple):
@@ -90,9 +93,9 @@ def _landmark_kind(element: Element) -> str:
     kind = _KIND_BY_LANDMARK.get(element.attr("role") or element.tag, "")
     if element.tag == "header" and element.closest(_IN_CONTENT):
         return MENU  # an article's header holds its title and date
-    if element.tag == "footer" and element.closest("article"):
+    if element.tag == "footer" and element.closest("article, .card"):
         return MENU
-    if element.tag == "footer" and element.closest("blockquote, figure"):
+    if element.tag == "footer" and element.closest(f"blockquote, figure, {_NOTES}"):
         return ""
     if element.tag == "aside" and element.closest(_IN_CONTENT):
         return MENU  # mostly a note or a footnote
@@ -113,18 +116,22 @@ def _kind_of(names: str) -> tuple[str, str]:
     spelled = " ".join(_NAME_WORD.findall(_STATE.sub("", names[:300]))).lower()
     for kind, pattern in _KIND_BY_NAME:
         if match := pattern.search(spelled):
-            return kind, match[0]
+            return MENU if kind == FURNITURE and _PART_OF_CONTENT.search(spelled) else kind, match[
+                0
+            ]
     return "", ""
 
 
 def is_plain_menu(nav: Element) -> bool:
     """Say whether a <nav> is chrome whatever the rest of the page is like."""
-    return not (_follows(nav, HEADING_TAGS) or nav.select_one("h1, pre, main, article"))
+    return not (_follows(nav, HEADING_TAGS) or nav.select_one("h1, pre, main, article, [role=tab]"))
 
 
 def is_chrome(element: Element, kind: str, page: Size, delimited: bool) -> bool:
     if element.closest("pre, code") or element.select_one("pre"):
         return False
+    if (element.tag == "span" and element.closest("td, th")) or (delimited and _is_tabs(element)):
+        return False  # what a tick means, or which system each panel is for
     if kind == FURNITURE and _is_worded_as_chrome(element):
         return True
     size = measure(element)
@@ -142,11 +149,30 @@ def is_chrome(element: Element, kind: str, page: Size, delimited: bool) -> bool:
     if kind == NAVIGATION:
         declared = element.tag in ("nav", "header")
         return mostly_links or declared or (short and element.select_one("a[href]") is not None)
+    if kind == FURNITURE and delimited and _is_a_section(element, size):
+        return False
     if _among_paragraphs(element) and not element.matches("footer, aside, dialog"):
         return element.tag != "table" and (
             mostly_links or (kind == FURNITURE and size.own < 2 * SHORT_CHARS)
         )
     return mostly_links or short or size.own < 0.5 * page.own or element.matches("footer, aside")
+
+
+def _is_tabs(element: Element) -> bool:
+    is_strip = element.closest(TABS) or element.select_one(
+        ":scope > :is([role=tablist], [role=tab])"
+    )
+    return bool(is_strip) and not element.select_one("a[href]:not([href^='#'])")
+
+
+def _is_a_section(element: Element, size: Size) -> bool:
+    """Say whether an element is paragraphs that ask nothing of the reader, unlike furniture."""
+    return (
+        size.own > 0.8 * size.total
+        and element.select_one("p") is not None
+        and not element.matches("footer, dialog, [role], [class*=modal], [class*=popup]")
+        and not element.select_one("form, img, textarea")
+    )
 
 
 def _is_worded_as_chrome(element: Element) -> bool:

@@ -1,17 +1,40 @@
 """Tables, reshaped so that Markdown can hold them."""
 
-from turbohtml import Element
+import re
+
+from turbohtml import Element, Text
 
 MAX_ADDED_CELLS = 50_000  # on one page
 
 _SPANNING = "[colspan], [rowspan]"
 _PARTS = {"caption", "thead", "tbody", "tfoot", "tr", "th", "td"}
+_TICK = re.compile(r"\b(?:check|tick)\b")
 
 
-def prepare_tables(root: Element) -> None:
+def name_icons(root: Element) -> None:
+    """Put words in place of an icon that is all that a cell has to say."""
+    for icon in root.select("td :is(svg, i, span[aria-label])"):
+        name = icon.attr("aria-label") or icon.attr("title") or ""
+        if icon.tag == "svg" and (title := icon.select_one("title")):
+            name = name or title.text
+        name = name or ("✓" if _TICK.search(icon.attr("class") or "") else "")
+        cell = icon.closest("td") if name and not icon.closest("a, button") else None
+        shown = cell.stripped_strings if cell else ()
+        if cell and all(text == name.strip() for text in shown):
+            icon.replace_with(Text(name))
+
+
+def is_tick(element: Element) -> bool:
+    """Say whether an element is a sign, like ✓ or —, that answers for its cell."""
+    sign = element.text.strip()
+    is_sign = len(sign) in (1, 2) and sign.isprintable()
+    return is_sign and element.matches("td > *, td > :not(a) > *")
+
+
+def prepare_tables(tables: list[Element]) -> None:
     """Make each table of data a plain grid, and turn the others into blocks."""
     allowance = MAX_ADDED_CELLS
-    for table in root.select("table"):
+    for table in tables:
         added = None if _is_layout(table) else _square(table, allowance)
         if added is None:
             _dissolve(table)
@@ -22,9 +45,15 @@ def prepare_tables(root: Element) -> None:
 def _is_layout(table: Element) -> bool:
     return (
         table.attr("role") == "presentation"
-        or table.select_one("pre, table, h1, h2, h3") is not None
+        or table.select_one("pre, table, h1") is not None
+        or not all(map(_names_a_column, table.select("h2, h3")))
         or len(table.find_all(["td", "th"], limit=2)) < 2
     )
+
+
+def _names_a_column(heading: Element) -> bool:
+    cell = heading.closest("th:not(:only-child), td:not(:only-child)")
+    return cell is not None and (cell.tag == "th" or cell.text.strip() == heading.text.strip())
 
 
 def _dissolve(table: Element) -> None:

@@ -10,7 +10,7 @@ _INLINE = re.compile(
     r"(?P<underscore>(?<=[^\W_])\\_(?=[^\W_]))"
     rf"|(?P<verbatim>\\.|{CODE_SPAN})"
     rf"|{LINK.pattern}"
-    r"|<(?P<autolink>(?:https?://|mailto:|\.{0,2}/(?=[^\s<>]{0,200}[/.]))[^\s<>]*+)>"
+    r"|<(?P<autolink>(?:https?://|mailto:|\.{0,2}/)[^\s<>]*+)>"
     r"|(?P<break><br ?/?>)"
 )
 _LIVE = re.compile(
@@ -18,6 +18,11 @@ _LIVE = re.compile(
     r"|<(?:https?://|mailto:)[^\s<>`]*+>)"
     r"|<(?=[A-Za-z/!?])|(?<=[^\\]\])\(|`|~(?=~~)"
 )
+_OPENING_TAG = re.compile(r"<([\w:-]++)")
+_COMMON_TAGS = {
+    *("a", "b", "i", "p", "em", "strong", "span", "div", "pre", "code", "h1", "h2", "h3"),
+    *("ul", "ol", "li", "table", "tr", "td", "form", "script", "style", "head", "body", "html"),
+}
 _PADDING = re.compile(r"( ) ++|(---)-++")
 _ESCAPED = re.compile(r"\\([()_])|&amp;")
 _TITLE = re.compile(r"\s*+(?:[\"'(].*)?")
@@ -31,7 +36,7 @@ _PREAMBLE = re.compile(
 
 def tidy(markdown: str, resolver: Resolver) -> tuple[list[str], list[str]]:
     """Return the lines, with absolute links and nothing live in them, and the links as written."""
-    tidier = _Tidier(resolver)
+    tidier = _Tidier(resolver, {"", *_COMMON_TAGS, *_OPENING_TAG.findall(markdown)})
     items = split_lines(_PREAMBLE.sub("", printable(markdown)))
     return [
         _contained(item) if is_code(item) else tidier.line(item) for item in items
@@ -53,7 +58,8 @@ def _contained(code: str) -> str:
 
 
 class _Tidier:
-    def __init__(self, resolver: Resolver) -> None:
+    def __init__(self, resolver: Resolver, tags: set[str]) -> None:
+        self._tags = tags
         self._resolver = resolver
         self.hrefs: list[str] = []
 
@@ -82,6 +88,9 @@ class _Tidier:
         if match["underscore"]:
             return "_"  # inside a word it needs no escape, and a search would miss it
         if match["autolink"]:
+            # Bright Data's converter writes a link to /posts just as it writes a closing tag.
+            if match["autolink"].removeprefix("/") in self._tags:
+                return f"\\{match[0]}"
             self.hrefs.append(match["autolink"])
             url = self._target(match["autolink"])
             return f"<{url}>" if url else f"\\{match[0]}"

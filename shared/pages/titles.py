@@ -1,6 +1,7 @@
 """Titles, and the site's name that is repeated in them."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from urllib.parse import unquote, urlsplit
 
@@ -8,6 +9,7 @@ from shared.pages.markdown import first_heading
 from shared.pages.text import printable
 
 MAX_TITLE_CHARS = 500
+LONGER_SUFFIX_SHARE = 0.9  # of the titles that have the shorter one
 
 SEPARATOR = re.compile(r" (?:[-–—·•»«/>~]|--|::) | ?[|｜] ?|: | \(")
 
@@ -31,14 +33,26 @@ def suffixes(title: str) -> set[str]:
     return {title, *(title[match.start() :] for match in SEPARATOR.finditer(title))}
 
 
+def site_suffixes(titles: Collection[str], some: float, most: float) -> set[str]:
+    """Return the suffixes that name the site, unlike " - Linux" before its name.
+
+    One must end `some` of the titles, or `most` if it is a whole title or follows "(" or ":".
+    """
+    counts = Counter(suffix for title in titles for suffix in suffixes(title))
+    return {
+        suffix
+        for suffix, count in counts.items()
+        if count >= (some if SEPARATOR.match(suffix) and suffix[:2] not in (" (", ": ") else most)
+        and all(count >= LONGER_SUFFIX_SHARE * counts[shorter] for shorter in suffixes(suffix))
+    }
+
+
 def prefixes(title: str) -> set[str]:
     return {title[: match.end()] for match in SEPARATOR.finditer(title) if match[0] != " ("}
 
 
-def own_title(
-    title: str, lines: list[str], site_prefixes: Collection[str], site_suffixes: Collection[str]
-) -> str:
+def own_title(title: str, lines: list[str], starts: Collection[str], ends: Collection[str]) -> str:
     """Take the longest repeated suffix and prefix off a title."""
-    own = title.removesuffix(max(suffixes(title).intersection(site_suffixes), key=len, default=""))
-    own = own.removeprefix(max(prefixes(own).intersection(site_prefixes), key=len, default=""))
+    own = title.removesuffix(max(suffixes(title).intersection(ends), key=len, default=""))
+    own = own.removeprefix(max(prefixes(own).intersection(starts), key=len, default=""))
     return own.strip() or _one_line(first_heading(lines)) or title

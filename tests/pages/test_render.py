@@ -64,6 +64,17 @@ def test_a_table_that_lays_out_the_page_is_not_a_table():
         '<table><tr><td class="gutter"><pre>1\n2</pre><td><pre class="lang-python">a\n  b</pre>',
         '<div><button>Copy</button><pre class="brush: python">a\n  b<button>Copy</button></pre>',
         '<code><pre class="language-python">a\n  b</pre></code>',
+        '<pre><code class="hljs python">a\n  b</code></pre>',
+        '<pre lang="python">a\n  b</pre><a class=copy href=#>Copy</a><i class=copy-btn>Copy</i>',
+        "<div class=highlight-python><div><table class=highlighttable><tr><td class=linenos>"
+        "<pre>1\n2</pre><td><div><pre>a\n  b</pre></div></table>",
+        '<table><tr><td><pre><span style="user-select:none">1\n</span></pre>'
+        "<td><pre data-lang=python>a\n  b</pre></table>",
+        '<pre data-lang=python><span style="user-select:none">1</span>a\n  b</pre>',
+        "<table data-tagsearch-lang=Python><tr><td class=blob-num><td class=blob-code>a"
+        "<tr><td class=blob-num><td class=blob-code>  b</table>",
+        "<div class=language-python><span class=lang>python</span><pre>a\n  b</pre></div>",
+        "<div class=code-toolbar><pre class=lang-python>a\n  b</pre><div class=toolbar>Python",
     ],
 )
 def test_code_keeps_its_language_and_loses_gutters_and_buttons(html):

@@ -1,0 +1,48 @@
+"""Powers and formulas, written so that 10⁶ does not become 106, nor ½ 12."""
+
+import re
+
+from turbohtml import Element, Text
+
+MAX_TERM_CHARS = 40
+
+_TERM = re.compile(r"[-−+]?[\w.]+|\(.*\)")
+_EXPONENT = re.compile(r"(?!(?:st|nd|rd|th|er|re|ème|º|ª|TM|SM)$)[-−+(]?\w.*", re.DOTALL)
+_SIGNS = {"mfrac": "/", "msup": "^", "msub": "_", "msubsup": "_^"}  # before each later part
+
+
+def mark_script(script: Element) -> None:
+    """Mark a <sup> or <sub> that would otherwise run into the number before it."""
+    if script.closest("a[href]") or script.select_one("a, sup, sub"):
+        return  # a footnote's number
+    text, before = script.text.strip(), script.previous_sibling
+    if script.tag == "sup" and len(text) < MAX_TERM_CHARS and _EXPONENT.fullmatch(text):
+        _mark(script, "^")
+    elif text[:1].isdecimal() and isinstance(before, Text) and before.text[-1:].isdecimal():
+        _mark(script, "_")
+
+
+def write_formula(math: Element) -> None:
+    """Write MathML as the TeX that it was made from, or else with signs between its parts."""
+    annotation = math.select_one("annotation[encoding*=tex i]")
+    source = math.attr("alttext") or (annotation.text if annotation else "")
+    if source.strip():
+        formula = Element("code")
+        formula.text = " ".join(source.split())
+        math.replace_with(formula)
+        return
+    math.remove("annotation")
+    for element in math.select(", ".join(_SIGNS)):
+        parts = [child for child in element.children if isinstance(child, Element)]
+        for part, sign in zip(parts, ["", *_SIGNS[element.tag]], strict=False):
+            _mark(part, sign)
+        if element.matches("mn + mfrac"):
+            element.insert(0, Text(" "))
+    for root in math.select("msqrt"):
+        _mark(root, "√")
+
+
+def _mark(element: Element, sign: str) -> None:
+    is_one_term = _TERM.fullmatch(element.text.strip())
+    element.insert(0, Text(sign if is_one_term else f"{sign}("))
+    element.append(Text("" if is_one_term else ")"))
