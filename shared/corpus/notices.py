@@ -17,14 +17,18 @@ _NOTICE_PAGES = 3  # stored pages that one short text must replace
 def reject_disguised_failures(
     known: Mapping[str, Entry], seen: Mapping[str, Observation]
 ) -> dict[str, Observation]:
-    """Return, as rejections, the pages that show a site-wide notice or redirect to junk."""
+    """Return, as rejections, the pages that turned into junk or a notice, or redirect to junk."""
     rejected = {}
     notices = _notices(known, seen)
     for url, observation in seen.items():
+        if observation.outcome is Outcome.SKIPPED:  # out of scope, whatever it shows
+            continue
         served = seen.get(observation.target, observation)
         new = _new_text(known.get(url), served)
         if new and not notices.isdisjoint((new.fingerprint, new.gist)):
             reason = NOTICE
+        elif doubt := _unsettled_doubt(known.get(url), served):
+            reason = doubt if served is observation else f"{observation.reason}: {doubt}"
         elif served is not observation and served.outcome in INCONCLUSIVE:
             reason = f"{observation.reason}: {served.reason}"
         elif served is not observation and new and is_detour(url, served.url):
@@ -33,6 +37,15 @@ def reject_disguised_failures(
             continue
         rejected[url] = replace(observation, outcome=Outcome.REJECTED, reason=reason)
     return rejected
+
+
+def _unsettled_doubt(entry: Entry | None, seen: Observation) -> str:
+    """Say why a doubtful page may not replace a stored one, unless it is the same page still."""
+    if not (seen.doubt and entry and (old := entry.version)) or seen.doubt.heading == old.heading:
+        return ""
+    if seen.version and old.gist and seen.version.gist == old.gist:  # only its title is new
+        return ""
+    return f"{seen.doubt.reason} The stored page has another heading."
 
 
 def _new_text(entry: Entry | None, seen: Observation) -> Version | None:
@@ -67,6 +80,6 @@ def _replacements(
     elif new.gist:
         yield new.fingerprint, entry.url, min(most, _NOTICE_PAGES)
         if new.gist != old.gist:
-            yield new.gist, old.gist or entry.url, _NOTICE_PAGES
+            yield new.gist, old.gist or entry.url, min(most, _NOTICE_PAGES)
     else:
         yield new.fingerprint, entry.url, most

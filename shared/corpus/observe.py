@@ -10,16 +10,22 @@ from shared.corpus.versions import Version
 from shared.discovery.scope import Scope
 from shared.fetch.record import Code, Record, is_blocked
 from shared.pages.chrome import Chrome, clean
-from shared.pages.document import Pair, render
+from shared.pages.document import Pair, fingerprint, heading_hash, render, visible_text
 from shared.pages.extract import CLEANER_VERSION, extract
-from shared.pages.markdown import with_heading
-from shared.pages.model import Draft, Rejection
+from shared.pages.markdown import split_lines, with_heading
+from shared.pages.model import Doubt, Draft, Page, Rejection
+from shared.pages.phrases import read
+from shared.pages.screen import screen
 from shared.pages.similar import minhash
+from shared.pages.titles import choose_title
 from shared.settings import Site
 from shared.urls import identity, short_hash
 
 _MAX_REASON_CHARS = 230
 _MAX_CODE_CHARS = 40
+_FOOTER_LINES = 8
+_MAX_SHORT_CHARS = 8000  # with link targets
+_MAX_TITLED_CHARS = 300  # of a text so short that its title is part of what it says
 _SHAPES_OUTPUT = {"seeds", "keep_selectors", "drop_selectors", "metadata", "near_duplicates"}
 _OUTCOMES: dict[str, Outcome] = {
     Code.DEAD_PAGE: Outcome.GONE,
@@ -100,17 +106,54 @@ class Recipe:
         page = clean(draft, self.chrome)
         if isinstance(page, Rejection):
             return _rejected(seen, page), None
+        text = with_heading(page)
+        verdict = _screen_again(page, draft, self.chrome)
+        if isinstance(verdict, Rejection):
+            return _rejected(seen, verdict), None
+        if verdict:
+            seen = replace(seen, doubt=replace(verdict, heading=heading_hash(text.encode())))
         if seen.outcome is not Outcome.PAGE:
             return seen, None
         if draft.noindex:
             return replace(seen, outcome=Outcome.NOINDEX, reason="marked noindex"), None
         pair = render(
-            with_heading(page),
+            text,
             url=seen.url,
             title=page.title,
             section=self.scope.section(seen.url),
             date=date,
             attributes={"site": self.site.name, **dict(sorted(self.site.metadata.items()))},
         )
-        signature = minhash(page.body) if self.site.near_duplicates else ""
-        return replace(seen, version=Version.of(pair, page.body, date, signature)), pair
+        version = Version.of(pair, page.body, date)
+        if verdict:
+            version = replace(version, doubtful=True)
+        if titled := _title_counts(page, draft):
+            version = replace(version, fingerprint=fingerprint(text))
+        if self.site.near_duplicates:
+            version = replace(version, minhash=minhash(text if titled else page.body))
+        return replace(seen, version=version), pair
+
+
+def _screen_again(page: Page, draft: Draft, chrome: Chrome) -> Rejection | Doubt | None:
+    """Without HTML, a stand-in may show only once the site's footer has gone."""
+    if len(page.body) > _MAX_SHORT_CHARS:
+        return None
+    lines = split_lines(page.body)
+    if not draft.delimited:  # cleaning spares a repeated last sentence, which may be content
+        end = lines[-_FOOTER_LINES:]
+        lines[-_FOOTER_LINES:] = [text for text in end if not _is_stock_sentence(text, chrome)]
+    return screen(page.title, lines, draft.signs, draft.kept)
+
+
+def _is_stock_sentence(text: str, chrome: Chrome) -> bool:
+    line = read(text)
+    keys = [phrase.key for phrase in line.phrases]
+    is_repeated = any(all(key in each.repeats for key in keys) for each in chrome.templates)
+    return is_repeated and line.prose and not line.level
+
+
+def _title_counts(page: Page, draft: Draft) -> bool:
+    """Tell whether a title sets a page apart. One that was made from its address does not."""
+    if len(page.body) > _MAX_SHORT_CHARS or len(visible_text(page.body)) > _MAX_TITLED_CHARS:
+        return False
+    return draft.title != choose_title([], [], draft.url)

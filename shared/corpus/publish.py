@@ -63,6 +63,8 @@ class PageWriter:
         }:
             return None
         old = entry.document
+        if version.doubtful and entry.version and entry.version.heading != version.heading:
+            return None
         return (old.document_tag, old.sidecar_tag) if old else NO_PAIR
 
     def flush(self) -> None:

@@ -8,6 +8,7 @@ from shared.corpus.manifest import Outcome
 from shared.corpus.store import Store
 from shared.corpus.versions import Version
 from shared.discovery.traps import Link
+from shared.pages.model import Doubt
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +18,7 @@ class Observation:
     reason: str = ""
     code: str = ""  # the fetcher's error code or the cleaner's rejection code
     version: Version | None = None  # None for a page that answered "not modified"
+    doubt: Doubt | None = None  # also of a page that gets no version, as one marked noindex
     target: str = ""  # of a redirect
     source: str = ""  # the landed file, if the record had text
     timestamp: str = ""

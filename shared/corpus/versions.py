@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from shared.corpus.layout import SiteKeys
 from shared.corpus.store import Store, tag_of
-from shared.pages.document import Pair, fingerprint, gist
+from shared.pages.document import Pair, fingerprint, gist, heading_hash
 
 _SEPARATOR = b"\n\0\n"  # JSON holds no NUL
 
@@ -17,15 +17,17 @@ _SEPARATOR = b"\n\0\n"  # JSON holds no NUL
 class Version:
     digest: str  # of the text and metadata, not the date
     date: int
-    fingerprint: str  # of the text alone
+    fingerprint: str  # of the text that its duplicates share
     document_tag: str
     sidecar_tag: str
     size_bytes: int
+    heading: str = ""  # a hash
+    doubtful: bool = False  # it may be a stand-in
     gist: str = ""  # only for a page short enough to be a notice
     minhash: str = ""  # only for sites that remove near-duplicates
 
     @staticmethod
-    def of(pair: Pair, body: str, date: int, minhash: str = "") -> "Version":
+    def of(pair: Pair, body: str, date: int) -> "Version":
         return Version(
             digest=pair.digest(),
             date=date,
@@ -33,15 +35,15 @@ class Version:
             document_tag=tag_of(pair.document),
             sidecar_tag=tag_of(pair.sidecar),
             size_bytes=len(pair.document),
-            gist=gist(pair.document),
-            minhash=minhash,
+            heading=heading_hash(pair.document),
+            gist=gist(body),
         )
 
     def as_stored(self, stored: "Version | None") -> "Version | None":
         """Return the stored version if this one is no change, so that its date stays."""
         if stored is None or stored.digest != self.digest:
             return None
-        return replace(stored, fingerprint=self.fingerprint, minhash=self.minhash)
+        return replace(self, date=stored.date, sidecar_tag=stored.sidecar_tag)
 
     @property
     def name(self) -> str:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from shared.pages.text import words
+
 # On S3 Vectors, Bedrock drops a document whose sidecar is larger, and reports no failure.
 MAX_SIDECAR_BYTES = 1024
 
@@ -97,10 +99,17 @@ def fingerprint(body: str) -> str:
     return hashlib.blake2b(visible_text(body).encode(), digest_size=12).hexdigest()
 
 
-def gist(document: bytes) -> str:
-    """Hash a short document without the ids, times and paths that vary in a notice. Else ""."""
-    if len(document) > _MAX_NOTICE_BYTES:
+def gist(body: str) -> str:
+    """Hash a short text without the ids, times and paths that vary in a notice. Else ""."""
+    if len(body) > _MAX_NOTICE_BYTES or len(body.encode()) > _MAX_NOTICE_BYTES:
         return ""
-    heading, _, rest = visible_text(document.decode(errors="replace")).partition("\n")
-    steady = _VARYING_WORD.sub("", rest)
+    text = visible_text(body)
+    heading = text.partition("\n")[0] if text.startswith("#") else ""
+    steady = _VARYING_WORD.sub("", text)
     return hashlib.blake2b(f"{heading}\n{steady}".encode(), digest_size=6).hexdigest()
+
+
+def heading_hash(document: bytes) -> str:
+    """Hash the words of a document's first line."""
+    heading = document[: document.find(b"\n")].decode(errors="replace")
+    return hashlib.blake2b(words(visible_text(heading)).encode(), digest_size=4).hexdigest()

@@ -12,11 +12,11 @@ from shared.fetch.record import Record
 from shared.pages import links
 from shared.pages.contents import without_contents
 from shared.pages.markdown import join_lines, visible, without_husks
-from shared.pages.model import Draft, Rejection, summarize_cuts
+from shared.pages.model import Draft, Rejection, Signs, summarize_cuts
 from shared.pages.phrases import read
 from shared.pages.region import KEPT, MAX_DEPTH, find_content
 from shared.pages.render import to_markdown
-from shared.pages.screen import Signs, screen
+from shared.pages.screen import screen, subject_of
 from shared.pages.text import words
 from shared.pages.tidy import tidy
 from shared.pages.titles import choose_title
@@ -36,7 +36,6 @@ _NOT_A_PAGE = re.compile(
 _CHALLENGE_SCRIPT = re.compile(
     r"_cf_chl_opt|_pxCaptcha|px-captcha|captcha-delivery|_Incapsula_Resource\?CWU|awswaf"
 )
-_ABOUT_404 = re.compile(r"[/_-]404(?:[_-]not[_-]found)?(?:\.html?|/)?$", re.IGNORECASE)
 _MOUNT_POINTS = (
     "div:is(#root, #app, #__next, #__nuxt, #___gatsby, #svelte, [ng-app])",
     "app-root",
@@ -80,10 +79,10 @@ def _extract(record: Record, site: Site, crawling: bool) -> Draft | Rejection:
         return page
 
     title = choose_title([page.title, record.title], page.lines, record.served)
-    signs = replace(page.signs, asked_for_404=_ABOUT_404.search(record.requested) is not None)
-    if not page.kept and (rejection := screen(title, page.lines, signs)):
-        return rejection
+    signs = replace(page.signs, subject=subject_of(record.requested))
     kept = {read(line).words for line in page.kept} - {""}
+    if isinstance(verdict := screen(title, page.lines, signs, kept), Rejection):
+        return verdict
     lines, lists = without_contents(page.lines, record.served, kept)
     body = join_lines(without_husks(lines))
     if not body and not page.links:
@@ -98,6 +97,7 @@ def _extract(record: Record, site: Site, crawling: bool) -> Draft | Rejection:
         cuts=summarize_cuts([*(("contents list", text) for text in lists), *page.removed]),
         delimited=page.delimited,
         kept=tuple(sorted(kept)),
+        signs=signs,
     )
 
 
@@ -165,6 +165,9 @@ def _signs(document: Document, has_links: bool) -> Signs:
         challenge_script=any(
             _CHALLENGE_SCRIPT.search(script.html[:2000]) for script in scripts[:9]
         ),
-        password_field=document.select_one("input[type=password i]") is not None,
+        password_field=any(
+            not box.closest("header, nav, aside, footer, dialog")  # where every page may have one
+            for box in document.select("input[type=password i]")
+        ),
         mount_point=awaited and bool(scripts),
     )

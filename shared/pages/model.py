@@ -27,6 +27,24 @@ class Rejection:
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """Why a page may be a stand-in. It is stored, but never in place of another page's text."""
+
+    reason: str
+    heading: str = ""  # a hash of its document's heading, once there is one
+
+
+@dataclass(frozen=True)
+class Signs:
+    """What a page's markup and address add to its text, for telling it from a stand-in."""
+
+    challenge_script: bool = False
+    password_field: bool = False
+    mount_point: bool = False  # a script, and an empty element or a note that awaits it
+    subject: str = ""  # as the address that was asked for names it, not one that it led to
+
+
+@dataclass(frozen=True)
 class Draft:
     """A page cleaned as far as it can be without seeing the rest of its site."""
 
@@ -38,6 +56,7 @@ class Draft:
     cuts: tuple[Cut, ...] = ()
     delimited: bool = False  # the page's own markup said where its content starts and ends
     kept: tuple[str, ...] = ()  # the words of each line that a keep selector protects
+    signs: Signs = Signs()
 
 
 @dataclass(frozen=True)

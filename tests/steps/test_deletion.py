@@ -1,8 +1,14 @@
 """When a page is removed, and when it must not be."""
 
+from dataclasses import replace
+
 import pytest
 
+from shared.corpus.manifest import load_manifest
+from shared.corpus.publish import PageWriter
+from shared.corpus.versions import Version
 from shared.errors import SitekbError
+from shared.pages.document import render
 from tests.standins.corpus import BASE, error, page, pages
 from tests.standins.website import html
 
@@ -262,3 +268,76 @@ def test_a_wipe_is_held_even_when_each_run_sees_only_a_slice_of_it(corpus, web):
     web.pages = {}
     reports = [corpus.run(max_pages=3) for _ in range(8)]
     assert (reports[-1].status, reports[-1].documents) == ("held", 24)
+
+
+def doubtful(path, **fields):
+    return page(path, "Write to your hosting provider.", "Account suspended", **fields)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        doubtful("/p0"),
+        doubtful("/p0", x_robots_tag="noindex"),
+        redirected("/p0", doubtful("/help")),
+        redirected("/p0", doubtful("/elsewhere") | {"url": "https://host.example/"}),
+    ],
+)
+def test_a_doubtful_page_does_not_replace_one_with_another_heading(corpus, bad):
+    corpus.configure(seeds=[BASE])
+    corpus.ingest([*pages(5), doubtful("/help")])
+    before = corpus.files()
+    for _ in range(3):
+        report = corpus.ingest([bad, *pages(5, 1), doubtful("/help")])
+        assert (report.stale, report.documents) == (1, 6)
+    assert corpus.files() == before
+    assert "another heading" in corpus.entry("/p0").reason
+
+
+def test_a_doubtful_page_is_stored_when_new_and_changes_under_its_heading(corpus):
+    for month in ("May", "June"):
+        corpus.ingest([page("/care", f"Oil the chain in {month}.", "Maintenance")])
+        assert month in corpus.texts()["/care"]
+    assert corpus.ingest([*pages(3), doubtful("/p3")]).added == 4
+
+
+def test_excluding_an_address_for_one_run_lets_its_doubtful_page_in(corpus):
+    corpus.ingest(pages(5))
+    for exclude in (["/p0$"], []):
+        corpus.configure(exclude=exclude)
+        corpus.ingest([doubtful("/p0"), *pages(5, 1)])
+    assert "Account suspended" in corpus.texts()["/p0"]
+
+
+def test_the_normalizer_does_not_publish_a_doubtful_page_over_another(corpus):
+    corpus.ingest(pages(2))
+    writer = PageWriter(corpus.store, load_manifest(corpus.store, "site"), lambda: True)
+    for number, is_doubtful in enumerate((True, False)):
+        text, url = f"# New {number}", f"{BASE}/p{number}"
+        pair = render(text, url=url, title="New", section="", date=1, attributes={"site": "site"})
+        writer.add(url, replace(Version.of(pair, text, 1), doubtful=is_doubtful), pair)
+    writer.flush()
+    assert [corpus.texts()[path][:5] for path in ("/p0", "/p1")] == ["# Pag", "# New"]
+
+
+@pytest.mark.parametrize("junk", ["# Page not found", "# Log in\n\nEmail\n\nPassword", "Loading…"])
+def test_a_footer_does_not_shield_junk_that_has_no_html(corpus, junk):
+    def record(path, text):
+        footer = "[Terms](/terms) [Jobs](/jobs)\n\nAcme makes tools for people who build things."
+        return {"url": BASE + path, "markdown": f"[Home](/) [Shop](/shop)\n\n{text}\n\n{footer}"}
+
+    good = [record(f"/p{n}", f"# Part {n}\n\nAll that there is to say of {n}.") for n in range(9)]
+    corpus.ingest(good)
+    before = corpus.files()
+    assert corpus.ingest([record("/p0", junk), record("/new", junk), *good[1:]]).rejected == 2
+    assert corpus.files() == before
+
+
+def test_a_notice_under_each_pages_own_title_is_still_one(corpus):
+    corpus.ingest(pages(10))
+    before = corpus.files()
+    for broken in (8, 1):
+        text = "<title>Part {}</title><p>We are rearranging the shelves this evening."
+        shown = [page(f"/p{n}", page_html=text.format("abcdefgh"[n])) for n in range(broken)]
+        assert corpus.ingest([*shown, *pages(10, broken)]).stale == broken
+    assert corpus.files() == before

@@ -47,6 +47,18 @@ def test_addresses_that_look_alike_but_differ_in_text_stay_apart(corpus):
     assert sorted(corpus.texts()) == sorted(paths)
 
 
+@pytest.mark.parametrize(
+    ("titles", "repeats", "documents"),
+    [(("Office Leeds", "Office York"), 1, 2), (("Hours", "Print view"), 20, 1), (("", ""), 1, 1)],
+)
+def test_a_title_sets_apart_only_pages_with_little_text(corpus, titles, repeats, documents):
+    text = "Open Monday to Friday, nine to five. " * repeats
+    corpus.ingest(
+        [page(f"/p{n}", page_html=f"<title>{t}</title><p>{text}") for n, t in enumerate(titles)]
+    )
+    assert len(corpus.texts()) == documents
+
+
 def test_a_non_ascii_page_gets_an_ascii_key(either):
     either.ingest([page("/über", "这是正文。", "入门指南")])
     document, sidecar = either.files().items()
