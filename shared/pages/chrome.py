@@ -54,7 +54,7 @@ class Template(BaseModel):
 
     host: str = ""
     pages: int = 0  # in the sample that it was learned from
-    phrases: tuple[int, ...] = ()  # each as often as it stands on a page
+    phrases: tuple[int, ...] = ()  # each as often as it stands on a page; also links' destinations
     notices: tuple[int, ...] = ()
     prefixes: tuple[str, ...] = ()
     suffixes: tuple[str, ...] = ()
@@ -80,6 +80,7 @@ class _Tally:
     subjects: set[tuple[str, str]] = field(default_factory=set)
     phrases: Counter[tuple[int, int]] = field(default_factory=Counter)  # key and occurrence
     notices: Counter[int] = field(default_factory=Counter)
+    destinations: set[tuple[str, int]] = field(default_factory=set)  # with the hash of the page
 
     def add(self, draft: Draft) -> None:
         lines = split_lines(draft.body)
@@ -90,21 +91,23 @@ class _Tally:
         known = self.titles.get(digest)
         self.titles[digest] = min(known or draft.title, draft.title)
         self.subjects.add((draft.title, first_heading(lines)))
+        self.destinations.update((digest, line.destination) for line in near if line.destination)
         if known is None:
             counts = Counter(phrase.key for line in near for phrase in line.phrases)
-            counts.update({line.destination for line in near if line.destination})
             self.phrases.update((key, n) for key, count in counts.items() for n in range(count))
             self.notices.update({read(lines[number]).key for number in _notices(lines, numbers)})
 
     def template(self, host: str, evidence: _Evidence) -> Template:
         pages = len(self.titles)
         often = max(MIN_PAGES, evidence.phrase * pages)
+        phrases = [key for key, _ in _common(self.phrases, often)]
+        phrases += _common(Counter(key for _, key in self.destinations), often)
         prefixes = Counter(p for title in self.titles.values() for p in titles.prefixes(title))
         some = max(MIN_PAGES, evidence.suffix * pages)
         return Template(
             host=host,
             pages=pages,
-            phrases=tuple(sorted(key for key, _ in _common(self.phrases, often))),
+            phrases=tuple(sorted(phrases)),
             notices=tuple(sorted(_common(self.notices, min(often, evidence.notice_pages)))),
             prefixes=tuple(sorted(_common(prefixes, often))),
             suffixes=tuple(sorted(titles.site_suffixes(self.titles.values(), some, often))),

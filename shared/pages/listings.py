@@ -1,11 +1,14 @@
 """Code listings, reshaped so that each becomes one fenced block with its language."""
 
 import re
+from collections.abc import Mapping
 from itertools import islice
 
 from turbohtml import Element
 
 from shared.pages.markdown import HEADING_TAGS
+
+LISTINGS = "pre, xmp, listing, div.fragment:has(> div.line), code:has(> br)"
 
 _LANGUAGE = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode |src-"
@@ -17,15 +20,20 @@ _NO_LANGUAGE = {"default", "none", "nohighlight", "plaintext", "text"}
 _HUMAN_LANGUAGE = re.compile(r"(?!go|js|ts|sh|py|rb|rs|hs|kt|md)[a-z]{2}(?:-.*)?")
 
 
-def prepare_code(root: Element) -> None:
-    for listing in root.select("xmp, listing, div.fragment:has(> div.line)"):
+def prepare_code(found: Mapping[str, list[Element]]) -> None:
+    """Prepare the elements that `LISTINGS` matches, and tables. They are given by tag."""
+    blocks = [*found["pre"]]
+    for listing in (*found["xmp"], *found["listing"], *found["div"]):
         listing.remove(".ttc").tag = "pre"  # Doxygen writes a div a line, and tooltips after them
-    for table in root.select("table:has(> tbody > tr > td.blob-code)"):
-        _as_block(table, [cell.text.strip("\n") for cell in table.select("td.blob-code")])
-    for span in root.select("code:has(> br)"):
+        blocks.append(listing)
+    for table in found["table"]:
+        if table.matches(":has(> tbody > tr > td.blob-code)"):
+            lines = [cell.text.strip("\n") for cell in table.select("td.blob-code")]
+            blocks.append(_as_block(table, lines))
+    for span in found["code"]:
         if not span.closest("pre, td, th") and _stands_alone(span):
-            _as_block(span, span.to_text().splitlines())
-    for block in root.select("pre"):
+            blocks.append(_as_block(span, span.to_text().splitlines()))
+    for block in blocks:
         if any(block.stripped_strings) or block.select_one("img"):
             _prepare_block(block)
         else:
@@ -50,9 +58,10 @@ def _stands_alone(code: Element) -> bool:
     return not any(node and node.text.strip() for node in neighbours)
 
 
-def _as_block(element: Element, lines: list[str]) -> None:
+def _as_block(element: Element, lines: list[str]) -> Element:
     element.tag = "pre"
     element.text = "\n".join(lines).replace("\xa0", " ")
+    return element
 
 
 def _language(element: Element) -> str:

@@ -1,7 +1,7 @@
 """Reading Markdown: its fences, headings, links and words."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from shared.pages.model import Page
 from shared.pages.text import words
@@ -28,6 +28,7 @@ PERMALINK_LABEL = re.compile(
 _BACKTICKS = re.compile(r"```.*")  # far quicker to find than the next, which few pages need
 _ANY_MARKS = re.compile(r"(?:```|~~~).*")
 _FENCE = re.compile(r"((?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+)(`{3,}+(?!.*`)|~{3,}+)(.*)")
+_NOT_INDENT = re.compile(r"[^>\t]")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|[*`]")
 _HUSKS = {"", "-", "*", "\\", *("#" * level for level in range(1, 7))}
 
@@ -38,35 +39,28 @@ def split_lines(markdown: str) -> list[str]:
     So an item holds a line break if and only if it is code, and no choice of items can
     unbalance a fence.
     """
-    lines = markdown.split("\n")
-    if "```" not in markdown and "~~~" not in markdown:
-        return lines
     items: list[str] = []
     start, indent, fence = 0, "", ""
-    for number in _lines_with_marks(markdown):
-        match = _FENCE.match(lines[number])
-        if match and not fence:
-            items += lines[start:number]
-            start, indent, fence = number, re.sub(r"[^>\t]", " ", match[1]), match[2]
-        elif match and _closes(match, indent, fence):
-            items.append("\n".join(lines[start : number + 1]))
-            start, fence = number + 1, ""
+    has_tildes = "~" in markdown and "~~~" in markdown  # one character is far quicker to find
+    for mark in (_ANY_MARKS if has_tildes else _BACKTICKS).finditer(markdown):
+        begin, end = markdown.rfind("\n", 0, mark.start()) + 1, mark.end()
+        line = markdown[begin:end]
+        if fence:
+            if line == indent + fence or _closes(line, indent, fence):
+                items.append(markdown[start:end])
+                start, fence = end + 1, ""
+        elif match := _FENCE.match(line):
+            items += markdown[start:begin].split("\n")[:-1]
+            start, indent, fence = begin, match[1] and _NOT_INDENT.sub(" ", match[1]), match[2]
     if fence:
-        return [*items, "\n".join(lines[start:]).rstrip("\n") + f"\n{indent}{fence}"]
-    return items + lines[start:]
+        return [*items, markdown[start:].rstrip("\n") + f"\n{indent}{fence}"]
+    return items + markdown[start:].split("\n") if start <= len(markdown) else items
 
 
-def _lines_with_marks(markdown: str) -> Iterator[int]:
-    """Yield the number of each line that could be a fence, without looking at every line."""
-    number = counted = 0
-    for mark in (_ANY_MARKS if "~~~" in markdown else _BACKTICKS).finditer(markdown):
-        number += markdown.count("\n", counted, mark.start())
-        counted = mark.start()
-        yield number
-
-
-def _closes(line: re.Match[str], indent: str, fence: str) -> bool:
-    before, marks, after = line.groups()
+def _closes(line: str, indent: str, fence: str) -> bool:
+    if not (match := _FENCE.match(line)):
+        return False
+    before, marks, after = match.groups()
     further_in = before.count(">") > indent.count(">") or len(before) > len(indent) + 3
     return marks.startswith(fence) and not (further_in or before.strip(" \t>") or after.strip())
 

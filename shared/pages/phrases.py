@@ -31,7 +31,8 @@ _PROMPT = re.compile(
 _BUILT = r"(?:built|build|generated|rendered|deployed|erstellt|generiert|généré|generado|gerado)"
 _UPDATED = r"(?:last (?:update|modified|edited|revised)|aktualisiert|mise? à jour|更新)"
 _FOOTER = re.compile(
-    r"rights reserved|powered by|privacy policy|licensed under|trademark|edit (?:this|on)"
+    r"copyright|rights reserved|powered by|privacy policy|licensed under|trademark|last built"
+    r"|edit (?:this|on)"
     r"|(?:built|generated|created|produced|made|rendered) (?:by|with|using) (?!\d)"
 )
 # A footer whose numbers change by themselves. A date needs the page as its subject, because
@@ -42,6 +43,7 @@ _DATED_FOOTER = re.compile(
     r"|(?:^|[^\w ] |(?:page|site|docs|document|documentation|manual)(?: was)? )\W{0,3}(?:last )?"
     rf"{_BUILT}\b.{{0,40}}(?:\d{{4}}-\d\d|\b\d\d?\W.{{0,12}}\d{{4}})"
 )
+_NUMBER = re.compile(r"[\d©]")
 _DATED = re.compile(rf"{_UPDATED}|\d:\d\d|(?:generated|created) (?:at|on)")
 _PAGE_TOOL = re.compile(r"\b(?:edit|source|print|share|report|issue|improve|top|up)\b")
 _PAGER = re.compile(
@@ -96,7 +98,7 @@ def _read(text: str) -> Line:
     short = len(plain) < MAX_NOTICE_CHARS
     stamp = not heading and len(plain) < 2 * MAX_NOTICE_CHARS and _STAMP.match(plain) is not None
     brief = len(plain) < 400 and not heading
-    changing = stamp or (brief and _DATED_FOOTER.search(plain) is not None)
+    changing = stamp or (brief and bool(_NUMBER.search(plain) and _DATED_FOOTER.search(plain)))
     footer = changing or (brief and _FOOTER.search(plain) is not None)
     dated = len(plain) < 100 and not in_block(text) and _DATED.search(plain) is not None
     targets = [target for _, target in parts if target]

@@ -1,7 +1,7 @@
 """Finding the content in one page's tree, and taking the chrome out of it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -35,15 +35,18 @@ _NOT_TEXT = (
     "template, link, meta, title, desc, annotation-xml, iframe, canvas,"
     " video, audio, select, input, datalist, noframes, noembed, rp"
 )
-_LIKELY_MAIN = ("[role=main], #content, #main, #main-content", "article")
+_LIKELY_MAIN = ["[role=main], [id]:is(#content, #main, #main-content)"]
+# Looking for part of an attribute first spares most elements the slower tests for each class.
 _MARKS = (
-    ".headerlink, .linenos, .lineno, .line-numbers-rows, td.gutter, .rouge-gutter, .lnt, .ln,"
-    " .hljs-ln-numbers, .linenumber, .line-number, .blob-num"
+    "[class*=lin]:is(.headerlink, .linenos, .lineno, .linenumber, .line-number,"
+    " .line-numbers-rows), [class*=ln]:is(.ln, .lnt, .hljs-ln-numbers),"
+    " td:is(.gutter, .rouge-gutter, .blob-num)"
 )
 _UNSELECTABLE = "span[style*=user-select]"
 _CONTROLS = (
-    "button, noscript, svg, label[for], [aria-hidden=true], .copybtn, .copy-button, .copy-btn,"
-    " a.copy, .code-toolbar > .toolbar, [class*=language-] > span.lang"
+    "button, noscript, svg, label[for], [aria-hidden=true],"
+    " [class*=copy]:is(.copybtn, .copy-button, .copy-btn, a.copy),"
+    " .code-toolbar > div.toolbar, [class*=language-] > span[class=lang]"
 )
 _NAMED_BY_BUTTONS = (
     f"{HEADING_TAGS}, dt, summary, p, td, {TABS}, [class*=accordion], [class*=tabbed]"
@@ -51,6 +54,8 @@ _NAMED_BY_BUTTONS = (
 _ICON = re.compile(r"icon|material-symbols|copy|katex-html|^(?:toolbar|lang)$")
 _HERO = "[class*=hero], [class*=page-header]"
 _LETTERS = re.compile(r"[^\W\d]{2}")
+
+_Sizer = Callable[[Element], int]
 
 
 @dataclass(frozen=True)
@@ -71,16 +76,19 @@ def find_content(document: Document, site: Site) -> Region | None:
     # Menus are most of a page's markup, so each later query is cheaper once they have gone.
     menus = document.select("nav:not(nav nav)")
     mains = document.select("main") or document.select("div[role=main]")
+    tables = document.select("table:not(table table)")
+    likely = [*_LIKELY_MAIN, "article"] if document.select("article") else _LIKELY_MAIN
     for element in [*document.select("script"), *document.select("style")]:
         element.extract()
     for menu in menus[:MAX_CANDIDATES]:
         if is_plain_menu(menu):
             pruner.drop(menu, NAVIGATION)
 
-    main = _holder(mains, body, declared=True)
-    for selector in _LIKELY_MAIN:
+    size = cache(size_of)
+    main = _holder(mains, body, size, declared=True)
+    for selector in likely:
         outer = main or body
-        main = _holder(outer.select(selector), outer, declared=False) or main
+        main = _holder(outer.select(selector), outer, size, declared=False) or main
     if main:
         _widen(main, body)
         for element in _outside(main, body):
@@ -91,6 +99,8 @@ def find_content(document: Document, site: Site) -> Region | None:
     deep = _reaches(root, min(levels, USUAL_DEPTH))
     if deep and _reaches(root, levels):
         return None
+    for table in tables:
+        name_icons(table)
     _drop_inside(root, pruner, delimited=main is not None, deep=deep)
     return Region(root, main is not None, pruner.removed)
 
@@ -100,7 +110,6 @@ def _reaches(root: Element, levels: int) -> bool:
 
 
 def _drop_inside(root: Element, pruner: "_Pruner", delimited: bool, deep: bool) -> None:
-    name_icons(root)
     root.remove(_NOT_TEXT)
     marks = root.select(f"{_MARKS}, {_UNSELECTABLE}")
     for element in _outermost(marks) if deep else marks:
@@ -128,33 +137,36 @@ def _outermost(elements: list[Element]) -> list[Element]:
     return [e for e in elements if len(others.intersection(e.ancestors)) < MAX_NESTED]
 
 
-def _holder(landmarks: list[Element], outer: Element, declared: bool) -> Element | None:
+def _holder(
+    landmarks: list[Element], outer: Element, size: _Sizer, declared: bool
+) -> Element | None:
     """Return the largest landmark, if it holds the text of `outer`."""
     candidates = [e for e in landmarks[:MAX_CANDIDATES] if not e.closest("aside, nav, footer")]
     if not candidates:
         return None
     alone = len(candidates) == 1
-    best = candidates[0] if alone else max(candidates, key=size_of)
-    return best if _holds_content(best, outer, declared, alone) else None
+    best = candidates[0] if alone else max(candidates, key=size)
+    return best if _holds_content(best, outer, size, declared, alone) else None
 
 
-def _holds_content(inner: Element, outer: Element, declared: bool, alone: bool) -> bool:
+def _holds_content(
+    inner: Element, outer: Element, size: _Sizer, declared: bool, alone: bool
+) -> bool:
     has_title = inner.select_one("h1") is not None
     if declared and has_title and alone and inner.select_one("p, li, pre, td"):
         return True
-    size = size_of(inner)
-    if not size or (not declared and not has_title and outer.select_one("h1")):
+    if (not declared and not has_title and outer.select_one("h1")) or not size(inner):
         return False
     # The surer the markup, the less of the text it has to hold.
     share = 0.3 if declared else 0.7 if has_title and alone else 0.9
-    return size >= share * size_of(outer) or measure(inner).own > share * measure(outer).own
+    return size(inner) >= share * size(outer) or measure(inner).own > share * measure(outer).own
 
 
 def _widen(main: Element, body: Element) -> None:
     """Move in what a landmark leaves out: the title with its lead, or an article's sequel."""
     path = [main, *main.ancestors]
-    above = [e for step in path[: path.index(body)] for e in _with_text(step.previous_siblings)]
-    if above and not main.select_one("h1"):
+    if not main.select_one("h1"):
+        above = [e for step in path[: path.index(body)] for e in _with_text(step.previous_siblings)]
         for count, element in enumerate(above[:3], 1):
             if _is_hero(element):
                 for part in above[:count]:

@@ -1,12 +1,13 @@
 """From the content's HTML to Markdown."""
 
 import re
+from collections import defaultdict
 from functools import cache
 
 from turbohtml import Element, Markdown, Text
 
 from shared.pages.links import Resolver
-from shared.pages.listings import prepare_code
+from shared.pages.listings import LISTINGS, prepare_code
 from shared.pages.markdown import CODE_SPAN, HEADING_TAGS, PERMALINK_LABEL, is_code, split_lines
 from shared.pages.maths import mark_script, write_formula
 from shared.pages.suspects import TABS
@@ -17,6 +18,10 @@ _OPTIONS = Markdown(
     tables=Markdown.Tables(cell_blocks="text"),
     escaping=Markdown.Escaping(underscores=False),  # so that snake_case can be searched for
 )
+_PREPARED = f"a[href], img, table, math, sup, sub, {LISTINGS}"
+_CARDS = f"a[href]:has({HEADING_TAGS}, p)"
+_LABELS = "text, button, label, [role=tab], td [aria-hidden]"  # only a style sheet parts them
+_LEADS_NOWHERE = f"{HEADING_TAGS}, {TABS}"  # a heading's link to itself, or a tab's to its panel
 # Where Markdown's own marks would be ambiguous, the converter writes HTML. Plain text is better.
 _FALLBACK = re.compile(
     rf"(?P<keep>\\.|{CODE_SPAN}|<(?:https?://|ftp://|mailto:|tel:)[^\s<>]*+>)"
@@ -28,17 +33,23 @@ _MAY_FALL_BACK = re.compile(r"</|<br|<!|&#")
 
 def to_markdown(root: Element, resolver: Resolver) -> list[str]:
     """Convert `root`, which is changed on the way. The result is as from `split_lines`."""
-    prepare_code(root)
-    for formula in root.select("math"):
+    found: defaultdict[str, list[Element]] = defaultdict(list)
+    for element in root.select(_PREPARED):  # each query walks the whole tree, so they are few
+        found[element.tag].append(element)
+    prepare_code(found)
+    for formula in found["math"]:
         write_formula(formula)
-    for script in root.select("sup, sub"):
+    for script in (*found["sup"], *found["sub"]):
         mark_script(script)
-    prepare_tables(root.select("table"))
-    for image in root.select("img"):
+    prepare_tables([table for table in found["table"] if table.tag == "table"])
+    for image in found["img"]:
         _prepare_image(image, resolver)
-    _prepare_links(root, resolver)
-    for label in root.select("svg text, button, label, [role=tab], td [aria-hidden]"):
-        label.append(Text(" "))
+    _prepare_links([link for link in found["a"] if link.tag == "a"], resolver)
+    for element in root.select(f"{_CARDS}, {_LABELS}"):
+        if element.matches(_CARDS):
+            _open_card(element)
+        else:
+            element.append(Text(" "))
     items = split_lines(printable(root.to_markdown(_OPTIONS)))
     for number in [n for n, item in enumerate(items) if "<" in item or "&" in item]:
         if not is_code(items[number]) and _MAY_FALL_BACK.search(items[number]):
@@ -62,13 +73,13 @@ def _prepare_image(image: Element, resolver: Resolver) -> None:
         image.text = f" {alt} "
 
 
-def _prepare_links(root: Element, resolver: Resolver) -> None:
+def _prepare_links(links: list[Element], resolver: Resolver) -> None:
     target = cache(resolver.target)
-    for link in root.select("a[href]"):
-        href, label = link.attr("href") or "", link.text
-        # A heading's link to itself and a tab's to its panel lead nowhere.
-        is_idle = href.startswith("#") and link.closest(f"{HEADING_TAGS}, {TABS}")
-        attributes = link.attrs
+    for link in links:
+        href, label, attributes = link.attr("href") or "", link.text, link.attrs
+        is_idle = href.startswith("#") and link.closest(_LEADS_NOWHERE)
+        if is_idle and link.closest(TABS):
+            link.append(Text(" "))
         attributes.clear()
         if PERMALINK_LABEL.fullmatch(label) and not link.select_one("img"):
             if not label.strip():
@@ -78,8 +89,6 @@ def _prepare_links(root: Element, resolver: Resolver) -> None:
                 continue
         if not is_idle and (url := target(href)):
             attributes["href"] = url
-    for card in root.select(f"a[href]:has({HEADING_TAGS}, p)"):
-        _open_card(card)
 
 
 def _open_card(card: Element) -> None:

@@ -11,9 +11,9 @@ _PARTS = {"caption", "thead", "tbody", "tfoot", "tr", "th", "td"}
 _TICK = re.compile(r"\b(?:check|tick)\b")
 
 
-def name_icons(root: Element) -> None:
+def name_icons(table: Element) -> None:
     """Put words in place of an icon that is all that a cell has to say."""
-    for icon in root.select("td :is(svg, i, span[aria-label])"):
+    for icon in table.select("td :is(svg, i, span[aria-label])"):
         name = icon.attr("aria-label") or icon.attr("title") or ""
         if icon.tag == "svg" and (title := icon.select_one("title")):
             name = name or title.text

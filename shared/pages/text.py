@@ -6,6 +6,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uff
 _PLAIN = b"\t\n" + bytes(range(0x20, 0x7F))
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _WORD = re.compile(r"[^\W_]+")
+_ASCII_WORDS = bytes(byte if chr(byte).isalnum() else 0x20 for byte in range(256)).lower()
 
 
 def printable(text: str) -> str:
@@ -20,6 +21,8 @@ def printable(text: str) -> str:
 
 def words(text: str) -> str:
     """Reduce text to its lower-case words, for comparing."""
+    if text.isascii():  # several times quicker
+        return " ".join(text.encode().translate(_ASCII_WORDS).decode().split())
     return " ".join(_WORD.findall(text.lower()))
 
 

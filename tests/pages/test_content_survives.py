@@ -2,8 +2,9 @@
 
 import pytest
 
+from shared.pages.chrome import learn
 from shared.pages.markdown import with_heading
-from tests.pages.cleaning import TOPICS, about, page, site
+from tests.pages.cleaning import TOPICS, about, drafts, page, site
 
 URL = "https://example.com"
 ARTICLE = f"<h1>Backups</h1><p>{about('Backups')}</p>"
@@ -51,6 +52,12 @@ def test_the_end_of_an_html_page_stays(wrapper, ending):
     texts = [f"<{wrapper}><h1>{t}</h1><p>{about(t)}<p>{ending}" for t in TOPICS]
     pages = site([text.format(n) for n, text in enumerate(texts)])
     assert [len(one.body.split("\n\n")) for one in pages] == [3] * len(TOPICS)
+
+
+def test_copies_whose_links_differ_teach_the_same_in_any_order():
+    texts = [f"# {t}\n\n[Prices](/{folder}/prices)" for folder in "ab" for t in TOPICS]
+    sample = drafts(texts, "markdown")
+    assert learn(sample, None) == learn(reversed(sample), None)
 
 
 @pytest.mark.parametrize("label", ["Edit this page", "View source", "Next"])
