@@ -34,7 +34,8 @@ def identity(url: str, drop_params: Sequence[str] = ()) -> str | None:
         return None
     if not href.startswith(("http://", "https://")):
         return None
-    href = _CREDENTIALS.sub(r"\1", href)
+    if "@" in href:
+        href = _CREDENTIALS.sub(r"\1", href)
     if "%" in href:
         href = _ESCAPE.sub(_respell_escape, href)
     address, _, fragment = href.partition("#")

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Protocol, TypeVar
 
 T = TypeVar("T")
@@ -51,5 +50,7 @@ def in_parallel(store: Store, work: Callable[[T], R], items: Iterable[T]) -> lis
     """Apply `work` to every item, with as many requests in flight as suits the store."""
     if store.parallelism == 1:
         return [work(item) for item in items]
+    from concurrent.futures import ThreadPoolExecutor  # a local run starts sooner without it
+
     with ThreadPoolExecutor(store.parallelism) as pool:
         return list(pool.map(work, items))

@@ -32,6 +32,7 @@ class Resolver:
         self._folder = _join(base, ".")
         self._sibling = _join(base, "../_/")
         self._root = _join(base, "/")
+        self._targets: dict[str, str] = {}  # by address without its fragment, which many share
 
     def pages(self, hrefs: Iterable[str]) -> list[str]:
         """Resolve addresses and take off their fragments."""
@@ -53,8 +54,10 @@ class Resolver:
     def target(self, href: str) -> str:
         """Resolve an address and spell it so that it cannot break out of a Markdown link."""
         address, mark, fragment = href.rstrip().partition("#")
-        [page] = self.pages([address + mark])  # without the fragment, the cache knows most
-        return page and _BREAKS_MARKDOWN.sub(_quote, page + mark + fragment)
+        if (page := self._targets.get(address + mark)) is None:
+            [page] = self.pages([address + mark])
+            page = self._targets[address + mark] = _BREAKS_MARKDOWN.sub(_quote, page)
+        return page and page + mark + _BREAKS_MARKDOWN.sub(_quote, fragment)
 
     def followable(self, hrefs: Iterable[str]) -> tuple[str, ...]:
         away = [href for href in dict.fromkeys(hrefs) if href and href[0] != "#"]

@@ -125,7 +125,7 @@ def _drop_inside(root: Element, pruner: "_Pruner", delimited: bool, deep: bool) 
         judged = set(_outermost([element for element, _ in found]))
         found = [suspect for suspect in found if suspect[0] in judged]
     # All are judged before any goes, so that their order does not matter.
-    chrome = [(e, kind) for e, kind in found if is_chrome(e, kind, page(), delimited)]
+    chrome = [(e, kind) for e, kind in found if is_chrome(e, kind, page, delimited)]
     for element, kind in chrome:
         if root in element.ancestors:
             pruner.drop(element, kind)

@@ -15,12 +15,12 @@ _PERMUTATIONS = 128
 _SHINGLE_WORDS = 3
 _BAND_BYTES = 16  # 16 bands of 8 values find 99% of the pairs that are 0.85 alike
 _VALUES = struct.Struct(f"<{_PERMUTATIONS}H")
-_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+")
+_WORD = r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+"  # slow to compile
 
 
 def minhash(body: str) -> str:
     """Return a text's signature, with 16 bits of each value so that it stays small to store."""
-    words = _WORD.findall(visible_text(body).casefold()) or [body]
+    words = re.findall(_WORD, visible_text(body).casefold()) or [body]
     starts = range(max(1, len(words) - _SHINGLE_WORDS + 1))
     sketch = RMinHash(num_perm=_PERMUTATIONS, seed=1)
     sketch.update([" ".join(words[start : start + _SHINGLE_WORDS]) for start in starts])

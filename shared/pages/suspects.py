@@ -5,6 +5,7 @@ A tag, a role or a class name is only a suspicion: `sidebar` also names a box in
 """
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -45,6 +46,7 @@ _KIND_BY_LANDMARK = {
     **dict.fromkeys(["menu", "menubar", "toolbar"], MENU),
 }
 _LANDMARKS = "nav, header, footer, aside, dialog, form, search, [role]"
+_TRANSLATION = "a[hreflang] + a[hreflang]"  # such links say what they are, in any language
 _NAMED = ":is(div, section, ul, ol, table, p, address, details):is([class], [id])"
 _NAMED_INLINE = "a[class*=skip], span:is(.sr-only, .visually-hidden, .screen-reader-text)"
 _NAME_WORD = re.compile(r"(?<![a-z\d])[a-z]+|[A-Z][a-z]+|[A-Z]+")
@@ -79,12 +81,12 @@ def _printed(text: str) -> int:
 
 def suspects(root: Element) -> list[tuple[Element, str]]:
     """Return each suspect below `root`, with the kind of chrome that it may be."""
-    found = [(element, _landmark_kind(element)) for element in root.select(_LANDMARKS)]
+    marked = root.select(f"{_LANDMARKS}, {_TRANSLATION}")
+    found = [(element, _landmark_kind(element)) for element in marked]
     found += [
         (element, _name_kind(element)) for element in root.select(f"{_NAMED}, {_NAMED_INLINE}")
     ]
-    # Links to a page's translations say so, in any language.
-    switchers = root.select("a[hreflang] + a[hreflang]")
+    switchers = [element for element in marked if element.matches(_TRANSLATION)]
     found += [(link.parent, NAVIGATION) for link in switchers if isinstance(link.parent, Element)]
     return [suspect for suspect in dict.fromkeys(found) if suspect[1]][:MAX_SUSPECTS]
 
@@ -127,7 +129,8 @@ def is_plain_menu(nav: Element) -> bool:
     return not (_follows(nav, HEADING_TAGS) or nav.select_one("h1, pre, main, article, [role=tab]"))
 
 
-def is_chrome(element: Element, kind: str, page: Size, delimited: bool) -> bool:
+def is_chrome(element: Element, kind: str, page: Callable[[], Size], delimited: bool) -> bool:
+    """Judge a suspect. Measuring the `page` takes long, so it is left until it is needed."""
     if element.closest("pre, code") or element.select_one("pre"):
         return False
     if (element.tag == "span" and element.closest("td, th")) or (delimited and _is_tabs(element)):
@@ -155,7 +158,7 @@ def is_chrome(element: Element, kind: str, page: Size, delimited: bool) -> bool:
         return element.tag != "table" and (
             mostly_links or (kind == FURNITURE and size.own < 2 * SHORT_CHARS)
         )
-    return mostly_links or short or size.own < 0.5 * page.own or element.matches("footer, aside")
+    return mostly_links or short or size.own < 0.5 * page().own or element.matches("footer, aside")
 
 
 def _is_tabs(element: Element) -> bool:
@@ -180,23 +183,25 @@ def _is_worded_as_chrome(element: Element) -> bool:
     return (line.stamp or line.notice) and not element.select_one("h1, h2")
 
 
-def _is_the_content(element: Element, size: Size, page: Size, delimited: bool) -> bool:
+def _is_the_content(
+    element: Element, size: Size, page: Callable[[], Size], delimited: bool
+) -> bool:
     if any(not _links_home(title) for title in element.select("h1")[:3]):
         return True
     if element.matches("footer, aside, header > *"):
         return False
-    if size.total == page.total and element.select_one(HEADING_TAGS):
+    if element.select_one(HEADING_TAGS) and size.total == page().total:
         return True  # a wrapper of the whole page
-    if size.own > max(SHORT_CHARS, page.own * 0.5) and element.tag != "nav":
+    if size.own > SHORT_CHARS and element.tag != "nav" and size.own > page().own * 0.5:
         return True
     # A landing page: its list of links is all that stands under its title.
     return (
-        size.total > page.total * 0.5
-        and _follows(element, HEADING_TAGS if delimited else "h1")
+        _follows(element, HEADING_TAGS if delimited else "h1")
         and all(
             not e.text.strip() or (isinstance(e, Element) and e.matches("footer, nav"))
             for e in islice(element.next_siblings, 9)
         )
+        and size.total > page().total * 0.5
     )
 
 
