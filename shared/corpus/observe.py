@@ -142,6 +142,8 @@ def _screen_again(page: Page, draft: Draft, chrome: Chrome) -> Rejection | Doubt
     if not draft.delimited:  # cleaning spares a repeated last sentence, which may be content
         end = lines[-_FOOTER_LINES:]
         lines[-_FOOTER_LINES:] = [text for text in end if not _is_stock_sentence(text, chrome)]
+    if not draft.doubtful and "\n".join(lines) == draft.body:
+        return None  # the first look saw just this
     return screen(page.title, lines, draft.signs, draft.kept)
 
 

@@ -22,7 +22,7 @@ from shared.pages.tidy import tidy
 from shared.pages.titles import choose_title
 from shared.settings import Site
 
-CLEANER_VERSION = 4  # raise it with any change that can alter a page's output
+CLEANER_VERSION = 1  # raise it with any change that can alter a page's output
 
 MAX_ELEMENTS = 1_000_000
 MAX_LINK_CHARS = 50_000_000  # in all of a page's links, once they are absolute
@@ -98,6 +98,7 @@ def _extract(record: Record, site: Site, crawling: bool) -> Draft | Rejection:
         delimited=page.delimited,
         kept=tuple(sorted(kept)),
         signs=signs,
+        doubtful=verdict is not None,
     )
 
 

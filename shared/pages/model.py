@@ -57,6 +57,7 @@ class Draft:
     delimited: bool = False  # the page's own markup said where its content starts and ends
     kept: tuple[str, ...] = ()  # the words of each line that a keep selector protects
     signs: Signs = Signs()
+    doubtful: bool = False  # as it stands; stage 2 has the last word
 
 
 @dataclass(frozen=True)

@@ -140,7 +140,8 @@ def _is_pager(parts: list[tuple[str, str]], in_table: bool) -> bool:
 def _destination(targets: list[str], plain: str) -> int:
     if not 0 < len(targets) < 3 or _PAGE_TOOL.search(plain):
         return 0
-    return _key(" ".join([target.rpartition("#")[2] for target in targets]) + ")")
+    # Without the host, which differs when a page is served with and without "www".
+    return _key(" ".join([each.rpartition("#")[2].split("/", 3)[-1] for each in targets]) + ")")
 
 
 def _is_notice(plain: str) -> bool:

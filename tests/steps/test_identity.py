@@ -34,6 +34,16 @@ def test_one_text_at_several_addresses_is_one_document(corpus, urls, chosen):
     assert (report.fetched, report.added, report.duplicates) == (4, 1, 3)
 
 
+def test_a_www_copy_loses_the_same_footer_and_so_is_a_duplicate(corpus):
+    def record(url, name):
+        return {"url": url, "markdown": f"# {name}\n\nAll about {name}.\n\n[Legal](/l) [Terms](/t)"}
+
+    records = [record(f"{BASE}/{name}", name) for name in ("otters", "voles", "newts", "eels")]
+    report = corpus.ingest([*records, record("https://www.example.com/eels", "eels")])
+    assert (report.added, report.duplicates) == (4, 1)
+    assert "Terms" not in corpus.texts()["/eels"]
+
+
 def test_tracking_and_configured_parameters_do_not_make_a_page(corpus):
     corpus.configure(drop_params=["sort*"])
     one, two = "The first item.", "The second item."
