@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from shared.corpus.manifest import GOOD, Entries, Entry, Outcome
+from shared.corpus.manifest import GOOD, STORED, Entries, Entry, Outcome
 from shared.pages.similar import Neighbours
 
 
@@ -45,7 +45,9 @@ def elect(before: Entries, entries: Entries, *, near: bool = False) -> Entries:
 def _document(entry: Entry) -> Entry:
     if entry.outcome not in GOOD:
         return replace(entry, published=True)
-    return replace(entry, published=True, outcome=Outcome.PAGE, reason="stored", stands_for="")
+    if entry.published and (entry.outcome, entry.reason) == (Outcome.PAGE, STORED):
+        return entry  # most are, and a copy of each would double the memory
+    return replace(entry, published=True, outcome=Outcome.PAGE, reason=STORED, stands_for="")
 
 
 def _duplicate(entry: Entry, holder: str, relation: str) -> Entry:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from shared.corpus.manifest import INCONCLUSIVE, STRIKING, Entry, Outcome
+from shared.corpus.manifest import INCONCLUSIVE, STORED, STRIKING, Entry, Outcome
 from shared.corpus.receipt import Observation
 from shared.discovery.lead import Lead
 
@@ -66,7 +66,7 @@ class Evidence:
 
 def weigh(entry: Entry, seen: Observation, *, recipe: str, grace_runs: int) -> Entry:
     """Return an entry as one observation leaves it. Without a version, it has no document."""
-    entry = replace(entry, outcome=seen.outcome, reason=seen.reason)
+    entry = replace(entry, outcome=seen.outcome, reason=seen.reason or STORED)
     if seen.outcome in INCONCLUSIVE:
         # The last good text stays, and the runs that saw it gone are no longer in a row.
         return replace(entry, strikes=0, source=entry.source if entry.version else seen.source)

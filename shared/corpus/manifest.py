@@ -32,6 +32,7 @@ class Outcome(StrEnum):
     QUEUED = "queued"  # left for a later run
 
 
+STORED = "stored"  # the reason of a page that has its document
 GOOD = (Outcome.PAGE, Outcome.DUPLICATE)
 STRIKING = (Outcome.GONE, Outcome.REDIRECT)  # evidence that counts toward removal
 INCONCLUSIVE = (Outcome.REJECTED, Outcome.FAILED)

@@ -1,6 +1,7 @@
 """Reading a run's receipts and frontier into the evidence that reconcile weighs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 
 from shared.corpus.evidence import Evidence, Sightings
@@ -30,7 +31,7 @@ def gather_evidence(context: Context, before: Manifest, loose: Sightings) -> Evi
     receipts = [file.receipt for file in run_files(context)]
     seen = Sightings()
     for _, wave in groupby(receipts, lambda key: key.rpartition("/")[0]):
-        seen.add_wave(each for key in wave for each in _observations(context, key))
+        seen.add_wave(each for key in wave for each in _observations(context, key, before))
     unread = sum(_note_problems(context, key) for key in receipts)
 
     leads = load_leads(context).leads if report.action == "crawl" else _refused(context, before)
@@ -67,11 +68,14 @@ def gather_evidence(context: Context, before: Manifest, loose: Sightings) -> Evi
     )
 
 
-def _observations(context: Context, receipt: str) -> Iterator[Observation]:
+def _observations(context: Context, receipt: str, before: Manifest) -> Iterator[Observation]:
     replaying = context.run.report.action == "reprocess"
     for seen in read_observations(context.store, receipt):
         if seen.code != Code.NO_TWIN and not (replaying and seen.outcome is Outcome.REDIRECT):
-            yield seen
+            # An unchanged page shares its strings with the manifest, which halves what it takes.
+            entry = before.entries.get(seen.url)
+            is_same = entry and entry.version == seen.version
+            yield replace(seen, url=entry.url, version=entry.version) if entry and is_same else seen
 
 
 def _note_problems(context: Context, key: str) -> int:
