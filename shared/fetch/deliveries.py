@@ -31,6 +31,7 @@ _MAX_LEADING_BAD_ROWS = 1000
 
 _URL_COLUMNS = {"url", "input", "input_url", "input.url", "final_url"}
 _OUTCOME_COLUMNS = {*PAGE_FIELDS, "error", "error_code", "warning_code"}
+_BARE_CR = "its lines end in a bare CR; save it with LF or CRLF"
 _OTHER_FILES = {
     (b"%PDF",): "it is a PDF file",
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "it is a zip archive or a workbook; unpack or export it",
@@ -110,6 +111,8 @@ def _rows(head: bytes, chunks: Iterator[bytes]) -> Rows:
             raise NotADelivery(cause)
     if head[257:262] == b"ustar":
         raise NotADelivery("it is a tar archive; unpack it")
+    if head.startswith(b"{") and b"}\r{" in head and b"\n" not in head:
+        raise NotADelivery(_BARE_CR)
     if _JSON.match(head):
         return json_rows(chunks)
     for header in _headers(head):
@@ -134,7 +137,7 @@ def _headers(head: bytes) -> Iterator[Header]:
                 columns.pop()
             if len(columns) > 1 or columns == ["url"]:
                 if b"\r" in line.rstrip(b"\r"):
-                    raise NotADelivery("its lines end in a bare CR; save it with LF or CRLF")
+                    raise NotADelivery(_BARE_CR)
                 yield Header(number, delimiter, columns)
 
 

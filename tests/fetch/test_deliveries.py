@@ -262,3 +262,9 @@ def test_a_file_that_is_no_delivery_is_refused_before_anything_is_yielded(data, 
 
     with pytest.raises(NotADelivery, match=cause):
         next(records)
+
+
+def test_ndjson_with_bare_carriage_returns_is_refused_with_the_cause():
+    line = b'{"url": "https://example.com/", "markdown": "Hi"}\r'
+    with pytest.raises(NotADelivery, match="bare CR"):
+        next(read_records(io.BytesIO(line * 2)))
