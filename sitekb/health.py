@@ -12,12 +12,11 @@ from shared.corpus.manifest import Entry, Manifest, load_manifest
 from shared.corpus.owed import is_owed, load_synced, owed_token
 from shared.corpus.pause import paused_because
 from shared.corpus.reports import Alert, Report, recent_reports
-from shared.corpus.rows import load
 from shared.corpus.store import Store
 from shared.errors import SitekbError
 from shared.index.keyword import KeywordIndex
 from shared.settings import Site
-from shared.steps.lock import Lock, holder
+from shared.steps.lock import holder, read_lock
 from shared.steps.schedule import is_overdue
 from shared.steps.services import Services
 
@@ -124,7 +123,7 @@ def _is_sync_owed(services: Services, site: str) -> bool:
 
 def _lock_holder(services: Services, site: str) -> tuple[str | None, str | None]:
     """Return the id of the run in progress, or that of a dead run that left its lock behind."""
-    if not (lock := load(services.store, SiteKeys(site).lock, Lock)):
+    if not (lock := read_lock(services.store, site)):
         return None, None
     try:
         with services.exclusively(site):

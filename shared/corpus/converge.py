@@ -23,7 +23,6 @@ class Repair:
 
     key: str
     found: Tags
-    url: str = ""
     version: Version | None = None
 
 
@@ -40,7 +39,7 @@ def find_repairs(store: Store, manifest: Manifest) -> list[Repair]:
     for url, version in manifest.documents():
         found = take(key := keys.document(url))
         if found != (version.document_tag, version.sidecar_tag):
-            repairs.append(Repair(key, found, url, version))
+            repairs.append(Repair(key, found, version))
 
     others = _document_keys(tags)
     named = set(map(keys.document, manifest.entries)) if others else set()

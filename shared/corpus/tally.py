@@ -4,17 +4,17 @@ from collections import Counter
 
 from shared.corpus.evidence import Evidence
 from shared.corpus.manifest import INCONCLUSIVE, Entries, Outcome
-from shared.corpus.plan import changes
+from shared.corpus.plan import Change
 from shared.corpus.reports import Report
 from shared.discovery.frontier import differs, escalation
 from shared.prices import embedding_usd, fetching_usd
 from shared.settings import Site
 
 
-def count_changes(report: Report, before: Entries, after: Entries) -> None:
+def count_changes(report: Report, changes: list[Change], after: Entries) -> None:
     actions: Counter[str] = Counter()
     written_bytes = 0
-    for change in changes(before, after):
+    for change in changes:
         actions[change.action] += 1
         if change.after and (version := after[change.url].version):
             written_bytes += version.size_bytes

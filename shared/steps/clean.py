@@ -10,7 +10,7 @@ from shared.corpus.receipt import read_observations, read_receipt
 from shared.pages import chrome
 from shared.pages.model import Draft
 from shared.steps.crawl import refetch
-from shared.steps.files import loose_files, normalize_missing, normalizer_for, wave_files
+from shared.steps.files import loose_files, normalize_missing, normalizer_for, run_files, wave_files
 from shared.steps.run import Context, Phase
 from shared.urls import short_hash
 
@@ -63,14 +63,6 @@ def settle(context: Context) -> None:
             if context.out_of_time():
                 return
     context.run.enter(Phase.COMMIT)
-
-
-def run_files(context: Context) -> list[File]:
-    """Return the run's files that have receipts."""
-    run = context.run
-    written = set(context.store.keys(run.keys.receipts))
-    waves = sorted({int(key.removeprefix(run.keys.receipts).partition("/")[0]) for key in written})
-    return [file for wave in waves for file in wave_files(context, wave) if file.receipt in written]
 
 
 def _drafts(context: Context, sample: dict[str, list[File]]) -> Iterator[Draft]:

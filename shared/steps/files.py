@@ -53,6 +53,14 @@ def wave_files(context: Context, wave: int) -> list[File]:
     return [run_file(run, wave, key) for key in sorted(keys)]
 
 
+def run_files(context: Context) -> list[File]:
+    """Return the run's files that have receipts."""
+    run = context.run
+    written = set(context.store.keys(run.keys.receipts))
+    waves = sorted({int(key.removeprefix(run.keys.receipts).partition("/")[0]) for key in written})
+    return [file for wave in waves for file in wave_files(context, wave) if file.receipt in written]
+
+
 def loose_file(store: Store, site: str, key: str) -> File | None:
     """Name a loose file's receipt after its content, so that only new content is read again."""
     if (stream := store.open(key)) is None:

@@ -12,8 +12,12 @@ class Lock(rows.Stored):
     owner: str  # the execution
 
 
+def read_lock(store: Store, site: str) -> Lock | None:
+    return rows.load(store, SiteKeys(site).lock, Lock)
+
+
 def holder(store: Store, site: str) -> str | None:
-    lock = rows.load(store, SiteKeys(site).lock, Lock)
+    lock = read_lock(store, site)
     return lock.run_id if lock else None
 
 

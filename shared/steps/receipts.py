@@ -10,8 +10,7 @@ from shared.corpus.manifest import STRIKING, Manifest, Outcome
 from shared.corpus.receipt import Observation, read_observations, read_receipt
 from shared.discovery.lead import Lead
 from shared.fetch.record import Code
-from shared.steps.clean import run_files
-from shared.steps.files import can_reprocess, load_leads
+from shared.steps.files import can_reprocess, load_leads, run_files
 from shared.steps.run import Context
 
 

@@ -45,8 +45,9 @@ def commit(context: Context) -> None:
         return
     context.services.on_progress("Reconciling", 0, 0)
     after = ACTIONS[run.report.action].decide(context, before)
-    tally.count_changes(run.report, before.entries, after.entries)
-    store.put(run.keys.changes, rows.pack(plan.changes(before.entries, after.entries)))
+    changes = list(plan.changes(before.entries, after.entries))
+    tally.count_changes(run.report, changes, after.entries)
+    store.put(run.keys.changes, rows.pack(changes))
     if run.report.dry_run:
         run.enter(Phase.FINISH)
         return

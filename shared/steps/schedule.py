@@ -4,24 +4,22 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice, pairwise
 
-from shared.corpus.layout import SiteKeys, new_run_id, run_time
+from shared.corpus.layout import new_run_id, run_time
 from shared.corpus.manifest import load_manifest
 from shared.corpus.pause import paused_because
 from shared.corpus.reports import Report, recent_reports
-from shared.corpus.rows import load
 from shared.corpus.store import Store
 from shared.errors import SitekbError
 from shared.settings import Site
-from shared.steps.lock import Lock
+from shared.steps.lock import read_lock
 from shared.steps.request import Request
 from shared.steps.services import Services
 from shared.urls import short_hash
 
 LONG_STALE = timedelta(days=21)
 
-_SLACK = timedelta(
-    minutes=30
-)  # or an hourly check would make every run an hour later than the last
+# Without it, an hourly check would make every run an hour later than the last.
+_SLACK = timedelta(minutes=30)
 _WEEK = timedelta(days=7)
 _REPORTS_READ = 30
 
@@ -46,7 +44,7 @@ def due_requests(services: Services, now: datetime, *, hourly: bool) -> list[Req
 
     def is_busy(site: Site) -> bool:
         try:
-            lock = load(store, SiteKeys(site.name).lock, Lock)
+            lock = read_lock(store, site.name)
         except SitekbError:
             return False  # its own run reports that, and the other sites go on
         return lock is not None and services.is_running(lock.owner)
