@@ -13,14 +13,14 @@ from botocore.awsrequest import AWSPreparedRequest, AWSResponse
 from botocore.config import Config as ClientConfig
 
 from benchmarks.scale import record
-from shared.corpus.layout import RunKeys, new_run_id
-from shared.corpus.s3 import S3Store
 from shared.index.base import Job, Listed
-from shared.settings import Config
-from shared.steps.landed import normalize_landed
-from shared.steps.request import Request
-from shared.steps.services import Services
-from shared.steps.workflow import run_here
+from shared.run.on_landed import normalize_landed
+from shared.run.request import Request
+from shared.run.services import Services
+from shared.run.workflow import run_here
+from shared.site.settings import Config
+from shared.store.keys import RunKeys, new_run_id
+from shared.store.s3 import S3Store
 
 PAGES = 2000
 LATENCY_SECONDS = 0.02

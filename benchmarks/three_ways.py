@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
-from shared.corpus.folder import FolderStore
+from shared.store.folder import FolderStore
 from tests.stack.rig import TOKEN, Stack
 from tests.standins.brightdata import BrightDataStandIn
 

@@ -1,4 +1,4 @@
-"""The state machine's first half: lock, survey, fetch in waves, and learn the site's chrome."""
+"""The state machine's first half: lock, survey, fetch in waves, and learn the boilerplate."""
 
 from typing import Any
 

@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, BaseModel
 
 from handlers.environment import environment
 from handlers.observability import emit, logger
-from shared.steps.schedule import check_freshness, due_requests
+from shared.run.schedule import check_freshness, due_requests
 
 
 class Tick(BaseModel):

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import boto3
 
-from shared.config import load_config
-from shared.settings import Config
-from shared.steps.executions import start_execution
-from shared.steps.hosted import CLIENTS, Stack, hosted_services, read_secret
-from shared.steps.request import Request
-from shared.steps.services import Services, local_services
-from shared.steps.workflow import run_here
+from shared.run.request import Request
+from shared.run.services import Services, local_services
+from shared.run.workflow import run_here
+from shared.runtime.aws import CLIENTS, Stack, hosted_services, read_secret
+from shared.runtime.executions import start_execution
+from shared.site.config import load_config
+from shared.site.settings import Config
 
 _MAX_SUBJECT_CHARS = 99
 

@@ -9,7 +9,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from handlers.environment import environment
 from handlers.observability import emit, logger
-from shared.steps.landed import normalize_landed
+from shared.run.on_landed import normalize_landed
 
 
 @logger.inject_lambda_context(clear_state=True)

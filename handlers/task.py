@@ -8,13 +8,13 @@ from handlers.environment import environment
 from handlers.observability import announce, logger
 from shared.corpus.reports import Report
 from shared.errors import SitekbError
-from shared.steps.request import Request
-from shared.steps.workflow import Execution, Step, abort, advance
+from shared.run.request import Request
+from shared.run.workflow import Execution, Step, abort, advance
 
 _MAX_MESSAGE_CHARS = 1000
 
 
-class Failure(BaseModel):
+class CaughtError(BaseModel):
     Error: str = ""
     Cause: str = ""
 
@@ -23,7 +23,7 @@ class Task(BaseModel):
     request: Request
     execution: str
     started: AwareDatetime
-    failure: Failure | None = None  # what the state machine caught
+    failure: CaughtError | None = None  # what the state machine caught
 
 
 def serve(event: dict[str, Any], *, crawl_only: bool) -> dict[str, Any]:

@@ -6,16 +6,16 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shared.config import load_config
-from shared.corpus.layout import SITES, SiteKeys, is_document_key
 from shared.corpus.reports import Report, recent_reports
-from shared.corpus.store import Store
 from shared.errors import SettingsError, SitekbError
 from shared.index.base import Index
-from shared.settings import Config
-from shared.steps.request import Request
-from shared.steps.services import Services, local_services
-from shared.steps.workflow import run_here
+from shared.run.request import Request
+from shared.run.services import Services, local_services
+from shared.run.workflow import run_here
+from shared.site.config import load_config
+from shared.site.settings import Config
+from shared.store.base import Store
+from shared.store.keys import SITES, SiteKeys, is_document_key
 from sitekb.options import DEFAULT_CONFIG, DEFAULT_DATA
 from sitekb.output import progress
 

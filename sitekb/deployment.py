@@ -11,24 +11,24 @@ import boto3
 from botocore.exceptions import ClientError
 from pydantic.alias_generators import to_snake
 
-from shared.corpus.layout import SiteKeys, new_run_id
 from shared.corpus.reports import Report
-from shared.corpus.rows import load
 from shared.errors import SettingsError
-from shared.steps.executions import start_execution
-from shared.steps.hosted import CLIENTS, Stack, hosted_services, read_secret
-from shared.steps.request import Request, settings_for
-from shared.steps.run import Phase, load_run
-from shared.steps.services import Services
+from shared.run.request import Request, settings_for
+from shared.run.services import Services
+from shared.run.state import Phase, load_run
+from shared.runtime.aws import CLIENTS, Stack, hosted_services, read_secret
+from shared.runtime.executions import start_execution
+from shared.store.codec import load
+from shared.store.keys import SiteKeys, new_run_id
 from sitekb.output import warn
 
 _MAX_FOLLOW_SECONDS = 3
 _ACTIVITIES = {
     Phase.SURVEY: "Reading robots.txt and sitemaps",
     Phase.FETCH: "Fetching wave {wave}",
-    Phase.COLLECT: "Normalizing wave {wave}",
-    Phase.SETTLE: "Cleaning",
-    Phase.CONVERGE: "Writing documents",
+    Phase.AWAIT_RECEIPTS: "Normalizing wave {wave}",
+    Phase.RECLEAN: "Cleaning",
+    Phase.APPLY: "Writing documents",
     Phase.SYNC: "Waiting for the Knowledge Base",
     Phase.VERIFY: "Indexing",
     Phase.EVALUATE: "Evaluating",
@@ -80,7 +80,7 @@ class Deployment:
         client = self.session.client("stepfunctions", config=CLIENTS)
         request = request.model_copy(update={"run_id": run_id})
         arn = start_execution(client, self.stack.state_machine_arn, request)
-        with _going_on_without_us(arn):
+        with _detach_on_interrupt(arn):
             while (execution := client.describe_execution(executionArn=arn))["status"] == "RUNNING":
                 run = load_run(services.store, request.site, run_id)
                 if run and run.phase in _ACTIVITIES:
@@ -92,7 +92,7 @@ class Deployment:
 
 
 @contextmanager
-def _going_on_without_us(arn: str) -> Iterator[None]:
+def _detach_on_interrupt(arn: str) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:

@@ -7,18 +7,18 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Literal
 
-from shared.corpus.layout import SiteKeys, is_document_key
 from shared.corpus.manifest import Entry, Manifest, load_manifest
-from shared.corpus.owed import is_owed, load_synced, owed_token
 from shared.corpus.pause import paused_because
 from shared.corpus.reports import Alert, Report, recent_reports
-from shared.corpus.store import Store
+from shared.corpus.sync_state import is_owed, load_synced, owed_token
 from shared.errors import SitekbError
 from shared.index.keyword import KeywordIndex
-from shared.settings import Site
-from shared.steps.lock import holder, read_lock
-from shared.steps.schedule import is_overdue
-from shared.steps.services import Services
+from shared.run.lock import holder, read_lock
+from shared.run.schedule import is_overdue
+from shared.run.services import Services
+from shared.site.settings import Site
+from shared.store.base import Store
+from shared.store.keys import SiteKeys, is_document_key
 
 RUNS_READ = 40
 
@@ -26,7 +26,7 @@ Level = Literal["bad", "warn", "info"]
 
 
 @dataclass(frozen=True)
-class Standing:
+class SiteHealth:
     site: Site
     state: Literal["ok", "never run", "lost", "unreadable"] = "ok"
     error: str = ""  # why the state is unreadable
@@ -60,15 +60,15 @@ class Concern:
     text: str
 
 
-def read_standing(services: Services, name: str) -> Standing:
+def read_health(services: Services, name: str) -> SiteHealth:
     """Read a site's state. Damage is reported in the result, so that it hides no other site."""
     try:
-        return _read_standing(services, name)
+        return _read_health(services, name)
     except SitekbError as error:
-        return Standing(Site.model_construct(name=name), "unreadable", str(error))
+        return SiteHealth(Site.model_construct(name=name), "unreadable", str(error))
 
 
-def _read_standing(services: Services, name: str) -> Standing:
+def _read_health(services: Services, name: str) -> SiteHealth:
     store = services.store
     manifest = load_manifest(store, name)
     remembered = manifest.header.site if manifest else Site.model_construct(name=name)
@@ -78,7 +78,7 @@ def _read_standing(services: Services, name: str) -> Standing:
     paused = paused_because(store, name)
     is_scheduled = name in services.config().sites and bool(site.every or services.hosted)
     running, killed = _lock_holder(services, name)
-    standing = Standing(
+    health = SiteHealth(
         site,
         runs=runs,
         sync_owed=_is_sync_owed(services, name),
@@ -89,9 +89,9 @@ def _read_standing(services: Services, name: str) -> Standing:
     )
     if manifest is None:
         pages = _documents(store, name)
-        return replace(standing, state="lost" if pages else "never run", pages=pages)
+        return replace(health, state="lost" if pages else "never run", pages=pages)
     return replace(
-        standing,
+        health,
         pages=sum(1 for _ in manifest.documents()),
         entries=list(manifest.entries.values()),
         refused=refusals(store, manifest),
@@ -136,59 +136,59 @@ def _lock_holder(services: Services, site: str) -> tuple[str | None, str | None]
     return None, lock.run_id if holder(services.store, site) == lock.run_id else None
 
 
-def concerns(standing: Standing, flags: str = "") -> list[Concern]:
+def concerns(health: SiteHealth, flags: str = "") -> list[Concern]:
     """List what an operator should know, the worst first. `flags` go on suggested commands."""
-    found = [*_faults(standing), *_warnings(standing), *_notes(standing)]
-    command = re.compile(rf"sitekb (\w+|ingest FILE --site) {re.escape(standing.site.name)}")
+    found = [*_faults(health), *_warnings(health), *_notes(health)]
+    command = re.compile(rf"sitekb (\w+|ingest FILE --site) {re.escape(health.site.name)}")
     return [replace(c, text=command.sub(lambda match: match[0] + flags, c.text)) for c in found]
 
 
-def _faults(standing: Standing) -> Iterator[Concern]:
-    name = standing.site.name
-    if standing.state == "unreadable":
-        yield Concern("bad", "unreadable", standing.error)
-    if standing.state == "lost":
+def _faults(health: SiteHealth) -> Iterator[Concern]:
+    name = health.site.name
+    if health.state == "unreadable":
+        yield Concern("bad", "unreadable", health.error)
+    if health.state == "lost":
         text = f"Its state is lost. `sitekb sync {name}` or any run recovers it from the documents."
         yield Concern("bad", "state lost", text)
-    if standing.killed:
-        text = f"Run {standing.killed} was stopped before it ended. The next run repairs that."
+    if health.killed:
+        text = f"Run {health.killed} was stopped before it ended. The next run repairs that."
         yield Concern("bad", "interrupted", text)
     # A later sync or approval says nothing of whether the site can be fetched.
-    refreshes = [run for run in standing.runs if run.action in ("crawl", "ingest")]
+    refreshes = [run for run in health.runs if run.action in ("crawl", "ingest")]
     if text := _alert(refreshes, "RunsFailed"):
         yield Concern("bad", "failed", text)
-    if held := standing.held:
+    if held := health.held:
         text = f"Removing {count(held, 'page')} needs approval: `sitekb approve {name}`."
         yield Concern("bad", "held", text)
     if text := _alert(refreshes, "BudgetReached"):
         yield Concern("bad", "over budget", text)
-    if text := _alert([run for run in standing.runs if run.sync == "ok"], "EvaluationsFailed"):
+    if text := _alert([run for run in health.runs if run.sync == "ok"], "EvaluationsFailed"):
         yield Concern("bad", "poor answers", text)
 
 
-def _warnings(standing: Standing) -> Iterator[Concern]:
-    name = standing.site.name
-    if standing.sync_owed and not standing.running:
-        cause = _alert([run for run in standing.runs if run.sync != "not needed"], "SyncsFailed")
+def _warnings(health: SiteHealth) -> Iterator[Concern]:
+    name = health.site.name
+    if health.sync_owed and not health.running:
+        cause = _alert([run for run in health.runs if run.sync != "not needed"], "SyncsFailed")
         text = f"{cause or 'The index is behind the documents.'} Now: `sitekb sync {name}`."
         yield Concern("warn", "sync owed", text)
-    if standing.overdue:
+    if health.overdue:
         yield Concern("warn", "overdue", "It has missed two refreshes.")
-    if refused := len(standing.refused):
+    if refused := len(health.refused):
         yield Concern("warn", "refused", f"The index refused {count(refused, 'document')}.")
-    if stale := len(standing.stale):
+    if stale := len(health.stale):
         text = f"{count(stale, 'page')} could not be refreshed; the last good text stays."
         yield Concern("warn", "stale", text)
 
 
-def _notes(standing: Standing) -> Iterator[Concern]:
-    name = standing.site.name
-    if standing.running:
-        yield Concern("info", "running", f"Run {standing.running} is in progress.")
-    if standing.paused:
-        yield Concern("info", "paused", f"Paused ({standing.paused}) until `sitekb resume {name}`.")
-    if standing.state == "never run" and not standing.running:
-        start = f"run {name}" if standing.site.seeds else f"ingest FILE --site {name}"
+def _notes(health: SiteHealth) -> Iterator[Concern]:
+    name = health.site.name
+    if health.running:
+        yield Concern("info", "running", f"Run {health.running} is in progress.")
+    if health.paused:
+        yield Concern("info", "paused", f"Paused ({health.paused}) until `sitekb resume {name}`.")
+    if health.state == "never run" and not health.running:
+        start = f"run {name}" if health.site.seeds else f"ingest FILE --site {name}"
         yield Concern("info", "never run", f"Start it with `sitekb {start}`.")
 
 

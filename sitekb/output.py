@@ -17,7 +17,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u20
 OnProgress = Callable[[str, int, int], None]
 
 
-def printable(text: str) -> str:
+def terminal_safe(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", text)
 
 
@@ -26,7 +26,7 @@ def one_line(text: str) -> str:
 
 
 def say(text: str = "", *, color: str | None = None, bold: bool = False, err: bool = False) -> None:
-    typer.secho(printable(text), fg=color, bold=bold or None, err=err)
+    typer.secho(terminal_safe(text), fg=color, bold=bold or None, err=err)
 
 
 def warn(text: str) -> None:

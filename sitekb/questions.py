@@ -3,11 +3,11 @@
 from dataclasses import replace
 from datetime import date
 
+from shared.corpus.document import MAX_SECTION_CHARS
 from shared.index.base import Hit, Query
 from shared.index.terms import terms
-from shared.pages.document import MAX_SECTION_CHARS
 from sitekb.corpus import Corpus
-from sitekb.output import one_line, printable, warn
+from sitekb.output import one_line, terminal_safe, warn
 
 
 def filtered(
@@ -19,7 +19,7 @@ def filtered(
     return replace(
         query,
         site=site or None,
-        section=printable(section or "").strip("/")[:MAX_SECTION_CHARS] or None,
+        section=terminal_safe(section or "").strip("/")[:MAX_SECTION_CHARS] or None,
         changed_since=int(f"{since:%Y%m%d}") if since else None,
     )
 
@@ -31,7 +31,7 @@ def label(title: str, *, live: bool) -> str:
 def with_live_web(corpus: Corpus, query: Query, hits: list[Hit]) -> list[Hit]:
     """Put passages from the open web first, if every hit is under the floor of evaluation."""
     from shared.index.evaluate import load_floor
-    from shared.index.live import search_live  # the HTTP stack is slow to import
+    from sitekb.web_search import search_live  # the HTTP stack is slow to import
 
     floor = load_floor(corpus.store, corpus.index, site=query.site, rerank=query.rerank)
     if floor is None:

@@ -5,14 +5,14 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import IO
 
+from shared.clean.boilerplate import Boilerplate, clean
+from shared.clean.model import Cut, Page
 from shared.corpus.manifest import Entry, Header
-from shared.corpus.observe import Drafted, Recipe, observe
-from shared.corpus.store import Store
-from shared.discovery.scope import Scope
-from shared.fetch.deliveries import NotADelivery, read_records
-from shared.fetch.record import Record
-from shared.pages.chrome import Chrome, clean
-from shared.pages.model import Cut, Page
+from shared.normalize.observe import Drafted, Recipe, observe
+from shared.records.deliveries import NotADelivery, read_records
+from shared.records.record import Record
+from shared.site.scope import Scope
+from shared.store.base import Store
 from shared.urls import identity
 
 
@@ -23,13 +23,13 @@ class Replay:
 
 
 def replay(store: Store, header: Header, entry: Entry) -> Replay:
-    """Run the cleaner on an entry's record, with the settings and chrome of the last run."""
+    """Run the cleaner on an entry's record, with the settings and boilerplate of the last run."""
     if not entry.source:
         return Replay(note="No record of its text is stored." if entry.version else "")
     if (stream := store.open(entry.source)) is None:
         return Replay(note="Its landed file has expired; the next crawl brings a new one.")
     site = header.site
-    recipe = Recipe(site, Scope(site, header.seeds or None), header.chrome or Chrome())
+    recipe = Recipe(site, Scope(site, header.seeds or None), header.boilerplate or Boilerplate())
     found = Replay(note="Its landed file no longer holds its record.")
     with closing(stream):
         # A file may hold several records of an address. The stored text tells which one won.
@@ -37,7 +37,7 @@ def replay(store: Store, header: Header, entry: Entry) -> Replay:
             if draft is None:
                 found = found if entry.version else Replay(note="It was rejected before cleaning.")
                 continue
-            page = clean(draft, recipe.chrome)
+            page = clean(draft, recipe.boilerplate)
             cuts = page.cuts if isinstance(page, Page) else draft.cuts
             made = recipe.finish(seen, draft, date=_date(entry))[0].version
             if not entry.version or (made and made.digest == entry.version.digest):

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import settings
 from moto import mock_aws
 
-from shared.corpus.folder import FolderStore
-from shared.corpus.s3 import S3Store
+from shared.store.folder import FolderStore
+from shared.store.s3 import S3Store
 
 for name in list(os.environ):
     if name.startswith(("AWS_", "BRIGHTDATA_", "SITEKB_")) or name.lower().endswith("_proxy"):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shared.settings import SITE_NAME
+from shared.site.settings import SITE_NAME
 from shared.urls import default_site_name, identity, slug
 
 pieces = [*"/?&=#%.!@: \\ü入aB1", "%2e", "%2E%2e", "%41", "%2f", "%25", "utm_x=", "//", "..", "\t"]

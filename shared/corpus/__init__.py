@@ -1,1 +1,1 @@
-"""The stored documents, and the state that keeps them safe."""
+"""What a corpus holds: documents, and the state that describes them."""

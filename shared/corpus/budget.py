@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from shared.corpus import rows
-from shared.corpus.store import Conflict, Store, tag_of
 from shared.prices import USD_PER_PAID_REQUEST, fetching_usd
+from shared.store import codec
+from shared.store.base import Conflict, Store, tag_of
 
 
-class Ledger(rows.Stored):
+class Ledger(codec.Stored):
     requests: dict[str, int] = {}  # by purpose, so that a repeated step reserves nothing more
 
 
@@ -29,7 +29,7 @@ class Budget:
         self._record(purpose, lambda _: requests)
 
     def spent_usd(self) -> float:
-        ledger = rows.load(self.store, self._key, Ledger) or Ledger()
+        ledger = codec.load(self.store, self._key, Ledger) or Ledger()
         return fetching_usd(sum(ledger.requests.values()))
 
     @property
@@ -46,7 +46,7 @@ class Budget:
     def _record(self, purpose: str, decide: Callable[[int], int]) -> int:
         while True:
             data = self.store.get(self._key)
-            ledger = rows.parse(data or b"{}", self._key, Ledger)
+            ledger = codec.parse(data or b"{}", self._key, Ledger)
             ledger.requests.pop(purpose, None)
             if requests := decide(sum(ledger.requests.values())):
                 ledger.requests[purpose] = requests

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from shared.corpus.layout import SITES, SiteKeys
 from shared.corpus.manifest import Entry, Manifest, load_manifest
-from shared.corpus.store import Store
+from shared.store.base import Store
+from shared.store.keys import SITES, SiteKeys
 from shared.urls import identity
 
 _MAX_HOPS = 4

@@ -11,13 +11,13 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any
 
-from shared.corpus import rows
-from shared.corpus.layout import Landed, SiteKeys, run_time
-from shared.corpus.store import ABSENT, Store, tag_of
+from shared.clean.boilerplate import Boilerplate
 from shared.corpus.versions import Version
-from shared.fetch.wave import Via
-from shared.pages.chrome import Chrome
-from shared.settings import Site
+from shared.fetch.base import Via
+from shared.site.settings import Site
+from shared.store import codec
+from shared.store.base import ABSENT, Store, tag_of
+from shared.store.keys import Landed, SiteKeys, run_time
 
 
 class Outcome(StrEnum):
@@ -46,7 +46,7 @@ class Entry:
     version: Version | None = None  # the last good text
     published: bool = False  # whether that text is a document
     stands_for: str = ""  # the page that this one duplicates or redirects to
-    passed_over: tuple[str, ...] = ()  # digests and gists of texts that it served in vain
+    rejected_digests: tuple[str, ...] = ()  # digests and gists of texts that it served in vain
 
     strikes: int = 0  # runs in a row that saw evidence for removing it
     held: bool = False  # the latest run would have removed it
@@ -84,11 +84,11 @@ class Entry:
 Entries = dict[str, Entry]
 
 
-class Header(rows.Stored):
+class Header(codec.Stored):
     site: Site  # the settings last used, without one-off options
     run_id: str = ""  # the run that wrote this manifest
     seeds: tuple[str, ...] = ()  # with the places that they redirect to
-    chrome: Chrome | None = None
+    boilerplate: Boilerplate | None = None
     absorbed: tuple[str, ...] = ()  # receipts of loose files that are already counted in
     undo: str = ""  # the last run that changed the documents, while it can be rolled back
 
@@ -110,7 +110,7 @@ class Manifest:
         return replace(self, header=self.header.model_copy(update=header), entries=entries)
 
     def pack(self) -> bytes:
-        return rows.pack(chain([self.header], (self.entries[url] for url in sorted(self.entries))))
+        return codec.pack(chain([self.header], (self.entries[url] for url in sorted(self.entries))))
 
 
 def load_manifest(store: Store, site: str) -> Manifest | None:
@@ -124,9 +124,9 @@ def read_manifest(store: Store, key: str) -> Manifest | None:
 
 @lru_cache(maxsize=1)  # every step of a run reads it, and it changes once
 def _unpack(data: bytes, key: str) -> Manifest:
-    with rows.lines(io.BytesIO(data), key) as lines:
-        header = rows.decode(next(lines), Header)
-        entries = (rows.decode(line, Entry) for line in lines)
+    with codec.lines(io.BytesIO(data), key) as lines:
+        header = codec.decode(next(lines), Header)
+        entries = (codec.decode(line, Entry) for line in lines)
         return Manifest(header, {entry.url: entry for entry in entries}, tag_of(data))
 
 

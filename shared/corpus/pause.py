@@ -1,7 +1,7 @@
 """A paused site is not crawled until someone resumes it."""
 
-from shared.corpus.layout import SiteKeys
-from shared.corpus.store import Store
+from shared.store.base import Store
+from shared.store.keys import SiteKeys
 
 
 def pause(store: Store, site: str, reason: str) -> None:

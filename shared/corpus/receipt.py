@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from shared.corpus import rows
+from shared.clean.model import Doubt
 from shared.corpus.manifest import Outcome
-from shared.corpus.store import Store
 from shared.corpus.versions import Version
-from shared.discovery.traps import Link
-from shared.pages.model import Doubt
+from shared.store import codec
+from shared.store.base import Store
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +25,21 @@ class Observation:
     last_modified: str = ""
 
 
-class Receipt(rows.Stored):
+@dataclass(frozen=True, slots=True)
+class Link:
+    """Where a link was found."""
+
+    parent: str
+    depth: int
+    text: str = ""  # a hash of the parent's text, if it has any
+    thin: bool = False  # the parent says next to nothing
+    wording: str = ""  # of a calendar's page: a hash of its text without the dates
+    branches: str = ""  # if the link leads into a subfolder: a hash of all the parent's that do
+    # Set for a guess that the parent was served with a final slash: its relative links.
+    unless_found: tuple[str, ...] = ()
+
+
+class Receipt(codec.Stored):
     """The first line of a receipt. One observation a line follows."""
 
     file: str
@@ -40,12 +53,12 @@ class Receipt(rows.Stored):
 
 
 def read_receipt(store: Store, key: str) -> Receipt:
-    with rows.lines(store.open(key), key) as lines:
-        return rows.decode(next(lines), Receipt)
+    with codec.lines(store.open(key), key) as lines:
+        return codec.decode(next(lines), Receipt)
 
 
 def read_observations(store: Store, key: str) -> Iterator[Observation]:
-    with rows.lines(store.open(key), key) as lines:
+    with codec.lines(store.open(key), key) as lines:
         next(lines)
         for line in lines:
-            yield rows.decode(line, Observation)
+            yield codec.decode(line, Observation)

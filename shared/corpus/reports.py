@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal
 
-from shared.corpus import rows
-from shared.corpus.layout import RunKeys, SiteKeys
-from shared.corpus.plan import Change
-from shared.corpus.store import Store
+from shared.store import codec
+from shared.store.base import Store
+from shared.store.keys import RunKeys, SiteKeys
 
 Action = Literal["crawl", "ingest", "reprocess", "approve", "rollback", "retire", "sync"]
 Alert = Literal["RunsFailed", "RunsHeld", "SyncsFailed", "BudgetReached", "EvaluationsFailed"]
@@ -16,7 +16,16 @@ _MAX_PROBLEMS = 50
 _SUGGESTED_COMMAND = re.compile(r"sitekb (approve|rollback|resume|sync) [a-z0-9._-]+")
 
 
-class Report(rows.Stored):
+@dataclass(frozen=True, slots=True)
+class Change:
+    action: Literal["add", "change", "remove", "hold"]
+    url: str
+    reason: str
+    before: str = ""  # names of versions
+    after: str = ""
+
+
+class Report(codec.Stored):
     run_id: str = ""
     site: str = ""
     action: Action = "crawl"
@@ -84,8 +93,8 @@ def recent_reports(store: Store, site: str) -> Iterator[Report]:
     """Yield a site's runs, newest first, without its dry runs."""
     for key in sorted(store.keys(SiteKeys(site).reports), reverse=True):
         try:
-            report = rows.load(store, key, Report)
-        except rows.Damaged:
+            report = codec.load(store, key, Report)
+        except codec.Damaged:
             continue  # it is only history
         if report and not report.dry_run:
             yield report
@@ -95,5 +104,5 @@ def read_changes(store: Store, site: str, run_id: str) -> Iterator[Change]:
     """Yield a run's plan. Nothing is left of it once the run's files have expired."""
     key = RunKeys(site, run_id).changes
     if file := store.open(key):
-        with rows.lines(file, key) as lines:
-            yield from (rows.decode(line, Change) for line in lines)
+        with codec.lines(file, key) as lines:
+            yield from (codec.decode(line, Change) for line in lines)

@@ -6,9 +6,10 @@ restore text after a crash or a site-wide notice, promote a duplicate, roll back
 
 from dataclasses import dataclass, replace
 
-from shared.corpus.layout import SiteKeys
-from shared.corpus.store import Store, tag_of
-from shared.pages.document import Pair, fingerprint, gist, heading_hash
+from shared.clean.hashes import fingerprint, heading_hash, notice_hash
+from shared.corpus.document import DocumentFiles
+from shared.store.base import Store, tag_of
+from shared.store.keys import SiteKeys
 
 _SEPARATOR = b"\n\0\n"  # JSON holds no NUL
 
@@ -23,11 +24,11 @@ class Version:
     size_bytes: int
     heading: str = ""  # a hash
     doubtful: bool = False  # it may be a stand-in
-    gist: str = ""  # only for a page short enough to be a notice
+    notice_hash: str = ""  # only for a page short enough to be a notice
     minhash: str = ""  # only for sites that remove near-duplicates
 
     @staticmethod
-    def of(pair: Pair, body: str, date: int) -> "Version":
+    def of(pair: DocumentFiles, body: str, date: int) -> "Version":
         return Version(
             digest=pair.digest(),
             date=date,
@@ -36,7 +37,7 @@ class Version:
             sidecar_tag=tag_of(pair.sidecar),
             size_bytes=len(pair.document),
             heading=heading_hash(pair.document),
-            gist=gist(body),
+            notice_hash=notice_hash(body),
         )
 
     def as_stored(self, stored: "Version | None") -> "Version | None":
@@ -50,12 +51,12 @@ class Version:
         return f"{self.date}-{self.digest}"
 
 
-def stash(store: Store, site: str, version: Version, pair: Pair) -> None:
+def save_version(store: Store, site: str, version: Version, pair: DocumentFiles) -> None:
     store.put(SiteKeys(site).versions + version.name, pair.sidecar + _SEPARATOR + pair.document)
 
 
-def retrieve(store: Store, site: str, name: str) -> Pair | None:
+def load_version(store: Store, site: str, name: str) -> DocumentFiles | None:
     """Return a version's pair, or None if it is missing or damaged."""
     sidecar, _, document = (store.get(SiteKeys(site).versions + name) or b"").partition(_SEPARATOR)
-    pair = Pair(document, sidecar)
+    pair = DocumentFiles(document, sidecar)
     return pair if name.endswith(pair.digest()) else None

@@ -1,1 +1,1 @@
-"""Fetchers, which land pages as records, and the reader of those records."""
+"""The fetchers, which turn addresses into records."""

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from shared.discovery.robots import RobotsUnreachable
-from shared.discovery.seeds import is_detour
-from shared.fetch.record import Code, code_for_status
-from shared.fetch.reply import Reply, seconds_until
-from shared.fetch.sliced import Row
-from shared.fetch.wave import Target
-from shared.fetch.web import MAX_PAGE_BYTES, Ask, DeadEnd, Web, WebError
+from shared.fetch.base import Target
+from shared.fetch.http.client import MAX_PAGE_BYTES, DeadEnd, HttpClient, HttpError, RequestOptions
+from shared.fetch.http.reply import Reply, seconds_until
+from shared.fetch.per_page import Row
+from shared.fetch.robots import RobotsUnreachable
+from shared.records.record import Code, code_for_status
+from shared.site.seeds import is_detour
 
 Refusal = Callable[[str], str | None]
 
@@ -24,19 +24,19 @@ _FIELDS = {
     "text/markdown": "markdown",
     "text/x-markdown": "markdown",
 }
-PAGE = Ask(
+PAGE = RequestOptions(
     accept="text/html,application/xhtml+xml,*/*;q=0.1",
     wants_body=lambda reply: reply.media_type in _FIELDS,
 )
 
 
-def fetch_page(web: Web, refusal: Refusal, target: Target) -> Row:
+def fetch_page(web: HttpClient, refusal: Refusal, target: Target) -> Row:
     """Fetch a page. `refusal` says why a redirect's target may not be requested, if so."""
     try:
         return _fetch(web, refusal, target)
     except DeadEnd as error:
         return failure(target, Code.BAD_INPUT, str(error))
-    except (WebError, RobotsUnreachable) as error:
+    except (HttpError, RobotsUnreachable) as error:
         return failure(target, Code.TRANSIENT, str(error))
 
 
@@ -55,7 +55,7 @@ def success(target: Target, served: str, **fields: str | bool) -> Row:
     }
 
 
-def _fetch(web: Web, refusal: Refusal, target: Target) -> Row:
+def _fetch(web: HttpClient, refusal: Refusal, target: Target) -> Row:
     validators = {"If-None-Match": target.etag, "If-Modified-Since": target.last_modified}
     ask = replace(PAGE, validators={name: value for name, value in validators.items() if value})
     permanent = True

@@ -10,11 +10,11 @@ import boto3
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
-from shared.corpus.s3 import S3Store
+from shared.corpus.document import full_url
 from shared.errors import SitekbError
 from shared.index.base import Busy, Failure, Hit, Job, Listed, Query
-from shared.index.reasons import failures_in
-from shared.pages.document import full_url
+from shared.index.bedrock_failures import failures_in
+from shared.store.s3 import S3Store
 from shared.urls import short_hash
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from statistics import fmean
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from shared.corpus.store import Store
 from shared.index.base import Index, Query
-from shared.settings import Question
+from shared.site.settings import Question
+from shared.store.base import Store
 from shared.urls import identity
 
 _FLOORS = "state/floors/"

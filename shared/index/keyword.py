@@ -12,14 +12,14 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from shared.corpus.folder import FolderStore
-from shared.corpus.layout import SIDECAR_SUFFIX
+from shared.corpus.document import full_url, read_sidecar
 from shared.errors import SettingsError, SitekbError
 from shared.index.base import Hit, Job, Listed, Query
 from shared.index.chunks import chunks
 from shared.index.ranking import CHUNK_BITS, best_pages
 from shared.index.terms import searchable
-from shared.pages.document import full_url, read_sidecar
+from shared.store.folder import FolderStore
+from shared.store.keys import SIDECAR_SUFFIX
 
 T = TypeVar("T")
 

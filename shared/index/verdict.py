@@ -7,7 +7,7 @@ is judged by the failures that name this site's files, and by what the index the
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from shared.corpus.owed import Refusal
+from shared.corpus.sync_state import Refusal
 from shared.index.base import Job, Listed
 
 _FEW_DOCUMENTS = 3

@@ -47,8 +47,8 @@ def ask(
         )
     if not question.strip():
         raise SettingsError("The question is empty.")
-    from shared.index.answer import write_answer  # boto3 is slow to import
     from shared.index.bedrock import BedrockIndex
+    from sitekb.answer import write_answer  # boto3 is slow to import
 
     corpus = connect(data, stack)
     index = corpus.index

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from shared.config import load_config
 from shared.errors import SettingsError
-from shared.steps.request import fetcher_for
+from shared.run.request import fetcher_for
+from shared.site.config import load_config
 from sitekb.corpus import connect
 from sitekb.options import DEFAULT_CONFIG, ConfigFile, Stack
 from sitekb.output import say, warn
@@ -24,7 +24,7 @@ def publish(config: ConfigFile = None, stack: Stack = None) -> None:
         say(f"{path} is valid. Its sites: {names}.")
         return
 
-    from shared.steps.hosted import publish_config
+    from shared.runtime.aws import publish_config
 
     corpus = connect(None, stack)
     for name, site in settings.sites.items():

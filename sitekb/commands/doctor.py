@@ -7,9 +7,8 @@ from uuid import uuid4
 
 import typer
 
-from shared.discovery.seeds import parse_seed
-from shared.doctor.finding import Finding, faults
-from shared.errors import SettingsError
+from shared.errors import Finding, SettingsError, faults
+from shared.site.seeds import parse_seed
 from sitekb.corpus import Corpus, connect
 from sitekb.options import ConfigFile, Data, Json, Stack
 from sitekb.output import one_line, print_json, say, warn
@@ -53,8 +52,8 @@ def doctor(
 
 
 def _check_here(corpus: Corpus) -> list[Finding]:
-    from shared.doctor.brightdata import Account  # the HTTP stack is slow to import
-    from shared.doctor.settings import check_settings
+    from shared.fetch.brightdata.checks import Account  # the HTTP stack is slow to import
+    from sitekb.doctor.settings_checks import check_settings
 
     serp_zone = os.environ.get("BRIGHTDATA_SERP_ZONE", "").strip()
     account = Account(corpus.services.unlocker_zone, serp_zone)
@@ -63,9 +62,9 @@ def _check_here(corpus: Corpus) -> list[Finding]:
 
 
 def _check_stack(corpus: Corpus, deployment: "Deployment") -> list[Finding]:
-    from shared.doctor.aws import asking_aws, check_knowledge_base
-    from shared.doctor.brightdata import Account
-    from shared.doctor.settings import check_settings
+    from shared.fetch.brightdata.checks import Account
+    from shared.runtime.preflight import asking_aws, check_knowledge_base
+    from sitekb.doctor.settings_checks import check_settings
 
     stack = deployment.stack
     account = Account(stack.unlocker_zone, stack.serp_zone, stack.stack)
@@ -78,10 +77,10 @@ def _check_stack(corpus: Corpus, deployment: "Deployment") -> list[Finding]:
 
 
 def _send_page(corpus: Corpus, stack: str, url: str) -> list[Finding]:
-    from shared.doctor.aws import asking_aws
-    from shared.doctor.live import Trial
+    from shared.runtime.preflight import asking_aws
+    from sitekb.doctor.smoke_test import SmokeTest
 
-    trial = Trial(corpus.services, corpus.execute, f"doctor-{uuid4().hex[:8]}", stack)
+    trial = SmokeTest(corpus.services, corpus.execute, f"doctor-{uuid4().hex[:8]}", stack)
     say(f"Sending {url} through {stack}, as the throw-away site {trial.name}.", err=True)
     findings: list[Finding] = []
     try:

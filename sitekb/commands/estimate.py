@@ -6,15 +6,16 @@ from typing import Annotated
 
 from typer import Argument
 
-from shared.config import with_options
-from shared.discovery.frontier import Frontier, Leads
-from shared.discovery.scope import Scope, non_page_reason
+from shared.discover.frontier import Frontier, FrontierState
 from shared.errors import SettingsError, SitekbError
-from shared.estimate import ASSUMED_CHANGE_SHARE, Cost, Estimate, estimate_site
-from shared.settings import Site
-from shared.steps.request import Request, fetcher_for, settings_for
+from shared.run.request import Request, fetcher_for, settings_for
+from shared.site.config import with_options
+from shared.site.extensions import non_page_reason
+from shared.site.scope import Scope
+from shared.site.settings import Site
 from sitekb.commands.run import identify
 from sitekb.corpus import connect
+from sitekb.estimate import ASSUMED_CHANGE_SHARE, Cost, Estimate, estimate_site
 from sitekb.options import ConfigFile, Data, Json, Stack
 from sitekb.output import one_line, print_json, progress, say, warn
 
@@ -51,9 +52,9 @@ def estimate(
 
 def _survey(site: Site) -> tuple[list[str] | None, Counter[str], tuple[str, ...]]:
     """Return the lastmod of each page to fetch, why others are not, and what could not be read."""
-    from shared.discovery.robots import Robots
-    from shared.discovery.survey import robots_reader, survey
-    from shared.fetch.web import Web  # the HTTP stack is slow to import
+    from shared.discover.survey import robots_reader, survey
+    from shared.fetch.http.client import HttpClient  # the HTTP stack is slow to import
+    from shared.fetch.robots import Robots
 
     unknown_rules = []
 
@@ -63,7 +64,7 @@ def _survey(site: Site) -> tuple[list[str] | None, Counter[str], tuple[str, ...]
             raise SitekbError("the site blocks it, and an estimate pays for nothing")
         unknown_rules.append(f"The site blocks {url}, so pages that it bans may be counted.")
 
-    web = Web(site)
+    web = HttpClient(site)
     found = survey(site, web, do_without)
     scope, robots = Scope(site, found.seeds), Robots(found.robots, robots_reader(web, do_without))
     web.obey(robots.crawl_delay)
@@ -72,7 +73,7 @@ def _survey(site: Site) -> tuple[list[str] | None, Counter[str], tuple[str, ...]
         reason = scope.refusal(url) or non_page_reason(url)
         return reason or (None if robots.allows(url) else "banned by robots.txt")
 
-    frontier = Frontier(Leads(), site, {}, refusal, fetcher="direct", can_unlock=False)
+    frontier = Frontier(FrontierState(), site, {}, refusal, fetcher="direct", can_unlock=False)
     # Of the seeds, only those given: where one redirects to is the same page.
     frontier.open(site.seeds, found.listed)
     wanted = {url: lead.lastmod for url, lead in frontier.leads.items() if lead.state == "queued"}

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from shared.config import load_golden
 from shared.corpus.lookup import Lookup
 from shared.errors import SettingsError
 from shared.index import evaluate as golden
+from shared.site.config import load_golden
 from sitekb.corpus import connect
 from sitekb.options import MAX_LIMIT, Data, Json, OnlySite, Rerank, Stack
 from sitekb.output import one_line, print_json, say

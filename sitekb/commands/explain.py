@@ -6,14 +6,15 @@ from typing import Annotated, Any
 
 import typer
 
-from shared.corpus.layout import SiteKeys
+from shared.corpus.document import read_sidecar
 from shared.corpus.lookup import Lookup
 from shared.corpus.manifest import GOOD, Entry, Manifest, Outcome
-from shared.corpus.versions import retrieve
-from shared.discovery.scope import Scope, non_page_reason
-from shared.discovery.seeds import parse_seed
-from shared.pages.document import read_sidecar
-from shared.steps.request import fetcher_for
+from shared.corpus.versions import load_version
+from shared.run.request import fetcher_for
+from shared.site.extensions import non_page_reason
+from shared.site.scope import Scope
+from shared.site.seeds import parse_seed
+from shared.store.keys import SiteKeys
 from sitekb.corpus import Corpus, connect
 from sitekb.health import countdown, iso_time, refusals
 from sitekb.options import ConfigFile, Data, Json, OnlySite, Stack
@@ -67,7 +68,7 @@ def explain(
 
 def _explain(corpus: Corpus, manifest: Manifest, entry: Entry) -> Explanation:
     store, site, version = corpus.store, manifest.header.site, entry.version
-    pair = retrieve(store, site.name, version.name) if version else None
+    pair = load_version(store, site.name, version.name) if version else None
     attributes = read_sidecar(pair.sidecar) if pair else None
     redirects = entry.outcome is Outcome.REDIRECT
     replayed = replay(store, manifest.header, entry)

@@ -13,9 +13,9 @@ from typing import Annotated, Any
 import typer
 from pydantic import ValidationError
 
-from shared.corpus.store import Store
 from shared.errors import SettingsError
-from shared.settings import SITE_NAME
+from shared.site.settings import SITE_NAME
+from shared.store.base import Store
 from sitekb.corpus import config_path, connect
 from sitekb.options import DEFAULT_DATA, ConfigFile, Data
 from sitekb.output import print_json

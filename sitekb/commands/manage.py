@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from shared.config import check_site_name
 from shared.corpus import pause as pausing
 from shared.corpus.reports import Action
 from shared.errors import SettingsError
-from shared.steps.request import Request, settings_for
+from shared.run.request import Request, settings_for
+from shared.site.config import check_site_name
 from sitekb.corpus import Corpus, connect
 from sitekb.options import ConfigFile, Data, DryRun, Json, SiteName, Stack
 from sitekb.output import say

@@ -5,15 +5,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from shared.discovery.scope import Scope, non_page_reason
-from shared.discovery.seeds import parse_seed
-from shared.doctor.rendering import Advice, Attempt, advise, comparable
 from shared.errors import SettingsError
 from shared.prices import fetching_usd
-from shared.settings import Config, Site
+from shared.site.extensions import non_page_reason
+from shared.site.scope import Scope
+from shared.site.seeds import parse_seed
+from shared.site.settings import Config, Site
 from sitekb.corpus import connect
 from sitekb.options import ConfigFile, Data, Json, Stack
 from sitekb.output import one_line, print_json, progress, say
+from sitekb.render_check.advice import Advice, Attempt, advise, comparable
 
 _TITLE_CHARS = 80
 
@@ -29,7 +30,7 @@ def render_check(
     as_json: Json = False,
 ) -> None:
     """Compare a plain, an unlocked and a rendered fetch of a page. The last two are paid."""
-    from shared.doctor.fetches import Fetches  # the HTTP stack is slow to import
+    from sitekb.render_check.fetches import Fetches  # the HTTP stack is slow to import
 
     url = parse_seed(address)
     if reason := non_page_reason(url):

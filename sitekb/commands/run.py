@@ -7,14 +7,14 @@ from uuid import uuid4
 
 from typer import Argument, Option
 
-from shared.config import check_site_name, with_options
-from shared.corpus.layout import RunKeys, new_run_id
-from shared.discovery.seeds import parse_seed
 from shared.errors import SettingsError
-from shared.fetch.deliveries import NotADelivery, read_records
-from shared.settings import FetcherName, Refresh, Site
-from shared.steps.request import Request, settings_for
-from shared.steps.schedule import is_due
+from shared.records.deliveries import NotADelivery, read_records
+from shared.run.request import Request, settings_for
+from shared.run.schedule import is_due
+from shared.site.config import check_site_name, with_options
+from shared.site.seeds import parse_seed
+from shared.site.settings import FetcherName, Refresh, Site
+from shared.store.keys import RunKeys, new_run_id
 from shared.urls import default_site_name
 from sitekb.corpus import Corpus, connect
 from sitekb.options import ConfigFile, Data, DryRun, Json, SiteName, Stack

@@ -5,14 +5,14 @@ from typing import Annotated, Any
 
 import typer
 
-from shared.corpus.layout import run_time
+from shared.store.keys import run_time
 from sitekb.corpus import connect
 from sitekb.health import (
-    Standing,
+    SiteHealth,
     concerns,
     countdown,
     iso_time,
-    read_standing,
+    read_health,
 )
 from sitekb.options import ConfigFile, Data, Json, Stack
 from sitekb.output import one_line, print_json, say
@@ -41,8 +41,8 @@ def status(
 ) -> None:
     """Show how each site stands, and what needs attention."""
     corpus = connect(data, stack, config)
-    standings = (read_standing(corpus.services, name) for name in corpus.select_sites(site))
-    sites = [_summary(each, corpus.flags) | (_pages(each) if site else {}) for each in standings]
+    healths = (read_health(corpus.services, name) for name in corpus.select_sites(site))
+    sites = [_summary(each, corpus.flags) | (_pages(each) if site else {}) for each in healths]
     budget = corpus.services.budget()
     month, spent = f"{budget.now:%Y-%m}", budget.spent_usd()
     if as_json:
@@ -59,41 +59,41 @@ def status(
         raise typer.Exit(1)
 
 
-def _summary(standing: Standing, flags: str) -> Summary:
-    found = concerns(standing, flags)
+def _summary(health: SiteHealth, flags: str) -> Summary:
+    found = concerns(health, flags)
     last_run = None
-    if standing.runs:
-        last = standing.runs[0]
+    if health.runs:
+        last = health.runs[0]
         started = iso_time(run_time(last.run_id).timestamp())
         last_run = {"started": started} | last.model_dump(exclude={"format"})
     return {
-        "site": standing.site.name,
+        "site": health.site.name,
         "health": found[0].label if found else "ok",
-        "state": standing.state,
-        "pages": standing.pages,
-        "stale": len(standing.stale),
-        "pending_removal": len(standing.pending),
-        "held": standing.held,
-        "sync_owed": standing.sync_owed,
-        "refused": len(standing.refused),
-        "paused": standing.paused,
-        "running": standing.running,
+        "state": health.state,
+        "pages": health.pages,
+        "stale": len(health.stale),
+        "pending_removal": len(health.pending),
+        "held": health.held,
+        "sync_owed": health.sync_owed,
+        "refused": len(health.refused),
+        "paused": health.paused,
+        "running": health.running,
         "concerns": [asdict(concern) for concern in found],
         "last_run": last_run,
     }
 
 
-def _pages(standing: Standing) -> Summary:
+def _pages(health: SiteHealth) -> Summary:
     return {
         "stale_pages": [
             {"url": entry.url, "reason": entry.reason, "last_good": iso_time(entry.good_at)}
-            for entry in sorted(standing.stale, key=lambda entry: entry.good_at)
+            for entry in sorted(health.stale, key=lambda entry: entry.good_at)
         ],
         "pending_pages": [
-            {"url": entry.url, "reason": entry.reason, "countdown": countdown(entry, standing.site)}
-            for entry in standing.pending
+            {"url": entry.url, "reason": entry.reason, "countdown": countdown(entry, health.site)}
+            for entry in health.pending
         ],
-        "refused_pages": [{"url": url, "reason": why} for url, why in standing.refused.items()],
+        "refused_pages": [{"url": url, "reason": why} for url, why in health.refused.items()],
     }
 
 

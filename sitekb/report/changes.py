@@ -4,10 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 
-from shared.corpus.plan import Change
-from shared.corpus.reports import Report, read_changes
-from shared.corpus.store import Store, in_parallel
-from shared.corpus.versions import retrieve
+from shared.corpus.reports import Change, Report, read_changes
+from shared.corpus.versions import load_version
+from shared.store.base import Store, in_parallel
 from sitekb.report.diffs import Diff, compare
 
 RUNS_LISTED = 6
@@ -62,8 +61,8 @@ def _first_changes(store: Store, run: Report) -> list[Change]:
 
 
 def _diff(store: Store, site: str, change: Change) -> Item:
-    before = retrieve(store, site, change.before)
-    after = retrieve(store, site, change.after) if before else None
+    before = load_version(store, site, change.before)
+    after = load_version(store, site, change.after) if before else None
     if not (before and after):
         return Item(change, note="that text is no longer kept")
     if max(len(before.document), len(after.document)) > MAX_COMPARED_BYTES:

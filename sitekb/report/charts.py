@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from shared.corpus.layout import run_time
 from shared.corpus.reports import Report
+from shared.store.keys import run_time
 
 _MIN_SLOTS = 8  # so that a lone run is not drawn as a wall
 _BAR_SHARE = 0.7

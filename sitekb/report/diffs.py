@@ -8,7 +8,7 @@ from itertools import islice
 from string import ascii_letters, digits
 from typing import Literal
 
-from shared.pages.document import Pair, read_sidecar
+from shared.corpus.document import DocumentFiles, read_sidecar
 
 MAX_ROWS = 40
 
@@ -37,7 +37,7 @@ class Diff:
     is_partial: bool
 
 
-def compare(before: Pair, after: Pair) -> Diff:
+def compare(before: DocumentFiles, after: DocumentFiles) -> Diff:
     """Compare two versions' metadata and text."""
     (old_meta, old), (new_meta, new) = _read(before), _read(after)
     rows: list[Row] = []
@@ -54,7 +54,7 @@ def compare(before: Pair, after: Pair) -> Diff:
     return Diff(new_meta.get("title", ""), rows[:MAX_ROWS], is_long or len(rows) > MAX_ROWS)
 
 
-def _read(pair: Pair) -> tuple[dict[str, str], list[str]]:
+def _read(pair: DocumentFiles) -> tuple[dict[str, str], list[str]]:
     attributes = read_sidecar(pair.sidecar) or {}
     metadata = {name: str(value) for name, value in attributes.items() if name != "scraped_date"}
     return metadata, [line for line in pair.document.decode(errors="replace").split("\n") if line]

@@ -8,12 +8,12 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from shared.corpus.layout import run_time
 from shared.corpus.manifest import Outcome
 from shared.corpus.reports import Report
+from shared.store.keys import run_time
 from sitekb.corpus import Corpus
-from sitekb.health import Concern, Standing, concerns, count, countdown, read_standing
-from sitekb.output import printable
+from sitekb.health import Concern, SiteHealth, concerns, count, countdown, read_health
+from sitekb.output import terminal_safe
 from sitekb.report.changes import RunChanges, recent_changes
 from sitekb.report.charts import Chart, dollars, draw_charts
 from sitekb.report.reasons import Case, Group, group_by_reason
@@ -54,7 +54,7 @@ def render_report(corpus: Corpus, names: list[str]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
         # Markup, a subclass of str, is the templates' own output and must stay as it is.
-        finalize=lambda value: printable(value) if type(value) is str else value,
+        finalize=lambda value: terminal_safe(value) if type(value) is str else value,
     )
     templates.filters |= {
         "number": "{:,}".format,
@@ -71,39 +71,39 @@ def render_report(corpus: Corpus, names: list[str]) -> str:
 
 
 def _section(corpus: Corpus, name: str, max_diffs: int) -> Section:
-    standing = read_standing(corpus.services, name)
+    health = read_health(corpus.services, name)
     # A sync, or a run that failed before it reconciled, counted no pages.
     charted = [
-        r for r in standing.runs[::-1] if r.documents or r.fetched or r.removed or r.paid_requests
+        r for r in health.runs[::-1] if r.documents or r.fetched or r.removed or r.paid_requests
     ]
     left_out = (
         Case(entry.outcome.value, entry.url, entry.reason)
-        for entry in standing.entries
+        for entry in health.entries
         if not entry.published and entry.outcome not in _FAILURES
     )
-    removals = (Case(countdown(e, standing.site), e.url, e.reason) for e in standing.pending)
+    removals = (Case(countdown(e, health.site), e.url, e.reason) for e in health.pending)
     return Section(
         name=name,
-        seeds=standing.site.seeds,
-        has_state=standing.state == "ok",
-        concerns=concerns(standing, corpus.flags),
-        pages=standing.pages,
-        stale=len(standing.stale),
-        pending=len(standing.pending),
-        sync_owed=standing.sync_owed,
-        runs=standing.runs,
+        seeds=health.site.seeds,
+        has_state=health.state == "ok",
+        concerns=concerns(health, corpus.flags),
+        pages=health.pages,
+        stale=len(health.stale),
+        pending=len(health.pending),
+        sync_owed=health.sync_owed,
+        runs=health.runs,
         charted=charted,
         charts=draw_charts(charted),
-        changes=recent_changes(corpus.store, standing.runs, max_diffs),
-        failures=group_by_reason(_failures(standing)),
+        changes=recent_changes(corpus.store, health.runs, max_diffs),
+        failures=group_by_reason(_failures(health)),
         removals=group_by_reason(removals),
         left_out=group_by_reason(left_out),
     )
 
 
-def _failures(standing: Standing) -> Iterator[Case]:
-    for entry in standing.entries:
+def _failures(health: SiteHealth) -> Iterator[Case]:
+    for entry in health.entries:
         if entry.outcome in _FAILURES:
             yield Case(entry.outcome.value, entry.url, entry.reason, entry.stale)
-    for url, reason in standing.refused.items():
+    for url, reason in health.refused.items():
         yield Case("not indexed", url, reason)

@@ -6,10 +6,10 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from io import StringIO
 
-from shared.corpus.folder import FolderStore
-from shared.corpus.layout import RunKeys, new_run_id
-from shared.steps.request import Request
-from shared.steps.workflow import run_here
+from shared.run.request import Request
+from shared.run.workflow import run_here
+from shared.store.folder import FolderStore
+from shared.store.keys import RunKeys, new_run_id
 from sitekb.cli import main
 from sitekb.corpus import connect
 from tests.cli.result import Result

@@ -6,9 +6,9 @@ from html import escape
 import pytest
 import turbohtml
 
-from shared.corpus.layout import SiteKeys
+from shared.corpus.document import lay_out
 from shared.corpus.reports import Report
-from shared.pages.document import render
+from shared.store.keys import SiteKeys
 from sitekb.report import page as report_page
 from sitekb.report.changes import LISTED_PER_ACTION, MAX_COMPARED_BYTES
 from sitekb.report.charts import draw_charts
@@ -158,7 +158,7 @@ def test_endless_reasons_are_bounded_and_all_counted():
 
 def version(lines, title="T"):
     text = "\n\n".join(lines)
-    return render(text, url=BASE, title=title, section="home", date=1, attributes={"site": "s"})
+    return lay_out(text, url=BASE, title=title, section="home", date=1, attributes={"site": "s"})
 
 
 def shown(diff):

@@ -3,12 +3,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from shared.corpus import rows
 from shared.corpus.budget import Budget
-from shared.corpus.layout import SiteKeys
 from shared.corpus.manifest import load_manifest
-from shared.corpus.owed import Refusal, load_synced, owe_sync
-from shared.steps.lock import Lock
+from shared.corpus.sync_state import Refusal, load_synced, owe_sync
+from shared.run.lock import Lock
+from shared.store import codec
+from shared.store.keys import SiteKeys
 from sitekb.commands.status import ADDRESSES_SHOWN
 from tests.cli.history import BASE, NAMES, History, failure, gone, page, pages
 from tests.stack.rig import Stack
@@ -24,7 +24,7 @@ def corpus(tmp_path):
     return corpus
 
 
-def standing(corpus, site="river"):
+def health(corpus, site="river"):
     (summary,) = corpus.cli("status", site, "--json").json["sites"]
     return summary
 
@@ -34,12 +34,12 @@ def test_a_healthy_site_is_one_line(corpus):
     assert result.code == 0
     assert result.out.splitlines()[1].split()[:6] == ["river", "ok", "8", "0", "0", "ok"]
     assert "ingest ok" in result.out
-    assert standing(corpus)["concerns"] == []
+    assert health(corpus)["concerns"] == []
 
 
 def test_stale_and_pending_pages_are_listed_with_their_reasons(corpus):
     corpus.ingest(pages(otters=failure("otters"), voles=gone("voles")))
-    site = standing(corpus)
+    site = health(corpus)
     assert (site["health"], site["pages"], site["stale"], site["pending_removal"]) == (
         "stale",
         8,
@@ -63,36 +63,36 @@ def test_a_long_list_is_cut_in_text_and_whole_in_json(corpus):
     corpus.ingest(pages(**{name: page(name) for name in names}), days_ago=1)
     corpus.ingest(pages())
     assert "And 5 more" in corpus.cli("status", "river").out
-    assert len(standing(corpus)["pending_pages"]) == len(names)
+    assert len(health(corpus)["pending_pages"]) == len(names)
 
 
 def test_a_held_site_names_the_command_that_approves(corpus):
     for days_ago in (1, 0):
         corpus.ingest(pages(**{name: gone(name) for name in NAMES[:5]}), days_ago)
-    assert (standing(corpus)["health"], standing(corpus)["held"]) == ("held", 5)
+    assert (health(corpus)["health"], health(corpus)["held"]) == ("held", 5)
     assert f"`sitekb approve river --data {corpus.data}`" in corpus.cli("status").out
     corpus.cli("approve", "river")
-    assert (standing(corpus)["health"], standing(corpus)["pages"]) == ("ok", 3)
+    assert (health(corpus)["health"], health(corpus)["pages"]) == ("ok", 3)
 
 
 def test_a_later_sync_does_not_hide_a_failed_run(corpus):
     corpus.ingest([], days_ago=1)
     corpus.cli("sync")
-    site = standing(corpus)
+    site = health(corpus)
     assert (site["health"], site["last_run"]["action"]) == ("failed", "sync")
 
 
 def test_a_sync_is_owed_until_one_succeeds(corpus):
     owe_sync(corpus.store, "river")
-    assert standing(corpus)["health"] == "sync owed"
+    assert health(corpus)["health"] == "sync owed"
     corpus.cli("sync")
-    assert not standing(corpus)["sync_owed"]
+    assert not health(corpus)["sync_owed"]
 
 
 def test_a_lost_index_is_owed_a_sync_and_not_created(corpus):
     (corpus.data / "state/index.sqlite").unlink()
     before = corpus.files()
-    assert standing(corpus)["sync_owed"]
+    assert health(corpus)["sync_owed"]
     assert corpus.files() == before
 
 
@@ -101,31 +101,31 @@ def test_a_refusal_shows_until_the_document_changes(corpus):
     digest = load_manifest(corpus.store, "river").entries[url].version.digest
     synced = load_synced(corpus.store, "river")
     synced.refused = {KEYS.document(url): Refusal(digest=digest, first_run="", reason="too big")}
-    rows.save(corpus.store, KEYS.synced, synced)
-    assert standing(corpus)["refused_pages"] == [{"url": url, "reason": "too big"}]
+    codec.save(corpus.store, KEYS.synced, synced)
+    assert health(corpus)["refused_pages"] == [{"url": url, "reason": "too big"}]
     assert corpus.cli("explain", url, "--json").json["refused"] == "too big"
     corpus.ingest(pages(eels=page("eels", "Eels are shorter now.")))
-    assert standing(corpus)["refused"] == 0
+    assert health(corpus)["refused"] == 0
 
 
 def test_a_paused_site_says_why(corpus):
     corpus.cli("pause", "river")
-    assert (standing(corpus)["health"], standing(corpus)["paused"]) == ("paused", "by hand")
+    assert (health(corpus)["health"], health(corpus)["paused"]) == ("paused", "by hand")
 
 
 def test_a_live_run_is_told_from_a_killed_one(corpus):
-    rows.save(corpus.store, KEYS.lock, Lock(run_id="20270104T030000123-9f2c", owner="x"))
+    codec.save(corpus.store, KEYS.lock, Lock(run_id="20270104T030000123-9f2c", owner="x"))
     with corpus.store.exclusively("river"):
-        assert standing(corpus)["running"] == "20270104T030000123-9f2c"
-    assert (standing(corpus)["health"], standing(corpus)["running"]) == ("interrupted", None)
+        assert health(corpus)["running"] == "20270104T030000123-9f2c"
+    assert (health(corpus)["health"], health(corpus)["running"]) == ("interrupted", None)
 
 
 def test_a_site_that_stopped_refreshing_is_overdue(corpus):
     with Website({"/": html("Pond")}) as website:
         corpus.run(20, site="pond", seed=f"{website.url}/", rate=1000)
-    assert standing(corpus, "pond")["health"] == "ok"  # nothing schedules it
+    assert health(corpus, "pond")["health"] == "ok"  # nothing schedules it
     corpus.config.write_text(f'[sites.pond]\nseeds = ["{website.url}/"]\nevery = "7d"\n')
-    assert standing(corpus, "pond")["health"] == "overdue"
+    assert health(corpus, "pond")["health"] == "overdue"
 
 
 def test_sites_without_state_show_too(corpus):

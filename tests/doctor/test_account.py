@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from shared.corpus.budget import Budget
-from shared.corpus.folder import FolderStore
+from shared.store.folder import FolderStore
 from tests.standins.brightdata import Answer
 
 SITE = '[sites.docs]\nseeds = ["https://example.com/docs/"]\n'

@@ -5,9 +5,8 @@ import json
 import boto3
 import pytest
 
-from shared.doctor.aws import check_knowledge_base
-from shared.doctor.finding import Finding, raise_faults
-from shared.errors import SitekbError
+from shared.errors import Finding, SitekbError, raise_faults
+from shared.runtime.preflight import check_knowledge_base
 from tests.standins.bedrock import BedrockStandIn
 from tests.standins.embedding import REQUESTS, TOKENS, EmbeddingStandIn
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from shared.corpus.budget import Budget
-from shared.corpus.folder import FolderStore
+from shared.store.folder import FolderStore
 from tests.standins.website import Reply, Website, html, redirect
 
 TEXT = "Otters hold hands as they sleep, so that the river does not carry them apart."

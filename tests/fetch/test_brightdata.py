@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from shared.errors import SettingsError, SitekbError
-from shared.fetch import blocked_files
-from shared.fetch.blocked_files import fetch_file
-from shared.fetch.brightdata import BrightData, BrightDataError, Throttled, Unavailable
+from shared.fetch.brightdata import blocked_files
+from shared.fetch.brightdata.blocked_files import fetch_file
+from shared.fetch.brightdata.client import BrightData, BrightDataError, Throttled, Unavailable
 from tests.standins.brightdata import BrightDataStandIn
 from tests.standins.website import Reply, Website
 

@@ -5,13 +5,13 @@ import boto3
 import pytest
 from moto import mock_aws
 
-from shared.corpus.folder import FolderStore
-from shared.corpus.s3 import S3Store
-from shared.fetch.brightdata import BrightData
-from shared.fetch.crawl_api import CrawlApiFetcher, Destination
-from shared.fetch.deliveries import NotADelivery, read_records
-from shared.fetch.patience import Patience
-from shared.fetch.wave import Progress, Target, Wave
+from shared.fetch.base import Progress, Target, Wave
+from shared.fetch.brightdata.backoff import Backoff
+from shared.fetch.brightdata.client import BrightData
+from shared.fetch.brightdata.crawl_api import CrawlApiFetcher, Destination
+from shared.records.deliveries import NotADelivery, read_records
+from shared.store.folder import FolderStore
+from shared.store.s3 import S3Store
 from tests.standins.brightdata import BrightDataStandIn
 from tests.standins.website import Website, html
 
@@ -185,7 +185,7 @@ def test_passing_failures_are_borne(crawl, vendor, route, status):
     [(DESTINATION, 10, [310] * 5), (None, 10, [4, 8, 16, 32, 32]), (None, 0.01, [1] * 5)],
 )
 def test_429s_obey_retry_after_back_off_and_end(crawl, vendor, destination, poll_seconds, waits):
-    crawl.fetcher.destination, crawl.fetcher.patience = destination, Patience(poll_seconds)
+    crawl.fetcher.destination, crawl.fetcher.backoff = destination, Backoff(poll_seconds)
     vendor.fail("trigger", 429, "too many running jobs", {"Retry-After": "900"})
     vendor.fail("trigger", 429, "too many running jobs", {"Retry-After": "1"}, times=99)
 
@@ -213,7 +213,7 @@ def test_the_tenth_429_in_a_window_is_followed_by_a_whole_window(crawl, vendor):
     ],
 )
 def test_short_polls_do_not_shrink_a_deadline_to_nothing(crawl, vendor, spoil, least_seconds):
-    crawl.fetcher.patience = Patience(0.01)
+    crawl.fetcher.backoff = Backoff(0.01)
     spoil(vendor)
 
     assert crawl.finish().error

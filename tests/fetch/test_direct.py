@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from shared.discovery.robots import RobotsUnreachable
-from shared.fetch import pace, web
+from shared.fetch.base import Target
 from shared.fetch.direct import fetch_page
-from shared.fetch.wave import Target
-from shared.settings import Site
+from shared.fetch.http import client, throttle
+from shared.fetch.robots import RobotsUnreachable
+from shared.site.settings import Site
 from tests.standins.website import Reply, Website, redirect
 
 LONG_AGO = "Wed, 01 May 2024 00:00:00 GMT"
@@ -26,8 +26,8 @@ class Clock:
 @pytest.fixture(autouse=True)
 def clock(monkeypatch):
     clock = Clock()
-    monkeypatch.setattr(pace, "sleep", clock.sleep)
-    for module in (pace, web):
+    monkeypatch.setattr(throttle, "sleep", clock.sleep)
+    for module in (throttle, client):
         monkeypatch.setattr(module, "monotonic", lambda: clock.now)
     return clock
 
@@ -35,7 +35,9 @@ def clock(monkeypatch):
 @pytest.fixture
 def site():
     with Website({"/b": "<p>B</p>"}) as site:
-        site.web = web.Web(Site(name="s", seeds=(site.url,), rate=4, user_agent_suffix="(acme)"))
+        site.web = client.HttpClient(
+            Site(name="s", seeds=(site.url,), rate=4, user_agent_suffix="(acme)")
+        )
         yield site
 
 
@@ -115,15 +117,15 @@ def test_markdown_is_kept_as_markdown(site):
 
 
 def test_size_is_limited_after_decompression(site):
-    bomb = gzip.compress(b" " * (web.MAX_PAGE_BYTES + 1), 1)
+    bomb = gzip.compress(b" " * (client.MAX_PAGE_BYTES + 1), 1)
     row = fetch(site, Reply(bomb, headers={"Content-Encoding": "gzip"}))
     assert row["error_code"] == "page_too_big"
 
 
 @pytest.mark.parametrize("start", [b"HTTP/1.0 200 OK\r\nX: ", b"HTTP/1.0 200 OK\r\n\r\n"])
 def test_an_answer_that_trickles_is_given_up(site, monkeypatch, start):
-    monkeypatch.setattr(pace, "TIMEOUT_SECONDS", 0.2)
-    monkeypatch.setattr(web, "BODY_SECONDS", 0.2)
+    monkeypatch.setattr(throttle, "TIMEOUT_SECONDS", 0.2)
+    monkeypatch.setattr(client, "BODY_SECONDS", 0.2)
     over = threading.Event()
 
     def trickle(request):
@@ -198,7 +200,7 @@ def test_a_long_retry_after_fails_the_page_at_once(site, clock, header):
 
 
 def test_a_silent_host_costs_few_timeouts_and_can_recover(clock):
-    host = pace.Pace(0)
+    host = throttle.Throttle(0)
     timeouts = []
     for _ in range(5000):
         if timeout := host.take_turn(0):

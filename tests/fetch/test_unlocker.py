@@ -3,11 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from shared.errors import SettingsError
-from shared.fetch import unlocker
-from shared.fetch.brightdata import BrightData, BrightDataError
-from shared.fetch.record import to_record
-from shared.fetch.unlocker import search_web, unlock_page
-from shared.fetch.wave import Target
+from shared.fetch.base import Target
+from shared.fetch.brightdata import unlocker
+from shared.fetch.brightdata.client import BrightData, BrightDataError
+from shared.fetch.brightdata.unlocker import search_web, unlock_page
+from shared.records.record import to_record
 from tests.standins.brightdata import BrightDataStandIn
 from tests.standins.website import Reply, Website
 

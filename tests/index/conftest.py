@@ -2,8 +2,8 @@ import boto3
 import pytest
 from moto import mock_aws
 
-from shared.corpus.s3 import S3Store
 from shared.index.bedrock import BedrockIndex
+from shared.store.s3 import S3Store
 from tests.standins.bedrock import BedrockStandIn
 
 

@@ -1,6 +1,6 @@
 """Documents for an index to read."""
 
-from shared.pages.document import render
+from shared.corpus.document import lay_out
 from shared.urls import slug
 
 
@@ -11,7 +11,7 @@ def address(name):
 def write(store, name, body, *, title=None, site="docs", section="guide", date=20260101):
     """Store the page `https://example.com/<name>` and return its key."""
     title, url = title or f"Page {name}", address(name)
-    pair = render(
+    pair = lay_out(
         f"# {title}\n\n{body}",
         url=url,
         title=title,

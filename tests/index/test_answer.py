@@ -3,8 +3,8 @@ import json
 import pytest
 
 from shared.errors import SitekbError
-from shared.index.answer import NO_PASSAGES, Answer, Citation, cite, default_model, write_answer
 from shared.index.base import Hit
+from sitekb.answer import NO_PASSAGES, Answer, Citation, cite, default_model, write_answer
 from tests.index.pages import address
 
 A, B = Hit(address("a"), "A", "Otters swim.", 0.9), Hit(address("b"), "B", "Yes.", 0.5, live=True)

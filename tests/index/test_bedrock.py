@@ -7,7 +7,7 @@ from botocore.exceptions import ClientError
 from shared.errors import SitekbError
 from shared.index.base import Busy, Failure, Job, Listed, Query
 from shared.index.bedrock import BedrockIndex
-from shared.index.reasons import failures_in
+from shared.index.bedrock_failures import failures_in
 from tests.index.pages import names, write
 
 

@@ -9,7 +9,7 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
-from shared.corpus.folder import FolderStore
+from shared.store.folder import FolderStore
 from sitekb.cli import main
 from tests.index.pages import address, write
 from tests.standins.brightdata import BrightDataStandIn

@@ -2,10 +2,10 @@ from dataclasses import dataclass
 
 import pytest
 
-from shared.corpus.folder import FolderStore
 from shared.index.base import Hit
 from shared.index.evaluate import Band, choose_floor, evaluate, load_floor, save_floor
-from shared.settings import Question
+from shared.site.settings import Question
+from shared.store.folder import FolderStore
 from tests.index.pages import address, names
 
 

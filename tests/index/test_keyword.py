@@ -7,11 +7,11 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from shared.corpus.folder import FolderStore
 from shared.errors import SettingsError
 from shared.index import keyword
 from shared.index.base import Job, Listed, Query
 from shared.index.keyword import KeywordIndex
+from shared.store.folder import FolderStore
 from tests.index.pages import names, write
 
 PAGES = {

@@ -6,8 +6,8 @@ import boto3
 import pytest
 from moto import mock_aws
 
-from shared.steps.crawl import LAST_CALL_FOR_FETCHING
-from shared.steps.sync import MAX_POLLS
+from shared.run.crawl import LAST_CALL_FOR_FETCHING
+from shared.run.sync import MAX_POLLS
 from tests.stack.functions import FunctionError
 from tests.stack.template import Deployment
 from tests.stack.workflow import MOTO_CONFIG, Workflow

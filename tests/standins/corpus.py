@@ -6,17 +6,17 @@ from datetime import UTC, datetime, timedelta
 from io import BytesIO
 from uuid import uuid4
 
-from shared.corpus.layout import RunKeys, new_run_id
+from shared.corpus.document import read_sidecar
 from shared.corpus.manifest import load_manifest
-from shared.corpus.store import tag_of
-from shared.fetch.brightdata import BrightData
+from shared.fetch.brightdata.client import BrightData
 from shared.index.base import Busy, Job, Listed
-from shared.pages.document import read_sidecar
-from shared.settings import Config, Site
-from shared.steps.landed import normalize_landed
-from shared.steps.request import Request
-from shared.steps.services import Services
-from shared.steps.workflow import run_here
+from shared.run.on_landed import normalize_landed
+from shared.run.request import Request
+from shared.run.services import Services
+from shared.run.workflow import run_here
+from shared.site.settings import Config, Site
+from shared.store.base import tag_of
+from shared.store.keys import RunKeys, new_run_id
 from tests.standins.website import html
 
 BASE = "https://example.com"

@@ -1,0 +1,1 @@
+"""From one record to clean Markdown. No I/O happens here."""

@@ -1,0 +1,99 @@
+"""From the content's HTML to Markdown."""
+
+import re
+from collections import defaultdict
+from functools import cache
+
+from turbohtml import Element, Markdown, Text
+
+from shared.clean.code_blocks import LISTINGS, prepare_code
+from shared.clean.links import Resolver
+from shared.clean.markdown import CODE_SPAN, HEADING_TAGS, PERMALINK_LABEL, is_code, split_lines
+from shared.clean.maths import mark_script, write_formula
+from shared.clean.suspect_elements import TABS
+from shared.clean.tables import prepare_tables
+from shared.clean.text import printable
+
+_OPTIONS = Markdown(
+    tables=Markdown.Tables(cell_blocks="text"),
+    escaping=Markdown.Escaping(underscores=False),  # so that snake_case can be searched for
+)
+_PREPARED = f"a[href], img, table, math, sup, sub, {LISTINGS}"
+_CARDS = f"a[href]:has({HEADING_TAGS}, p)"
+_LABELS = "text, button, label, [role=tab], td [aria-hidden]"  # only a style sheet parts them
+_LEADS_NOWHERE = f"{HEADING_TAGS}, {TABS}"  # a heading's link to itself, or a tab's to its panel
+# Where Markdown's own marks would be ambiguous, the converter writes HTML. Plain text is better.
+_FALLBACK = re.compile(
+    rf"(?P<keep>\\.|{CODE_SPAN}|<(?:https?://|ftp://|mailto:|tel:)[^\s<>]*+>)"
+    r"|(?P<struck></?(?:s|del|strike)>)|</?(?:em|strong|code)>"
+    r"|(?P<space>&#(?:160|32|10|9);|</?[a-z!][^<>]*+>)"
+)
+_MAY_FALL_BACK = re.compile(r"</|<br|<!|&#")
+
+
+def to_markdown(root: Element, resolver: Resolver) -> list[str]:
+    """Convert `root`, which is changed on the way. The result is as from `split_lines`."""
+    found: defaultdict[str, list[Element]] = defaultdict(list)
+    for element in root.select(_PREPARED):  # each query walks the whole tree, so they are few
+        found[element.tag].append(element)
+    prepare_code(found)
+    for formula in found["math"]:
+        write_formula(formula)
+    for script in (*found["sup"], *found["sub"]):
+        mark_script(script)
+    prepare_tables([table for table in found["table"] if table.tag == "table"])
+    for image in found["img"]:
+        _prepare_image(image, resolver)
+    _prepare_links([link for link in found["a"] if link.tag == "a"], resolver)
+    for element in root.select(f"{_CARDS}, {_LABELS}"):
+        if element.matches(_CARDS):
+            _open_card(element)
+        else:
+            element.append(Text(" "))
+    items = split_lines(printable(root.to_markdown(_OPTIONS)))
+    for number in [n for n, item in enumerate(items) if "<" in item or "&" in item]:
+        if not is_code(items[number]) and _MAY_FALL_BACK.search(items[number]):
+            items[number] = _FALLBACK.sub(_plain, items[number])
+    return items
+
+
+def _plain(match: re.Match[str]) -> str:
+    return match["keep"] or ("~~" if match["struck"] else " " if match["space"] else "")
+
+
+def _prepare_image(image: Element, resolver: Resolver) -> None:
+    source = image.attr("data-src") or image.attr("src")
+    url = resolver.target(source) if source else ""
+    alt = " ".join((image.attr("alt") or "").split())
+    image.attrs.clear()
+    if url:
+        image.attrs.update(src=url, alt=alt)
+    else:
+        image.tag = "span"
+        image.text = f" {alt} "
+
+
+def _prepare_links(links: list[Element], resolver: Resolver) -> None:
+    target = cache(resolver.target)
+    for link in links:
+        href, label, attributes = link.attr("href") or "", link.text, link.attrs
+        is_idle = href.startswith("#") and link.closest(_LEADS_NOWHERE)
+        if is_idle and link.closest(TABS):
+            link.append(Text(" "))
+        attributes.clear()
+        if PERMALINK_LABEL.fullmatch(label) and not link.select_one("img"):
+            if not label.strip():
+                continue  # an icon
+            if "#" in href:
+                link.clear()
+                continue
+        if not is_idle and (url := target(href)):
+            attributes["href"] = url
+
+
+def _open_card(card: Element) -> None:
+    """Move a link from around several blocks to the first of them, so that they stay blocks."""
+    first = card.select_one(HEADING_TAGS) or card.select_one("p")
+    if first and not first.select_one("a"):
+        first.wrap_children(Element("a", {"href": card.attr("href")}))
+        card.tag = "div"

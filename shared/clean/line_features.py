@@ -1,0 +1,169 @@
+"""What one line of Markdown is made of, as far as telling boilerplate from content needs.
+
+A phrase is a link's label, a table cell, or the text between them. So in
+"Next: [Loops], Up: [Basics]", "Next" and "Up" can be seen to repeat although the line never does.
+"""
+
+import re
+import zlib
+from functools import lru_cache
+from typing import NamedTuple
+
+from shared.clean.markdown import HEADING, ITEM, LINK, in_block
+from shared.clean.text import count_words, words
+
+MAX_LINE_CHARS = 6000  # what is read of a line
+MAX_PHRASE_CHARS = 200  # what is compared of a phrase
+MAX_NOTICE_CHARS = 600
+
+_COOKIE_NOTICE = re.compile(
+    r"\b(?:we|(?:web)?site|webs[ei]+te|wir|nous|sitio|sito|wij|мы|сайт|strona)\b.{0,40}"
+    r"\b(?:us[aeio]|utili[sz]|verwend|nutz|gebruik|использ|używa).{0,60}(?:cookie|куки)"
+    r"|\b(?:utilizamos|usamos|utilizziamo|usiamo|używamy|you (?:agree|accept|consent)).{0,60}cookie"
+    r"|^\W*(?:accept|allow) (?:all )?cookies\W*$"
+    r"|cookies\b.{0,80}(?:you (?:agree|accept|consent)|your (?:\w+ )?experience|by continuing)"
+    r"|cookies help us|(?:サイト|사이트|网站|網站|我们|我們).{0,60}(?:cookie|クッキー|쿠키)"
+)
+_PROMPT = re.compile(
+    r"(?:was|is) this (?:\w+ )?(?:helpful|useful)|did (?:you find|this \w+ help)|our newsletter"
+    r"|hilfreich\?|utile ?\?|útil\?|полезн\w+\?|役に立ちましたか|有帮助吗|도움이 되었나요"
+)
+_BUILT = r"(?:built|build|generated|rendered|deployed|erstellt|generiert|généré|generado|gerado)"
+_UPDATED = r"(?:last (?:update|modified|edited|revised)|aktualisiert|mise? à jour|更新)"
+_FOOTER = re.compile(
+    r"copyright|rights reserved|powered by|privacy policy|licensed under|trademark|last built"
+    r"|edit (?:this|on)"
+    r"|(?:built|generated|created|produced|made|rendered) (?:by|with|using) (?!\d)"
+)
+# A footer whose numbers change by themselves. A date needs the page as its subject, because
+# "Report generated on" is content.
+_DATED_FOOTER = re.compile(
+    r"©|copyright|\(c\) \d|last built|build\W{1,3}(?:\w+\W{1,3})?\d|\d\d\W{1,4}\d\d?:\d\d:\d\d"
+    rf"|(?:{_BUILT}|{_UPDATED}).{{0,40}}(?:\d:\d\d|\d ?(?:ms|sec))"
+    r"|(?:^|[^\w ] |(?:page|site|docs|document|documentation|manual)(?: was)? )\W{0,3}(?:last )?"
+    rf"{_BUILT}\b.{{0,40}}(?:\d{{4}}-\d\d|\b\d\d?\W.{{0,12}}\d{{4}})"
+)
+_NUMBER = re.compile(r"[\d©]")
+_DATED = re.compile(rf"{_UPDATED}|\d:\d\d|(?:generated|created) (?:at|on)")
+_PAGE_TOOL = re.compile(r"\b(?:edit|source|print|share|report|issue|improve|top|up)\b")
+_PAGER = re.compile(
+    r"[^\w`]*(?:prev(?:ious)?|next|zurück|weiter|précédent|suivant|anterior|siguiente|próximo|назад"
+    r"|далее|[前次][への]\w*|[上下]一\w|이전|다음)(?: (?:topic|page|post|chapter|article))?\W*"
+)
+_PAGER_CAPTIONS = {
+    f"{way} {part}" for way in ("previous", "next") for part in ("topic", "page", "post", "chapter")
+}
+_STAMP = re.compile(
+    r"\W{0,9}(?:(?:©|copyright)\W{0,5}(?:c\W+)?\d{4}"
+    rf"|(?:(?:this|page|site|last|was) ){{0,3}}{_BUILT}\b.{{0,30}}(?:\d:\d\d.{{0,60}}$"
+    r"|\d{4}-\d\d-\d\d(?:\W++(?:from|commit|(?=[a-f]*\d)\w++))*+\W*(?:$|©))"
+    rf"|{_UPDATED}.{{0,30}}\d:\d\d:\d\d.{{0,9}}$)"
+)
+_CHANGING = re.compile(
+    r"\b(?:\w*\d\w*|[ap]m|(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep"
+    r"|oct|nov|dec)[a-z]*)\b ?"
+)
+
+
+class Phrase(NamedTuple):
+    key: int
+    size: int  # in words
+    target: str  # of a link
+
+
+class Line(NamedTuple):
+    phrases: tuple[Phrase, ...]
+    words: str
+    level: int  # of a heading; else 0
+    links: int
+    prose: bool  # reads as a sentence, not as labels
+    notice: bool  # worded as a cookie notice or a request for feedback
+    footer: bool  # worded as a footer
+    dated: bool  # gives a time, such as the page's last change, which an article may do too
+    pager: bool  # has a label such as "Next" with a link, or is the caption "Next page"
+    destination: int  # the key of where a link or two lead, if that tells whose they are; else 0
+    stamp: bool  # a copyright line or a build time, beyond doubt
+
+    @property
+    def key(self) -> int:
+        return _key(self.words)
+
+
+@lru_cache(maxsize=4096)
+def _read(text: str) -> Line:
+    heading = HEADING.match(text)
+    marker = heading or ITEM.match(text)
+    parts = _split(text[marker.end() :] if marker else text)
+    plain = " ".join([part for part, _ in parts]).lower()
+    short = len(plain) < MAX_NOTICE_CHARS
+    stamp = not heading and len(plain) < 2 * MAX_NOTICE_CHARS and _STAMP.match(plain) is not None
+    brief = len(plain) < 400 and not heading
+    changing = stamp or (brief and bool(_NUMBER.search(plain) and _DATED_FOOTER.search(plain)))
+    footer = changing or (brief and _FOOTER.search(plain) is not None)
+    dated = len(plain) < 100 and not in_block(text) and _DATED.search(plain) is not None
+    targets = [target for _, target in parts if target]
+    pager = _is_pager(parts, in_table=text[0] == "|") if targets else plain in _PAGER_CAPTIONS
+    phrases, all_words = [], []
+    for part, target in parts:
+        if spelled := words(part[:MAX_PHRASE_CHARS]):
+            all_words.append(spelled)
+            # A menu's link and the heading that it leads to are different phrases.
+            kind = "#" if heading else "[" if target else ""
+            steady = _CHANGING.sub("", spelled).strip() if changing or dated else spelled
+            size = count_words(spelled) + len(part[MAX_PHRASE_CHARS:]) // 6
+            phrases.append(Phrase(_key(kind + steady), size, target))
+    return Line(
+        phrases=tuple(phrases),
+        words=" ".join(all_words),
+        level=len(heading[1]) if heading else 0,
+        links=len(targets),
+        prose=any(phrase.size >= 3 and not phrase.target for phrase in phrases),
+        notice=short and not in_block(text) and _is_notice(plain),
+        footer=footer,
+        dated=dated,
+        pager=pager,
+        destination=0 if pager or footer else _destination(targets, plain),
+        stamp=stamp,
+    )
+
+
+def read(text: str) -> Line:
+    return _read(text[:MAX_LINE_CHARS])
+
+
+def _is_pager(parts: list[tuple[str, str]], in_table: bool) -> bool:
+    # A cell that says "next" and leads nowhere is a field's name.
+    labels = [part for part, target in parts[:4] if len(part) < 25 and (target or not in_table)]
+    return any(_PAGER.fullmatch(label.lower()) for label in labels)
+
+
+def _destination(targets: list[str], plain: str) -> int:
+    if not 0 < len(targets) < 3 or _PAGE_TOOL.search(plain):
+        return 0
+    # Without the host, which differs when a page is served with and without "www".
+    return _key(" ".join([each.rpartition("#")[2].split("/", 3)[-1] for each in targets]) + ")")
+
+
+def _is_notice(plain: str) -> bool:
+    about_cookies = any(word in plain for word in ("cookie", "куки", "クッキー", "쿠키"))
+    if about_cookies and _COOKIE_NOTICE.search(plain):
+        return True
+    return len(plain) < 150 and _PROMPT.search(plain) is not None
+
+
+def _split(text: str) -> list[tuple[str, str]]:
+    """Return each part of a line, with its target if it is a link."""
+    parts: list[tuple[str, str]] = []
+    at = 0
+    for link in LINK.finditer(text) if "](" in text else ():
+        parts += [(cell, "") for cell in text[at : link.start()].split("|")]
+        label = link["label"]
+        if "](" in label:
+            label = LINK.sub(r"\g<label>", label)
+        parts.append((label, "" if link["image"] else link["target"]))
+        at = link.end()
+    return parts + [(cell, "") for cell in text[at:].split("|")]
+
+
+def _key(text: str) -> int:
+    return zlib.crc32(text.encode())

@@ -1,0 +1,49 @@
+"""Lists of contents that point into their own page, which only repeat its headings."""
+
+import re
+
+from shared.clean.line_features import read
+from shared.clean.markdown import LINK_LINE, is_code, visible
+from shared.clean.text import words
+
+MIN_ENTRIES = 3  # without a caption
+
+_CAPTION = re.compile(
+    r"(?:table of |page )?contents|on this page|in this (?:article|page)|inhalt\w*|sommaire"
+    r"|table des matières|(?:tabla de )?contenidos?|[ií]ndice|sum[aá]rio|sommario|inhoud\w*"
+    r"|spis treści|содержание|оглавление|目次|目录|目錄|목차|차례"
+)
+
+
+def without_contents(lines: list[str], url: str, kept: set[str]) -> tuple[list[str], list[str]]:
+    """Return the lines with such lists blanked, and the text of each list."""
+    inward = f"]({url.partition('#')[0]}#"
+    result, removed = list(lines), []
+    end = 0
+    for first in [number for number, line in enumerate(lines) if inward in line]:
+        if first < end or not _is_entry(lines[first]):
+            continue
+        end = first
+        while end < len(lines) and (not lines[end] or _is_entry(lines[end])):
+            end += 1
+        entries = [line for line in lines[first:end] if line]
+        above = next((n for n in range(first - 1, -1, -1) if lines[n]), first)
+        intro = lines[above] if above < first else ""
+        captioned = _CAPTION.fullmatch(words(visible(intro[:200]))) is not None
+        # An author's own list has a sentence that leads into it, or other links among these.
+        authored = intro.rstrip("* ").endswith((":", "：")) or intro.lstrip().startswith(
+            ("- ", "* ")
+        )
+        if kept and any(read(entry).words in kept for entry in entries):
+            continue
+        if all(inward in entry for entry in entries) and (
+            captioned or (len(entries) >= MIN_ENTRIES and not authored and not _is_entry(intro))
+        ):
+            start = above if captioned else first
+            removed.append(" ".join(visible(entry) for entry in entries[:10]))
+            result[start:end] = [""] * (end - start)
+    return result, removed
+
+
+def _is_entry(line: str) -> bool:
+    return not is_code(line) and LINK_LINE.fullmatch(line) is not None

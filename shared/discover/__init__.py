@@ -1,0 +1,1 @@
+"""Finding a site's addresses, and choosing which to fetch next."""

@@ -1,0 +1,32 @@
+"""An address that a run has met, and what the run means to do about it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from shared.fetch.base import Via
+
+# The order in which `max_pages` is spent.
+PENDING_REMOVAL, NEVER_FETCHED, KNOWN, REDIRECT_TARGET = range(4)
+
+
+@dataclass(slots=True)
+class FrontierEntry:
+    state: Literal["queued", "resting", "submitted", "refused", "unreachable"] = "queued"
+    reason: str = ""  # why it is refused or unreachable
+    depth: int | None = None
+    met: bool = False  # a seed, sitemap or link of this run names it
+    priority: int = NEVER_FETCHED
+    fetched_at: float = 0
+    lastmod: str = ""
+    quiet: bool = False  # its sitemap entry says that it has not changed
+    audit: bool = False  # quiet, yet due to be fetched to check the sitemap's word
+    escalated: Via | None = None
+    twin_missed: bool = False
+    retried: bool = False
+    is_dead: bool = False  # it answered that there is no such page, or with no content
+    # Of the page that first linked to it, to recognize traps by.
+    found_on: str = ""  # a hash of its text
+    echoes: int = 0  # how many pages in a row had that same text
+    wording: str = ""
+    branches: str = ""
+    turned: bool = False  # it was another page of the same calendar

@@ -1,1 +1,0 @@
-"""Checks that find a wrong set-up before it costs money."""

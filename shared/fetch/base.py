@@ -1,0 +1,82 @@
+"""The Fetcher seam: a wave of addresses goes in, and files of records land in the store."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from pydantic import BaseModel
+
+RECORDS_PER_FILE = 1000
+
+# How a page is fetched: "render" is Web Unlocker with JavaScript, "twin" is `<page>.md`.
+Via = Literal["direct", "crawl-api", "unlocker", "render", "twin"]
+PAID: tuple[Via, ...] = ("crawl-api", "unlocker", "render")
+Stage = Literal["trigger", "find", "collect", "deliver", "await", "download"]
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """An address to fetch, with the validators of its stored text if it may answer 304."""
+
+    url: str
+    etag: str = ""
+    last_modified: str = ""
+
+
+class CrawlJob(BaseModel, defer_build=True):
+    """Where a wave stands with the Crawl API."""
+
+    stage: Stage = "trigger"
+    waits: int = 0  # in this stage
+    failures: int = 0  # in a row
+    throttles: int = 0  # 429s in a row
+
+    triggers: int = 0  # whose reply was lost
+    refused: dict[int, str] = {}  # why Bright Data would not take the target at this position
+    # Stored before a trigger, to tell its snapshot from all others if the reply is lost.
+    inputs_hash: str = ""
+    not_before: float = 0  # by Bright Data's clock
+    older_snapshots: list[str] = []
+
+    snapshot_id: str = ""
+    snapshot_rows: int | None = None
+    delivery_id: str = ""
+    parts: int | None = None  # 0 to download it whole
+    parts_landed: int = 0
+    rows_landed: int = 0
+    landing_again: bool = False
+
+
+class Progress(BaseModel, defer_build=True):
+    """How far a wave has come. It is stored between steps, so it holds no secret or URL list."""
+
+    done: bool = False  # nothing more will land
+    rows: int = 0  # rows landed so far, or expected in `landing/` once done
+    billed: int = 0  # of those, the rows that Bright Data charges for
+    settled: bool = False  # the budget and the report have counted them
+    wait_seconds: float = 0  # before the next call
+    error: str = ""  # with `done`: why the run must stop fetching, as a sentence
+    job: CrawlJob | None = None
+
+
+@dataclass(frozen=True)
+class Wave:
+    targets: Sequence[Target]
+    prefix: str  # landing/<site>/<run>/<wave>/
+    save: Callable[[Progress], None]  # stores progress at once, as before a paid request
+    out_of_time: Callable[[], bool]  # true when this step must return
+
+
+class Fetcher(Protocol):
+    def advance(self, wave: Wave, progress: Progress) -> Progress:
+        """Do what can be done now and say how far the wave is.
+
+        The caller stores the result, waits and calls again until it is `done`. After a crash it
+        calls again with the last progress that was stored.
+        """
+
+    def land_again(self, progress: Progress) -> Progress | None:
+        """Rows of a finished wave are missing: return a progress that lands them at no cost."""
+
+    def cancel(self, progress: Progress) -> int:
+        """Stop paid work under way, and return the most that may be billed. Never raises."""

@@ -1,0 +1,1 @@
+"""Fetching through Bright Data."""

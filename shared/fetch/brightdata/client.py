@@ -1,0 +1,182 @@
+"""The HTTP client for Bright Data: one request at a time, and what each refusal means."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import requests
+
+from shared.errors import SettingsError, SitekbError
+from shared.fetch.http.reply import retry_after
+from shared.urls import identity
+
+DEFAULT_API_URL = "https://api.brightdata.com"
+DATASET_ID = "gd_m6gjtfmeh43we6cqc"  # the Crawl API, the same for every account
+
+# Bright Data blocks an address, until its support lifts the block, at 25 in this time.
+THROTTLE_WINDOW_SECONDS = 300
+_CONNECT_SECONDS = 10
+
+
+class BrightDataError(SitekbError):
+    """Bright Data refused, and asking again would not help."""
+
+
+class Unavailable(BrightDataError):
+    """A passing failure. The request may or may not have been carried out."""
+
+    def __init__(self, message: str, wait_seconds: float = 0) -> None:
+        super().__init__(message)
+        self.wait_seconds = wait_seconds  # from Retry-After
+
+
+class Throttled(Unavailable):
+    """A 429: the request was not carried out."""
+
+
+class BrightData:
+    """Safe to share between threads. It never sleeps and never repeats a request."""
+
+    def __init__(
+        self,
+        token: str,
+        api_url: str = DEFAULT_API_URL,
+        *,
+        unlocker_zone: str = "",
+        serp_zone: str = "",
+    ) -> None:
+        self._token = token.strip().removeprefix("Bearer ").strip()
+        if not self._token:
+            raise SettingsError(
+                "Bright Data needs an API token: set BRIGHTDATA_TOKEN, or fill the stack's secret."
+            )
+        if not all("!" <= character <= "~" for character in self._token):
+            raise SettingsError(
+                "The Bright Data token holds a space or another stray character; copy it again."
+            )
+        self.api_url = api_url.strip().rstrip("/") or DEFAULT_API_URL
+        if identity(self.api_url) is None:
+            raise SettingsError(f"BRIGHTDATA_API_URL is not an http(s) address: {api_url!r}.")
+        self.unlocker_zone = unlocker_zone.strip()
+        self.serp_zone = serp_zone.strip()
+        self._local = threading.local()
+        self._throttles: deque[tuple[float, float]] = deque(maxlen=100)
+
+    def check_token(self) -> None:
+        """Raise BrightDataError unless the token opens the Crawl API. This costs nothing."""
+        query = {"dataset_id": DATASET_ID, "limit": 1}
+        self.json(self.send("GET", "/datasets/v3/snapshots", query=query), list)
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        *,
+        query: Mapping[str, Any] | None = None,
+        body: Any = None,
+        stream: bool = False,
+        timeout_seconds: float = 60,
+    ) -> requests.Response:
+        """Make one request. Raise for the answers that mean the same on every path."""
+        with self.reading():
+            reply = self._session().request(
+                method,
+                self.api_url + path,
+                params=query,
+                json=body,
+                stream=stream,
+                timeout=(_CONNECT_SECONDS, timeout_seconds),
+                allow_redirects=False,
+            )
+            if not is_from_unlocker(reply):
+                self._check(reply)
+        return reply
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Turn a network failure, also in the middle of a streamed body, into Unavailable."""
+        try:
+            yield
+        except requests.RequestException as error:
+            # Not chained: the original holds the request, and so the token.
+            raise Unavailable(
+                f"Bright Data did not answer at {self.api_url} ({type(error).__name__}); "
+                "check the network and try again."
+            ) from None
+
+    def json(self, reply: requests.Response, kind: type) -> Any:
+        """Return the body of a successful reply, which must be a JSON value of this kind."""
+        if reply.status_code >= 300:
+            raise self.refusal(reply)
+        try:
+            value = reply.json()
+        except ValueError:
+            value = None
+        if not isinstance(value, kind):
+            raise Unavailable(
+                f"Bright Data's answer makes no sense ({self.quote(reply.text) or 'it is empty'}); "
+                "check the token and BRIGHTDATA_API_URL."
+            )
+        return value
+
+    def refusal(self, reply: requests.Response) -> BrightDataError:
+        return BrightDataError(
+            f"Bright Data refused the request ({self._said(reply)}); "
+            "check the account in its control panel."
+        )
+
+    def quote(self, text: object) -> str:
+        """Make Bright Data's words fit for a message: one short line, without the token."""
+        words = str(text).replace(self._token, "[token]")[:1000].split()
+        return "".join(filter(str.isprintable, " ".join(words)))[:200]
+
+    def recent_throttles(self) -> list[tuple[float, float]]:
+        """Return when each 429 that still counts arrived (monotonic), and its Retry-After."""
+        since = time.monotonic() - THROTTLE_WINDOW_SECONDS
+        return [throttle for throttle in self._throttles.copy() if throttle[0] > since]
+
+    def _check(self, reply: requests.Response) -> None:
+        status = reply.status_code
+        if status == 401:
+            raise BrightDataError(
+                f"Bright Data refused the token ({self._said(reply)}); "
+                "put a current API token in BRIGHTDATA_TOKEN or the stack's secret."
+            )
+        if status in (402, 403, 407):
+            raise BrightDataError(
+                f"Bright Data refused the account ({self._said(reply)}); "
+                "check its balance and the token's permissions."
+            )
+        if status == 429:
+            self._throttles.append((time.monotonic(), wait := retry_after(reply.headers)))
+            raise Throttled(
+                f"Bright Data is limiting this account ({self._said(reply)}); run again later.",
+                wait,
+            )
+        if status == 408 or status >= 500:
+            raise Unavailable(
+                f"Bright Data is failing ({self._said(reply)}); run again later.",
+                retry_after(reply.headers),
+            )
+
+    def _said(self, reply: requests.Response) -> str:
+        return f"HTTP {reply.status_code} {self.quote(reply.text)}".strip()
+
+    def _session(self) -> requests.Session:
+        if (session := getattr(self._local, "session", None)) is None:
+            session = self._local.session = requests.Session()
+            session.auth = self._authorize  # a plain header would lose to ~/.netrc
+        return session
+
+    def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        request.headers["Authorization"] = f"Bearer {self._token}"
+        return request
+
+
+def is_from_unlocker(reply: requests.Response) -> bool:
+    """Did the request get past the API to Web Unlocker, whose headers then tell the outcome?"""
+    outcomes = ("x-brd-status-code", "x-brd-error", "x-brd-error-code", "x-brd-err-code")
+    return reply.status_code != 429 and any(name in reply.headers for name in outcomes)

@@ -1,0 +1,1 @@
+"""Plain HTTP to the crawled site."""

@@ -1,0 +1,126 @@
+"""Connections that a public site cannot steer to a private address, nor hold open for ever."""
+
+import socket
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from typing import Any
+
+from requests.adapters import HTTPAdapter
+from urllib3 import HTTPConnectionPool, HTTPSConnectionPool
+from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.exceptions import NewConnectionError
+from urllib3.util.connection import create_connection
+
+MAX_ADDRESSES_TRIED = 3
+
+_NAT64 = ip_network("64:ff9b::/96")
+
+
+class PrivateAddress(Exception):
+    """Not an OSError, so that the HTTP libraries let it through as it is."""
+
+
+def is_public(text: str) -> bool:
+    address = ip_address(text)
+    if isinstance(address, IPv6Address):
+        translated = IPv4Address(address.packed[-4:]) if address in _NAT64 else None
+        if inner := address.ipv4_mapped or address.sixtofour or translated:
+            return is_public(str(inner))
+        if address.is_site_local or address.is_reserved:
+            return False
+    return address.is_global and not address.is_multicast
+
+
+class AddressGuard:
+    """Admits public addresses, and the private ones that the user named by giving a seed there."""
+
+    def __init__(self, seed_hosts: Iterable[str]) -> None:
+        self._unresolved = set(seed_hosts)
+        self._trusted: set[str] = set()
+        self._lock = threading.Lock()
+
+    def resolve(self, host: str) -> list[str]:
+        """Return the addresses of a host that may be connected to, or raise PrivateAddress."""
+        trusted = self._private_seeds()
+        found = _look_up(host)
+        if admitted := [address for address in found if is_public(address) or address in trusted]:
+            return admitted
+        raise PrivateAddress(f"{host} is at a private address ({found[0]})")
+
+    def _private_seeds(self) -> set[str]:
+        # Only a seed's first answer counts, so a public seed cannot turn private later.
+        with self._lock:
+            while self._unresolved:
+                with suppress(OSError, UnicodeError):
+                    found = _look_up(self._unresolved.pop())
+                    if not any(map(is_public, found)):
+                        # No site lives on a link-local address, but cloud credentials do.
+                        self._trusted.update(a for a in found if not ip_address(a).is_link_local)
+            return self._trusted
+
+
+def _look_up(host: str) -> list[str]:
+    answers = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    return list(dict.fromkeys(str(answer[4][0]) for answer in answers))
+
+
+class _Connection(HTTPConnection):
+    guard: AddressGuard
+
+    def _new_conn(self) -> socket.socket:
+        """Connect to the very address that was checked: a second look-up could answer another."""
+        try:
+            *others, last = self.guard.resolve(self.host)[:MAX_ADDRESSES_TRIED]
+            for address in others:
+                with suppress(OSError):
+                    return self._connect_to(address)
+            return self._connect_to(last)
+        except OSError as error:
+            raise NewConnectionError(self, str(error)) from error
+
+    def _connect_to(self, address: str) -> socket.socket:
+        return create_connection((address, self.port), self.timeout, None, self.socket_options)
+
+    def getresponse(self) -> Any:
+        assert isinstance(self.timeout, int | float)
+        sock = self.sock
+        with time_limit(self.timeout, lambda: sock.shutdown(socket.SHUT_RDWR)):
+            return super().getresponse()
+
+
+@contextmanager
+def time_limit(seconds: float, hang_up: Callable[[], None]) -> Iterator[None]:
+    """Bound a whole read. A socket's timeout starts anew with each byte that trickles in."""
+    expired = threading.Event()
+
+    def expire() -> None:
+        expired.set()
+        with suppress(OSError, RuntimeError, ValueError):  # the read has just ended
+            hang_up()
+
+    timer = threading.Timer(seconds, expire)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        if expired.is_set():
+            raise TimeoutError
+
+
+def guarded_adapter(guard: AddressGuard, connections: int) -> HTTPAdapter:
+    """Return a transport whose own connections all go through the guard."""
+
+    def guarded(pool: type, *bases: type) -> type:
+        connection = type("Connection", (_Connection, *bases), {"guard": guard})
+        return type("Pool", (pool,), {"ConnectionCls": connection})
+
+    adapter = HTTPAdapter(pool_maxsize=connections)
+    adapter.poolmanager.pool_classes_by_scheme = {
+        "http": guarded(HTTPConnectionPool),
+        "https": guarded(HTTPSConnectionPool, HTTPSConnection),
+    }
+    return adapter

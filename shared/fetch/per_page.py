@@ -1,0 +1,168 @@
+"""A Fetcher for pages that are fetched one by one, in slices that fit a Lambda call."""
+
+import gzip
+import json
+import threading
+from collections.abc import Callable
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from shared.errors import SitekbError
+from shared.fetch.base import RECORDS_PER_FILE, Progress, Target, Wave
+from shared.records.record import NO_PAGE
+from shared.store.base import Store
+
+Row = dict[str, Any]
+
+MAX_FILE_BYTES = 64 * 2**20  # gzipped; Lambda's /tmp holds 512 MB
+PAID_RECORDS_PER_FILE = 64  # the most that a killed process can have paid for and lost
+
+
+class PerPageFetcher:
+    """Lands one row for each target. A file holds consecutive targets and is named by its first."""
+
+    def __init__(
+        self,
+        store: Store,
+        fetch: Callable[[Target], Row],
+        *,
+        workers: int,
+        paid: bool = False,
+        on_row: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._store = store
+        self._fetch = fetch
+        self._workers = workers
+        self._paid = paid
+        self._on_row = on_row
+
+    def advance(self, wave: Wave, progress: Progress) -> Progress:
+        while progress.rows < len(wave.targets):
+            key = f"{wave.prefix}{progress.rows:06}.jsonl.gz"
+            landed = self._landed_before(key) or self._land(key, wave, progress)
+            progress = self._after(wave, progress, landed)
+            wave.save(progress)
+            if progress.done or wave.out_of_time():
+                return progress
+        return progress.model_copy(update={"done": True})
+
+    def land_again(self, progress: Progress) -> Progress | None:
+        return None  # the landed files were the only copy
+
+    def cancel(self, progress: Progress) -> int:
+        """Nothing goes on between calls, but a killed one may have been well into a slice."""
+        return progress.billed + (PAID_RECORDS_PER_FILE if self._paid and not progress.done else 0)
+
+    def _after(self, wave: Wave, progress: Progress, landed: Progress) -> Progress:
+        rows = progress.rows + landed.rows
+        return Progress(
+            done=rows == len(wave.targets) or bool(landed.error),
+            rows=rows,
+            billed=progress.billed + (landed.billed if self._paid else 0),
+            error=landed.error,
+        )
+
+    def _landed_before(self, key: str) -> Progress | None:
+        """Count a file that was uploaded just before a crash, so that it is not fetched twice."""
+        if (file := self._store.open(key)) is None:
+            return None
+        with file, gzip.open(file) as lines:
+            billed = [is_billed(json.loads(line)) for line in lines]
+        return Progress(rows=len(billed), billed=sum(billed))
+
+    def _land(self, key: str, wave: Wave, progress: Progress) -> Progress:
+        size = PAID_RECORDS_PER_FILE if self._paid else RECORDS_PER_FILE
+        with TemporaryFile() as spool:
+            piece = _Slice(wave, progress.rows, size, self._fetch, self._on_row, spool)
+            try:
+                piece.fill(self._workers)
+            except KeyboardInterrupt:
+                self._upload(key, spool, piece.landed)
+                wave.save(self._after(wave, progress, piece.interrupted()))
+                raise
+            self._upload(key, spool, piece.landed)
+        return piece.landed
+
+    def _upload(self, key: str, spool: IO[bytes], landed: Progress) -> None:
+        if landed.rows:
+            spool.seek(0)
+            self._store.upload(key, spool)
+
+
+class _Slice:
+    """One file in the making. Threads take targets in order and finish each one that they take."""
+
+    def __init__(
+        self,
+        wave: Wave,
+        first: int,
+        size: int,
+        fetch: Callable[[Target], Row],
+        on_row: Callable[[], None],
+        spool: IO[bytes],
+    ) -> None:
+        self._wave = wave
+        self._first = self._next = first
+        self._end = min(first + size, len(wave.targets))
+        self._fetch = fetch
+        self._on_row = on_row
+        self._spool = spool
+        self._lines = gzip.GzipFile("", "wb", compresslevel=3, fileobj=spool)
+        self._lock = threading.Lock()
+        self.landed = Progress()
+        self._crash: BaseException | None = None
+
+    def fill(self, workers: int) -> None:
+        # Daemon threads and not a pool, which would make Ctrl-C wait for every open request.
+        threads = [threading.Thread(target=self._work, daemon=True) for _ in range(workers)]
+        try:
+            for thread in threads:
+                thread.start()
+            for thread in threads:
+                thread.join()
+        finally:
+            with self._lock:
+                self._end = self._next
+                self._lines.close()
+        if self._crash:
+            raise self._crash
+
+    def interrupted(self) -> Progress:
+        """Count the requests that are still open as billed."""
+        still_open = self._next - self._first - self.landed.rows
+        billed = self.landed.billed + still_open
+        return Progress(rows=self.landed.rows, billed=billed, error="The run was interrupted.")
+
+    def _work(self) -> None:
+        try:
+            while target := self._take():
+                self._write(self._fetch(target))
+        except BaseException as error:
+            with self._lock:
+                self._end = self._next
+                if isinstance(error, SitekbError):
+                    self.landed.error = self.landed.error or str(error)
+                else:
+                    self._crash = error
+
+    def _take(self) -> Target | None:
+        with self._lock:
+            if self._next == self._end or self._spool.tell() > MAX_FILE_BYTES:
+                return None
+            if self._next > self._first and self._wave.out_of_time():
+                return None
+            self._next += 1
+            return self._wave.targets[self._next - 1]
+
+    def _write(self, row: Row) -> None:
+        line = json.dumps(row).encode() + b"\n"
+        with self._lock:
+            self._lines.write(line)
+            self.landed.rows += 1
+            self.landed.billed += is_billed(row)
+            self._on_row()
+
+
+def is_billed(row: Row) -> bool:
+    code = row.get("error_code")
+    return code in NO_PAGE or not (code or row.get("error"))

@@ -1,0 +1,1 @@
+"""The normalizer: from a landed file to versions, documents and a receipt."""

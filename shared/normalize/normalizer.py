@@ -1,0 +1,164 @@
+"""The normalizer: one landed file in; versions, documents and a receipt out."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from shared.clean.hashes import visible_text
+from shared.clean.model import Draft
+from shared.corpus.manifest import Entry, Outcome
+from shared.corpus.receipt import Link, Observation, Receipt, read_receipt
+from shared.discover.trailing_slash import doubtful_links
+from shared.discover.traps import calendar_family, describe_links
+from shared.normalize.drafts import read_drafts, tee_drafts
+from shared.normalize.observe import Drafted, Recipe, observe
+from shared.normalize.writer import PageWriter
+from shared.records.deliveries import BadRow, NotADelivery, read_records
+from shared.records.record import NO_PAGE, Record
+from shared.site.extensions import page_of_twin
+from shared.site.scope import Scope
+from shared.site.seeds import may_adopt
+from shared.store import codec
+from shared.store.base import ABSENT, Conflict, Store
+from shared.urls import identity
+
+_MAX_PROBLEMS = 20
+
+_link_identity = lru_cache(maxsize=20_000)(identity)  # a site's menu is on every page
+
+
+@dataclass(frozen=True)
+class File:
+    """A landed file, and where its results go."""
+
+    key: str
+    receipt: str
+    drafts: str = ""  # where its pages are kept half-cleaned, in case the recipe changes
+
+
+@dataclass(frozen=True)
+class Normalizer:
+    store: Store
+    recipe: Recipe
+    known: Mapping[str, Entry]
+    date: int
+    writer: Callable[[], PageWriter] | None  # None to write only the receipt
+    depths: Mapping[str, int] = field(default_factory=dict)  # of the pages whose links count
+    accepts: Callable[[Record, str], bool] = lambda record, file: True
+
+    def normalize(self, file: File, *, finish: bool = True) -> Receipt:
+        """Stream a file to its receipt. Without `finish`, `redo` must give its pages versions."""
+        receipt = Receipt(file=file.key, recipe=self.recipe.name if finish else "")
+        with tempfile.TemporaryFile() as spool:
+            with codec.writer(spool) as out:
+                drafted = tee_drafts(out, self.read(receipt)) if file.drafts else self.read(receipt)
+                body = codec.pack(self._finish(drafted) if finish else (s for s, _ in drafted))
+            if file.drafts:
+                spool.seek(0)
+                self.store.upload(file.drafts, spool)
+        receipt.written_at = time.time()
+        with suppress(Conflict):  # the first receipt stands, or a slow twin would undo `redo`
+            self.store.put(file.receipt, codec.pack([receipt]) + body, expect=ABSENT)
+        return receipt
+
+    def redo(self, file: File) -> None:
+        """Finish a file's drafts with this recipe, at a fraction of the cost of parsing again."""
+        receipt = read_receipt(self.store, file.receipt)
+        receipt.recipe = self.recipe.name
+        body = codec.pack(self._finish(read_drafts(self.store, file.drafts)))
+        self.store.put(file.receipt, codec.pack([receipt]) + body)
+
+    def read(self, receipt: Receipt) -> Iterator[Drafted]:
+        """Judge each record by itself, noting rows, problems and links in the receipt."""
+        if (stream := self.store.open(receipt.file)) is None:
+            _note(receipt, "the file no longer exists")
+            return
+        try:
+            with closing(stream):
+                for row in read_records(stream):
+                    receipt.rows += 1
+                    yield from self._read_row(row, receipt)
+        except NotADelivery as error:
+            _note(receipt, str(error))
+
+    def _read_row(self, row: Record | BadRow, receipt: Receipt) -> Iterator[Drafted]:
+        site = self.recipe.site
+        if isinstance(row, BadRow):
+            _note(receipt, row.reason)
+            if url := identity(row.url, site.drop_params):
+                yield Observation(url, Outcome.REJECTED, row.reason), None
+        elif not (url := identity(row.requested, site.drop_params)):
+            _note(receipt, f"record {receipt.rows} has no usable address: {row.requested[:80]!r}")
+        elif self.accepts(row, receipt.file):
+            depth, scope = self.depths.get(url), self._scope_for(url, row)
+            for seen, draft in observe(row, site, scope, receipt.file, crawling=depth is not None):
+                if depth is not None and draft and seen.outcome is Outcome.PAGE:
+                    _note_links(receipt, self._links(seen.url, depth, row, draft))
+                elif depth is not None and seen.code in NO_PAGE and not self._has_text(url):
+                    seen = replace(seen, outcome=Outcome.SKIPPED)
+                yield seen, draft
+
+    def _scope_for(self, url: str, row: Record) -> Scope:
+        """Take in the place that a seed has led to. The run adopts it once it sees the receipt."""
+        served = identity(row.served, self.recipe.site.drop_params) or url
+        is_moved_seed = self.depths.get(url) == 0 and self.recipe.scope.refusal(served)
+        if is_moved_seed and may_adopt(url, served, permanent=False):
+            return Scope(self.recipe.site, [served])
+        return self.recipe.scope
+
+    def _has_text(self, url: str) -> bool:
+        entry = self.known.get(url)
+        # A page that is fetched through a redirect fails with it.
+        entry = entry if not entry or entry.version else self.known.get(entry.stands_for)
+        return bool(entry and entry.version)
+
+    def _links(self, page: str, depth: int, row: Record, draft: Draft) -> dict[str, Link]:
+        site, addresses = self.recipe.site, draft.links
+        if site.markdown_twins and not row.html:  # twins link to one another
+            addresses = tuple(map(page_of_twin, addresses))
+        urls = (_link_identity(address, site.drop_params) for address in addresses)
+        away = (url for url in urls if url and url != page)
+        links = describe_links(page, depth, visible_text(draft.body), away)
+        if not row.has_final_url and (
+            doubtful := doubtful_links(page, row.html or row.markdown, links, site.drop_params)
+        ):
+            links.setdefault(f"{page}/", Link(page, depth, unless_found=doubtful))
+        return links
+
+    def _finish(self, drafted: Iterable[Drafted]) -> Iterator[Observation]:
+        writer = self.writer() if self.writer else None
+        for seen, draft in drafted:
+            if draft:
+                seen, pair = self.recipe.finish(seen, draft, self.date)
+                entry = self.known.get(seen.url)
+                if seen.version and (
+                    same := seen.version.as_stored(entry.version if entry else None)
+                ):
+                    seen = replace(seen, version=same)
+                elif writer and pair and seen.version:
+                    writer.add(seen.url, seen.version, pair)
+            yield seen
+        if writer:
+            writer.flush()
+
+
+def _note_links(receipt: Receipt, links: Mapping[str, Link]) -> None:
+    for url, link in links.items():
+        best = receipt.links.get(url)
+        if best is None or _rank(link) < _rank(best):
+            receipt.links[url] = link
+
+
+def _rank(link: Link) -> tuple[bool, int, bool, str]:
+    """Order the ways to reach a page: no guess, the shortest, and then not from a calendar."""
+    from_calendar = calendar_family(link.parent) is not None
+    return bool(link.unless_found), link.depth, from_calendar, link.parent
+
+
+def _note(receipt: Receipt, problem: str) -> None:
+    receipt.unread += 1
+    if len(receipt.problems) < _MAX_PROBLEMS:
+        receipt.problems.append(problem)

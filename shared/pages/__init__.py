@@ -1,1 +1,0 @@
-"""From one fetched page to one clean document. No I/O happens here."""

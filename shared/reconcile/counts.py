@@ -1,0 +1,77 @@
+"""Counting what a plan does, for its report. Pure."""
+
+from collections import Counter
+
+from shared.corpus.manifest import INCONCLUSIVE, Entries, Outcome
+from shared.corpus.reports import Change, Report
+from shared.discover.frontier import differs, escalation
+from shared.prices import embedding_usd, fetching_usd
+from shared.reconcile.evidence import Evidence
+from shared.site.settings import Site
+
+
+def count_changes(report: Report, changes: list[Change], after: Entries) -> None:
+    actions: Counter[str] = Counter()
+    written_bytes = 0
+    for change in changes:
+        actions[change.action] += 1
+        if change.after and (version := after[change.url].version):
+            written_bytes += version.size_bytes
+    report.added, report.changed = actions["add"], actions["change"]
+    report.removed, report.held = actions["remove"], actions["hold"]
+    report.embedding_usd = embedding_usd(written_bytes)
+    report.documents = sum(entry.published for entry in after.values())
+    report.stale = sum(entry.stale for entry in after.values())
+    report.pending_removal = sum(entry.pending_removal for entry in after.values())
+    if report.held and report.action != "sync":
+        report.status = "held"
+        report.alerts["RunsHeld"] = (
+            f"The run would remove {report.held} of {report.documents} pages, so it removed "
+            f"none. If that is right: sitekb approve {report.site}"
+        )
+
+
+def count_records(
+    report: Report, before: Entries, after: Entries, evidence: Evidence, site: Site
+) -> None:
+    seen, leads = evidence.seen.best, evidence.leads
+    # A failed run leaves a gone page's entry as it was, and so does reprocessing a rejected one.
+    outcomes = Counter(
+        each.outcome if each.outcome in (Outcome.GONE, Outcome.REJECTED) else after[url].outcome
+        for url, each in seen.items()
+    )
+    report.fetched = len(seen) - outcomes[Outcome.REDIRECT] + evidence.seen.repeats
+    report.duplicates = outcomes[Outcome.DUPLICATE] + evidence.seen.repeats
+    report.rejected = outcomes[Outcome.REJECTED] + outcomes[Outcome.NOINDEX]
+    report.failed, report.gone = outcomes[Outcome.FAILED], outcomes[Outcome.GONE]
+    report.unchanged = sum(
+        entry.outcome is Outcome.PAGE and old.document.name == entry.document.name
+        for url, entry in after.items()
+        if (url in seen and seen[url].outcome is Outcome.PAGE)
+        or (url in leads and leads[url].state == "resting")
+        if (old := before.get(url)) and old.document and entry.document
+    )
+    report.skipped = sum(
+        entry.outcome is Outcome.SKIPPED and (url in seen or url in leads)
+        for url, entry in after.items()
+    )
+    report.queued = sum(lead.state == "queued" for lead in leads.values())
+
+    spared = [url for url, lead in leads.items() if lead.quiet and not lead.audit]
+    if site.refresh == "changed":
+        report.changed_saves_fetches = sum(leads[url].state == "resting" for url in spared)
+    else:
+        report.changed_saves_fetches = sum(url in seen for url in spared)
+    report.changed_misses = sum(
+        differs(before.get(url), seen[url]) for url in spared if url in seen
+    )
+    if site.fetcher != "direct":
+        report.changed_saves_usd = fetching_usd(report.changed_saves_fetches)
+
+
+def needing_unlocker(evidence: Evidence) -> int:
+    """Count the pages that were blocked, or came back as an empty script shell."""
+    return sum(
+        seen.outcome in INCONCLUSIVE and escalation(seen.code, "direct") is not None
+        for seen in evidence.seen.best.values()
+    )

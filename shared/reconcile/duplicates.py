@@ -1,0 +1,57 @@
+"""Choosing one document for each text. Pure."""
+
+from dataclasses import replace
+
+from shared.clean.near_duplicates import Neighbours
+from shared.corpus.manifest import GOOD, STORED, Entries, Entry, Outcome
+
+
+def elect(before: Entries, entries: Entries, *, near: bool = False) -> Entries:
+    """Publish one address for each text, and mark the others as its duplicates.
+
+    The address whose document already holds a text keeps it. Otherwise the plainest address
+    wins, so that the order of records never matters.
+    """
+
+    def claim(entry: Entry) -> tuple[object, ...]:
+        old = before[entry.url].document if entry.url in before else None
+        holds = bool(old and entry.version and old.fingerprint == entry.version.fingerprint)
+        url = entry.url
+        plainness = "?" in url, url.startswith("http:"), len(url), url
+        return not holds, not old, entry.outcome not in GOOD, *plainness
+
+    elected = dict(entries)
+    holders: dict[str, str] = {}
+    neighbours = Neighbours()
+    for entry in sorted(entries.values(), key=claim):
+        # A duplicate that is on its way out does not take over.
+        leaving = entry.strikes and not entry.published and entry.url in before
+        if not (version := entry.version) or leaving:
+            elected[entry.url] = replace(entry, published=False) if entry.published else entry
+            continue
+        signature = version.minhash if near else ""
+        if holder := holders.get(version.fingerprint):
+            elected[entry.url] = _duplicate(entry, holder, "same text as")
+        elif signature and (holder := neighbours.find(signature)):
+            elected[entry.url] = _duplicate(entry, holder, "nearly the same text as")
+        else:
+            holders[version.fingerprint] = entry.url
+            if signature:
+                neighbours.add(entry.url, signature)
+            elected[entry.url] = _document(entry)
+    return elected
+
+
+def _document(entry: Entry) -> Entry:
+    if entry.outcome not in GOOD:
+        return replace(entry, published=True)
+    if entry.published and (entry.outcome, entry.reason) == (Outcome.PAGE, STORED):
+        return entry  # most are, and a copy of each would double the memory
+    return replace(entry, published=True, outcome=Outcome.PAGE, reason=STORED, stands_for="")
+
+
+def _duplicate(entry: Entry, holder: str, relation: str) -> Entry:
+    entry = replace(entry, published=False, stands_for=holder)
+    if entry.outcome not in GOOD:
+        return entry
+    return replace(entry, outcome=Outcome.DUPLICATE, reason=f"{relation} {holder}")

@@ -1,0 +1,1 @@
+"""The record of one fetch, and reading the files that hold records."""

@@ -1,0 +1,115 @@
+"""What each kind of run makes of the manifest."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from shared.corpus.manifest import Manifest, read_manifest
+from shared.corpus.pause import pause
+from shared.corpus.reports import Action, recent_reports
+from shared.corpus.sync_state import is_owed
+from shared.errors import SitekbError
+from shared.reconcile import counts, plan
+from shared.reconcile.apply import find_repairs
+from shared.run.collect_evidence import gather_evidence, read_inbox
+from shared.run.finish import RETENTION_DAYS
+from shared.run.state import Context, Phase, load_run
+from shared.store.keys import SiteKeys
+
+
+def _weigh_evidence(context: Context, before: Manifest) -> Manifest:
+    run = context.run
+    inbox, loose = read_inbox(context, before)
+    evidence = gather_evidence(context, before, loose)
+    decided = plan.make_plan(before.entries, evidence, run.effective_settings)
+    if decided.error:
+        run.report.fail(decided.error)
+    counts.count_records(
+        run.report, before.entries, decided.entries, evidence, run.effective_settings
+    )
+    if not context.services.unlocker_zone and (pages := counts.needing_unlocker(evidence)):
+        run.report.note(
+            f"Pages that were blocked or need JavaScript: {pages}. To fetch them through Web "
+            f"Unlocker, set {context.services.zone_setting}."
+        )
+    return before.revised(
+        decided.entries,
+        site=run.saved_settings,
+        seeds=run.seeds,
+        boilerplate=run.boilerplate,
+        absorbed=inbox,
+    )
+
+
+def _take_loose_files(context: Context, before: Manifest) -> Manifest:
+    inbox, loose = read_inbox(context, before)
+    return before.revised(
+        plan.absorbed(before.entries, loose, context.run.effective_settings), absorbed=inbox
+    )
+
+
+def _approve(context: Context, before: Manifest) -> Manifest:
+    site = context.run.effective_settings
+    if not any(entry.held for entry in before.entries.values()):
+        raise SitekbError(f"Nothing is held for {site.name}.")
+    reports = recent_reports(context.store, site.name)
+    latest = next((r for r in reports if ACTIONS[r.action].decide is _weigh_evidence), None)
+    if latest and not latest.held:
+        raise SitekbError(f"A later run of {site.name} did not finish, so run it again first.")
+    current = _take_loose_files(context, before)
+    return current.revised(plan.approved(current.entries, site))
+
+
+def _roll_back(context: Context, before: Manifest) -> Manifest:
+    store, site = context.store, context.run.site
+    keys, undo = SiteKeys(site), before.header.undo
+    if _has_uncommitted_writes(context, before):
+        undo = context.run.id
+        store.put(keys.snapshot(undo), before.pack())
+    if (restored := read_manifest(store, keys.snapshot(undo))) is None:
+        raise SitekbError(
+            f"No run of {site} can be rolled back: that is possible for {RETENTION_DAYS} days "
+            "after one changes the documents."
+        )
+    stored = set(store.keys(keys.versions))
+    if any(keys.versions + version.name not in stored for _, version in restored.documents()):
+        raise SitekbError(f"The earlier text of {site} has been deleted from {keys.versions}.")
+    pause(store, site, "it was rolled back")
+    # A plan that was held back then rests on old evidence now.
+    entries = {url: replace(entry, held=False) for url, entry in restored.entries.items()}
+    inbox = tuple(store.keys(keys.inbox))
+    return replace(restored, tag=before.tag).revised(entries, absorbed=inbox, undo=undo)
+
+
+def _has_uncommitted_writes(context: Context, manifest: Manifest) -> bool:
+    """Tell whether the last change came from a killed run or a loose file, and not a commit."""
+    store, site = context.store, context.run.site
+    committed = load_run(store, site, manifest.header.run_id) if manifest.header.run_id else None
+    if committed and not committed.converged:
+        return False
+    # With no sync owed, what differs was edited by hand.
+    is_ours = is_owed(store, site, context.services.index.identity())
+    return is_ours and bool(find_repairs(store, manifest))
+
+
+def _retire(context: Context, before: Manifest) -> Manifest:
+    keys = SiteKeys(context.run.site)
+    if not context.run.report.dry_run:
+        pause(context.store, context.run.site, "it was retired")
+    return before.revised({}, absorbed=tuple(context.store.keys(keys.inbox)))
+
+
+class Handling(NamedTuple):
+    first_phase: Phase  # after `prepare`
+    decide: Callable[[Context, Manifest], Manifest]
+
+
+ACTIONS: dict[Action, Handling] = {
+    "crawl": Handling(Phase.SURVEY, _weigh_evidence),
+    "ingest": Handling(Phase.READ_REMAINING, _weigh_evidence),
+    "reprocess": Handling(Phase.READ_REMAINING, _weigh_evidence),
+    "sync": Handling(Phase.COMMIT, _take_loose_files),
+    "approve": Handling(Phase.COMMIT, _approve),
+    "rollback": Handling(Phase.COMMIT, _roll_back),
+    "retire": Handling(Phase.COMMIT, _retire),
+}

@@ -1,0 +1,101 @@
+"""Reading a run's receipts and frontier into the evidence that reconcile weighs."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+
+from shared.corpus.manifest import STRIKING, Manifest, Outcome
+from shared.corpus.receipt import Observation, read_observations, read_receipt
+from shared.discover.frontier_entry import FrontierEntry
+from shared.reconcile.evidence import Evidence, Observations
+from shared.records.record import Code
+from shared.run.run_files import can_reprocess, load_frontier, run_files
+from shared.run.state import Context
+from shared.store.keys import SiteKeys, run_time
+
+
+def read_inbox(context: Context, manifest: Manifest) -> tuple[tuple[str, ...], Observations]:
+    """Return the receipts of all loose files, and what those not yet counted in say."""
+    store, site = context.store, context.run.site
+    inbox, loose = tuple(store.keys(SiteKeys(site).inbox)), Observations()
+    new = set(inbox).difference(manifest.header.absorbed)
+    for key in sorted(new, key=lambda key: read_receipt(store, key).written_at):
+        loose.add_wave(read_observations(store, key))
+        _note_problems(context, key)
+    return inbox, loose
+
+
+def gather_evidence(context: Context, before: Manifest, loose: Observations) -> Evidence:
+    run, report = context.run, context.run.report
+    receipts = [file.receipt for file in run_files(context)]
+    seen = Observations()
+    for _, wave in groupby(receipts, lambda key: key.rpartition("/")[0]):
+        seen.add_wave(each for key in wave for each in _observations(context, key, before))
+    unread = sum(_note_problems(context, key) for key in receipts)
+
+    leads = load_frontier(context).leads if report.action == "crawl" else _refused(context, before)
+    seen.add_wave(
+        Observation(url, Outcome.FAILED, lead.reason)
+        for url, lead in leads.items()
+        if lead.state == "unreachable" and url not in seen.best
+    )
+    if report.action == "reprocess":
+        expired = sum(
+            can_reprocess(e) and url not in seen.best for url, e in before.entries.items()
+        )
+        if expired:
+            report.note(f"{expired} pages have no stored record left: the next crawl renews them.")
+
+    left = any(lead.state == "queued" for lead in leads.values())
+    report.incomplete = bool(unread or left)
+    resting = any(lead.state == "resting" for lead in leads.values())
+    # A stored page that failed, or answered "not modified", did not show its links.
+    stored = (
+        each for url, each in seen.best.items() if (e := before.entries.get(url)) and e.version
+    )
+    read_all = all(each.source if each.version else each.outcome in STRIKING for each in stored)
+    budget_message = "" if seen.best else report.alerts.get("BudgetReached", "")
+    return Evidence(
+        seen=seen,
+        recipe=run.recipe.name,
+        fetched_at=None if report.action == "reprocess" else run_time(run.id).timestamp(),
+        leads=leads,
+        loose=loose,
+        whole_site=report.action == "ingest" and not unread and bool(seen.best),
+        every_link=report.action == "crawl" and read_all and not (left or resting or report.error),
+        error=report.error or budget_message,
+    )
+
+
+def _observations(context: Context, receipt: str, before: Manifest) -> Iterator[Observation]:
+    replaying = context.run.report.action == "reprocess"
+    for seen in read_observations(context.store, receipt):
+        if seen.code != Code.NO_TWIN and not (replaying and seen.outcome is Outcome.REDIRECT):
+            # An unchanged page shares its strings with the manifest, which halves what it takes.
+            entry = before.entries.get(seen.url)
+            is_same = entry and entry.version == seen.version
+            yield replace(seen, url=entry.url, version=entry.version) if entry and is_same else seen
+
+
+def _note_problems(context: Context, key: str) -> int:
+    receipt = read_receipt(context.store, key)
+    is_stray = not receipt.rows and not receipt.abandoned
+    if (
+        is_stray
+        and context.run.report.action == "crawl"
+        and key.startswith(context.run.keys.receipts)
+    ):
+        return 0  # a delivery may come with marker files, and a wave counts its rows itself
+    name = receipt.file.rpartition("/")[2]
+    context.run.report.note(*(f"{name}: {problem}" for problem in receipt.problems))
+    return receipt.unread
+
+
+def _refused(context: Context, manifest: Manifest) -> dict[str, FrontierEntry]:
+    """Without a crawl, only the scope can refuse a stored page."""
+    scope = context.run.scope
+    return {
+        url: FrontierEntry("refused", reason, entry.depth)
+        for url, entry in manifest.entries.items()
+        if entry.version and (reason := scope.refusal(url))
+    }

@@ -1,0 +1,76 @@
+"""Reconcile: decide the next manifest, commit it, and make `docs/` match."""
+
+from shared.corpus.manifest import Manifest, load_manifest, save_manifest
+from shared.corpus.sync_state import owe_sync
+from shared.reconcile import counts, plan
+from shared.reconcile.apply import converge, recover, without_lost_versions
+from shared.run import lock
+from shared.run.actions import ACTIONS
+from shared.run.finish import has_expired
+from shared.run.run_files import loose_files, set_aside
+from shared.run.state import Context, Phase
+from shared.store import codec
+from shared.store.keys import SiteKeys
+
+
+def prepare(context: Context) -> None:
+    """See that there is a manifest before anything is written, and that its versions exist."""
+    run, store = context.run, context.store
+    stored = load_manifest(store, run.site)
+    if not run.report.dry_run:
+        manifest = without_lost_versions(store, stored) if stored else _recover(context)
+        if manifest is not stored:
+            save_manifest(store, manifest)
+    if stored:
+        run.boilerplate = stored.header.boilerplate
+        run.seeds = stored.header.seeds_for(run.effective_settings)
+    run.enter(ACTIONS[run.report.action].first_phase)
+
+
+def _recover(context: Context) -> Manifest:
+    run, store, site = context.run, context.store, context.run.site
+    manifest = recover(store, run.saved_settings, keep=True)
+    if manifest.entries:
+        owe_sync(store, site)
+        run.report.note(f"There was no manifest, so it was read back from docs/{site}/.")
+        if not any(store.keys(SiteKeys(site).inbox)):
+            for file in loose_files(store, site):
+                set_aside(store, file, "it may be older than the documents; rename it to use it")
+    return manifest
+
+
+def commit(context: Context) -> None:
+    run, store, before = context.run, context.store, context.manifest
+    if before.header.run_id == run.id:  # the step is being repeated
+        run.enter(Phase.APPLY)
+        return
+    context.services.on_progress("Reconciling", 0, 0)
+    after = ACTIONS[run.report.action].decide(context, before)
+    changes = list(plan.changes(before.entries, after.entries))
+    counts.count_changes(run.report, changes, after.entries)
+    store.put(run.keys.changes, codec.pack(changes))
+    if run.report.dry_run:
+        run.enter(Phase.FINISH)
+        return
+
+    undo, report = after.header.undo, run.report
+    if report.action != "rollback" and (report.added or report.changed or report.removed):
+        undo = run.id
+        store.put(SiteKeys(run.site).snapshot(undo), before.pack())
+    elif undo and has_expired(undo, context.services.now()):
+        undo = ""
+    context.save()
+    save_manifest(store, after.revised(after.entries, run_id=run.id, undo=undo))
+    run.enter(Phase.APPLY)
+
+
+def apply(context: Context) -> None:
+    run, store = context.run, context.store
+
+    def may_go_on() -> bool:
+        return not context.out_of_time() and lock.holder(store, run.site) == run.id
+
+    context.services.on_progress("Writing documents", 0, 0)
+    if converge(store, context.manifest, may_go_on):
+        run.converged = True
+        run.enter(Phase.SYNC)

@@ -1,0 +1,84 @@
+"""After fetching: read what is left, learn the site's boilerplate, and apply it to every page."""
+
+import heapq
+from collections.abc import Iterator
+
+from shared.clean import boilerplate
+from shared.clean.model import Draft
+from shared.corpus.manifest import Outcome
+from shared.corpus.receipt import read_observations, read_receipt
+from shared.normalize.drafts import read_drafts
+from shared.normalize.normalizer import File
+from shared.run.crawl import refetch
+from shared.run.run_files import (
+    loose_files,
+    normalize_missing,
+    normalizer_for,
+    run_files,
+    wave_files,
+)
+from shared.run.state import Context, Phase
+from shared.urls import short_hash
+
+
+def read_remaining(context: Context) -> None:
+    """Normalize the files that no wave collected: an ingest's, and loose ones that S3 missed."""
+    run, store, site = context.run, context.store, context.run.site
+    if not normalize_missing(context, wave_files(context, run.wave), run.wave):
+        return
+    loose = [] if run.report.dry_run else loose_files(store, site)
+    if normalize_missing(context, loose, None):
+        run.enter(Phase.LEARN)
+
+
+def learn(context: Context) -> None:
+    run = context.run
+    context.services.on_progress("Learning what the site repeats", 0, 0)
+    with_text: dict[str, list[File]] = {}
+    not_modified = []
+    for file in run_files(context):
+        for seen in read_observations(context.store, file.receipt):
+            if seen.source:
+                with_text.setdefault(seen.url, []).append(file)
+            elif seen.outcome is Outcome.PAGE:
+                not_modified.append(seen.url)
+
+    # By hash, so that the sample depends on neither the order of records nor their files.
+    sample = {
+        url: with_text[url]
+        for url in heapq.nsmallest(boilerplate.SAMPLE_PAGES, with_text, short_hash)
+    }
+    stored = sum(1 for _ in context.manifest.documents())
+    before = run.boilerplate
+    if sample and (before is None or 2 * len(sample) >= min(boilerplate.SAMPLE_PAGES, stored)):
+        run.boilerplate = boilerplate.learn(_drafts(context, sample), before)
+    run.enter(Phase.RECLEAN)
+    if (
+        run.boilerplate != before
+        and not_modified
+        and run.report.action == "crawl"
+        and not run.refetched
+    ):
+        run.refetched = True
+        refetch(context, not_modified)
+
+
+def reclean(context: Context) -> None:
+    """Finish again, from their drafts, the files that were normalized with another recipe."""
+    normalizer = normalizer_for(context, context.manifest)
+    files = run_files(context)
+    for done, file in enumerate(files):
+        receipt = read_receipt(context.store, file.receipt)
+        if receipt.recipe != normalizer.recipe.name and not receipt.abandoned:
+            context.services.on_progress("Cleaning", done, len(files))
+            normalizer.redo(file)
+            if context.out_of_time():
+                return
+    context.run.enter(Phase.COMMIT)
+
+
+def _drafts(context: Context, sample: dict[str, list[File]]) -> Iterator[Draft]:
+    for key in sorted({file.drafts for files in sample.values() for file in files}):
+        for _, draft in read_drafts(context.store, key, lambda seen: seen.url in sample):
+            if draft:
+                yield draft

@@ -1,0 +1,145 @@
+"""A run's working files: each wave's targets, its landed files and their receipts."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import replace
+
+from shared.corpus.manifest import Entry, Manifest, Outcome
+from shared.corpus.receipt import Receipt
+from shared.discover.frontier import FrontierState
+from shared.fetch.base import Target
+from shared.normalize.normalizer import File, Normalizer
+from shared.normalize.writer import PageWriter
+from shared.records.record import Record
+from shared.run.state import Context, Run
+from shared.store import codec
+from shared.store.base import Store
+from shared.store.keys import Landed, SiteKeys
+from shared.urls import identity, short_hash
+
+_MAX_READ_ATTEMPTS = 2
+
+
+class Targets(codec.Stored):
+    targets: list[Target] = []
+    depths: dict[str, int] = {}
+    robots: dict[str, str] = {}
+    fetches_before: int = 0
+    fetches_expected: int = 0
+
+
+def load_targets(context: Context, wave: int) -> Targets:
+    return codec.load(context.store, context.run.keys.targets(wave), Targets) or Targets()
+
+
+def load_frontier(context: Context) -> FrontierState:
+    return (
+        codec.load(context.store, context.run.keys.frontier(context.run.wave), FrontierState)
+        or FrontierState()
+    )
+
+
+def run_file(run: Run, wave: int, key: str) -> File:
+    name = short_hash(key)
+    return File(key, f"{run.keys.wave_receipts(wave)}{name}.jsonl.gz", run.keys.drafts(name))
+
+
+def wave_files(context: Context, wave: int) -> list[File]:
+    run = context.run
+    if run.report.action == "reprocess":
+        entries = context.manifest.entries.values()
+        sources = {entry.source for entry in entries if can_reprocess(entry)}
+        keys = sources.intersection(context.store.keys(SiteKeys(run.site).landing))
+    else:
+        keys = set(context.store.keys(run.keys.wave_landing(wave)))
+    return [run_file(run, wave, key) for key in sorted(keys)]
+
+
+def run_files(context: Context) -> list[File]:
+    """Return the run's files that have receipts."""
+    run = context.run
+    written = set(context.store.keys(run.keys.receipts))
+    waves = sorted({int(key.removeprefix(run.keys.receipts).partition("/")[0]) for key in written})
+    return [file for wave in waves for file in wave_files(context, wave) if file.receipt in written]
+
+
+def loose_file(store: Store, site: str, key: str) -> File | None:
+    """Name a loose file's receipt after its content, so that only new content is read again."""
+    if (stream := store.open(key)) is None:
+        return None
+    digest = hashlib.sha256(key.encode())
+    with closing(stream):
+        while block := stream.read(2**20):
+            digest.update(block)
+    folder, name = SiteKeys(site).loose_receipts(key), f"{digest.hexdigest()[:16]}.jsonl.gz"
+    earlier = sorted(store.keys(folder))
+    is_repeat = bool(earlier) and earlier[-1].endswith(name)
+    return File(key, earlier[-1] if is_repeat else f"{folder}{len(earlier):06}-{name}")
+
+
+def loose_files(store: Store, site: str) -> list[File]:
+    landed = ((key, Landed.parse(key)) for key in store.keys(SiteKeys(site).landing))
+    files = (loose_file(store, site, key) for key, place in landed if place and not place.run_id)
+    return [file for file in files if file]
+
+
+def set_aside(store: Store, file: File, problem: str) -> None:
+    """Give a file a receipt without reading it."""
+    receipt = Receipt(file=file.key, unread=1, problems=[problem], abandoned=True)
+    store.put(file.receipt, codec.pack([receipt]))
+
+
+def can_reprocess(entry: Entry) -> bool:
+    """A page that has since gone or been refused must not be revived by its old record."""
+    if entry.version:
+        return bool(entry.source) and not entry.strikes and not entry.held
+    return bool(entry.source) and entry.outcome is Outcome.REJECTED and not entry.rejected_digests
+
+
+def normalizer_for(
+    context: Context,
+    manifest: Manifest,
+    depths: Mapping[str, int] | None = None,
+    may_publish: Callable[[], bool] | None = None,
+) -> Normalizer:
+    store, run = context.store, context.run
+
+    def is_stored_source(record: Record, file: str) -> bool:
+        entry = manifest.entries.get(
+            identity(record.served, run.effective_settings.drop_params) or ""
+        )
+        has_text = bool(record.html or record.markdown)
+        return entry is not None and has_text and entry.source == file and can_reprocess(entry)
+
+    writer = None if run.report.dry_run else lambda: PageWriter(store, manifest, may_publish)
+    normalizer = Normalizer(store, run.recipe, manifest.entries, run.date, writer, depths or {})
+    if run.report.action == "reprocess":
+        return replace(normalizer, accepts=is_stored_source)
+    return normalizer
+
+
+def normalize_missing(context: Context, files: list[File], wave: int | None) -> bool:
+    """Normalize here what has no receipt, and tell whether there was time for all of it."""
+    run, store = context.run, context.store
+    folder = SiteKeys(run.site).inbox if wave is None else run.keys.wave_receipts(wave)
+    written = set(store.keys(folder)) if files else set()
+    if not (missing := [file for file in files if file.receipt not in written]):
+        return True
+    depths = {} if wave is None else load_targets(context, wave).depths
+    normalizer = normalizer_for(context, context.manifest, depths)
+    for done, file in enumerate(missing):
+        if done and context.out_of_time():
+            return False
+        if not depths:
+            context.services.on_progress("Reading", done, len(missing))
+        # Counted first: a file that kills its function must not fail the site run after run.
+        run.read_attempts = run.read_attempts + 1 if run.reading == file.key else 1
+        run.reading = file.key
+        context.save()
+        if run.read_attempts > _MAX_READ_ATTEMPTS:
+            set_aside(store, file, "it ran out of time or memory; split it into smaller files")
+        else:
+            # Until the site's boilerplate is known, finishing a page would only have to be done again.
+            normalizer.normalize(file, finish=run.boilerplate is not None or not file.drafts)
+    return True

@@ -1,0 +1,129 @@
+"""A run's state between steps. It lives in the store, so payloads stay small and steps repeat."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from pydantic import Field
+
+from shared.clean.boilerplate import Boilerplate
+from shared.corpus.budget import Budget
+from shared.corpus.manifest import Manifest, load_manifest
+from shared.corpus.reports import Report
+from shared.fetch.base import Progress, Via
+from shared.normalize.observe import Recipe
+from shared.reconcile.apply import recover
+from shared.run.services import Services
+from shared.site.scope import Scope
+from shared.site.settings import Site
+from shared.store import codec
+from shared.store.base import Store
+from shared.store.keys import RunKeys, run_time
+
+
+class Phase(StrEnum):
+    # The crawl function's.
+    PREPARE = "prepare"
+    SURVEY = "survey"
+    FETCH = "fetch"
+    AWAIT_RECEIPTS = "await_receipts"
+    READ_REMAINING = "read_remaining"
+    LEARN = "learn"
+    RECLEAN = "reclean"
+    # The reconcile function's.
+    COMMIT = "commit"
+    APPLY = "apply"
+    SYNC = "sync"
+    VERIFY = "verify"
+    EVALUATE = "evaluate"
+    FINISH = "finish"
+    DONE = "done"
+
+    @property
+    def is_crawling(self) -> bool:
+        return list(Phase).index(self) < list(Phase).index(Phase.COMMIT)
+
+
+class Run(codec.Stored):
+    report: Report
+    saved_settings: Site  # what the manifest remembers
+    effective_settings: Site  # the same, with this run's one-off options
+    seeds: tuple[str, ...] = ()  # with the places that they redirect to
+    boilerplate: Boilerplate | None = None
+
+    phase: Phase = Phase.PREPARE
+    calls: int = 0  # by the state machine
+    polls: int = 0  # in this phase
+
+    wave: int = 0
+    via: Via = "direct"
+    progress: Progress = Field(default_factory=Progress)
+    refetched: bool = False
+    reading: str = ""  # a file that a step is normalizing, and how often that has been tried
+    read_attempts: int = 0
+
+    converged: bool = False
+    sync_token: str | None = None
+    job_id: str = ""
+    listing_checks: int = 0
+
+    @property
+    def id(self) -> str:
+        return self.report.run_id
+
+    @property
+    def site(self) -> str:
+        return self.report.site
+
+    @property
+    def keys(self) -> RunKeys:
+        return RunKeys(self.site, self.id)
+
+    @property
+    def date(self) -> int:
+        return int(self.id[:8])
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.effective_settings, self.seeds or None)
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe(self.effective_settings, self.scope, self.boilerplate or Boilerplate())
+
+    def enter(self, phase: Phase) -> None:
+        self.phase, self.polls = phase, 0
+
+
+def load_run(store: Store, site: str, run_id: str) -> Run | None:
+    return codec.load(store, RunKeys(site, run_id).state, Run)
+
+
+@dataclass(frozen=True)
+class Context:
+    """One step's view of its run. A phase returns the seconds to wait before the next."""
+
+    services: Services
+    run: Run
+    out_of_time: Callable[[], bool] = lambda: False
+
+    @property
+    def store(self) -> Store:
+        return self.services.store
+
+    @property
+    def manifest(self) -> Manifest:
+        # Only a dry run can find none here: it may not store the one that it recovers.
+        stored = load_manifest(self.store, self.run.site)
+        return stored or recover(self.store, self.run.saved_settings, keep=False)
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.store, self.services.config().monthly_budget_usd, run_time(self.run.id))
+
+    def save(self) -> None:
+        codec.save(self.store, self.run.keys.state, self.run)
+
+    def poll_again(self) -> float:
+        self.run.polls += 1
+        return self.services.backoff(self.run.polls - 1)

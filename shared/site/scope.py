@@ -1,0 +1,82 @@
+"""Which addresses belong to a site."""
+
+from collections.abc import Sequence
+from urllib.parse import unquote, urlsplit
+
+from shared.site.patterns import Patterns, examples
+from shared.site.seeds import Place, seed_folder
+from shared.site.settings import Site
+from shared.urls import identity, origin
+
+HOME_SECTION = "home"
+OUTSIDE_PATH = "outside the site's path"
+
+
+class Scope:
+    """A site's hosts, paths and patterns. Without seeds, only the patterns apply."""
+
+    def __init__(self, site: Site, seeds: Sequence[str] | None = None) -> None:
+        self._site = site
+        self._seeds = tuple(site.seeds if seeds is None else seeds)
+        self._roots = [(Place.of(seed), seed_folder(seed)) for seed in self._seeds]
+        self._include = Patterns(site.include)
+        self._exclude = Patterns(site.exclude)
+
+    def refusal(self, url: str) -> str | None:
+        """Say why an address is out of scope, or return None if it is in."""
+        place = Place.of(url)
+        if self._roots:
+            folders = self._folders(place)
+            if not folders:
+                return f"outside the site's hosts ({place.host})"
+            if self._site.scope == "path" and not any(map(place.is_in, folders)):
+                return f"{OUTSIDE_PATH} ({folders[0]})"
+        if pattern := self._exclude.match(url):
+            return f"excluded by the pattern '{pattern}'"
+        if self._site.include and not (self._include.match(url) or self._is_seed(place)):
+            return "not included by any pattern"
+        return None
+
+    def is_near(self, url: str) -> bool:
+        """Is the address on one of the site's hosts, whatever its path?"""
+        return not self._roots or bool(self._folders(Place.of(url)))
+
+    def section(self, url: str) -> str:
+        """Name the first folder below the outermost seed, or below the root if none is above."""
+        place = Place.of(url)
+        above = min(filter(place.is_in, self._folders(place)), key=len, default="/")
+        folder, slash, _ = place.path[len(above) :].lstrip("/").partition("/")
+        return (slash and unquote(folder).strip()) or HOME_SECTION
+
+    def overlaps(self, other: "Scope") -> bool:
+        """Would one site take the folder where the other starts, or a page that it includes?"""
+        if self._takes_a_start_of(other) or other._takes_a_start_of(self):
+            return True
+        included = (*self._included(), *other._included()) if self._roots and other._roots else ()
+        return any(not (self.refusal(url) or other.refusal(url)) for url in included)
+
+    def _included(self) -> list[str]:
+        """Return addresses that the include patterns spell out."""
+        texts = [text for pattern in self._site.include for text in examples(pattern)]
+        rooted = [f"{origin(seed)}/{text.lstrip('/')}" for seed in self._seeds for text in texts]
+        return list(filter(None, map(identity, texts + rooted)))
+
+    def _takes_a_start_of(self, other: "Scope") -> bool:
+        starts = (urlsplit(s)._replace(path=seed_folder(s)).geturl() for s in other._seeds)
+        return bool(self._roots) and any(self.refusal(start) is None for start in starts)
+
+    def _folders(self, place: Place) -> list[str]:
+        """Return the folders of the seeds whose host covers this place."""
+        subdomains = self._site.scope == "subdomains"
+        return [
+            folder
+            for seed, folder in self._roots
+            if place.host == seed.host or (subdomains and place.host.endswith(f".{seed.host}"))
+        ]
+
+    def _is_seed(self, place: Place) -> bool:
+        return any(
+            (place.host, place.path.rstrip("/"), place.query)
+            == (seed.host, seed.path.rstrip("/"), seed.query)
+            for seed, _ in self._roots
+        )

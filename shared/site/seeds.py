@@ -1,0 +1,121 @@
+"""Seeds as people type them, and where they may lead."""
+
+import re
+from dataclasses import dataclass
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from shared.errors import SettingsError
+from shared.site.extensions import non_page_reason
+from shared.urls import identity
+
+_PAGE_FILE = re.compile(r"\.([sx]?html?|php\d?|aspx?|jspx?|cfm|cgi)$", re.IGNORECASE)
+_WRAPPING = " \t\r\n\u00a0\u200b\ufeff\"'`<>“”‘’"
+_SCHEME = re.compile(r"([a-z][a-z0-9+-]*):(?!\d+(?:[/?#]|$))", re.IGNORECASE)  # not host:port
+_HOST = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*\.?|[0-9a-f:]+")
+_DETOUR = re.compile(
+    # Words that give a place away wherever they stand, then those that must stand alone.
+    r"(?<![a-z0-9])(?:log[-_]?[io]n|sign[-_]?(?:in|on|up)|sso|saml2?|oauth2?|openid|adfs|auth0"
+    r"|okta|cloudflareaccess|microsoftonline|captcha|maintenance|unavailable|suspendedpage)"
+    r"(?![a-z0-9])"
+    r"|(?<![^/.])(?:auth|authorize|authenticate|accounts?|idp|consent|challenge|status|offline"
+    r"|sorry|blocked|error|40[134]|50[03]|not-?found|coming-?soon)(?![^/.])"
+)
+_ENDING = re.compile(r"\.((ac|com?|edu|go|gov|ne|net|or|org)\.[a-z]{2}|[a-z][a-z0-9-]+)$")
+_WAY_BACK = re.compile(r"(^|&)(next|continue|return_?(to|url)|redirect_?(to|ur[il]))=")
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """An address without what does not matter to scope: its scheme and a leading `www.`."""
+
+    host: str  # with its port, unless that is the default
+    path: str
+    query: str
+
+    @classmethod
+    def of(cls, url: str) -> "Place":
+        parts = urlsplit(url)
+        return cls(parts.netloc.removeprefix("www."), parts.path, parts.query)
+
+    def is_in(self, folder: str) -> bool:
+        return f"{self.path}/".startswith(folder)
+
+
+def seed_folder(seed: str) -> str:
+    """Return the folder that a seed stands for, with a slash at both ends."""
+    path = urlsplit(seed).path
+    if _PAGE_FILE.search(path) or non_page_reason(seed):
+        path = path.rpartition("/")[0]
+    return path.rstrip("/") + "/"
+
+
+def parse_seed(text: str) -> str:
+    """Return the identity of a typed address, or raise SettingsError."""
+    typed = text.strip(_WRAPPING)
+    if re.match(r"([a-z]+:/+)?[^/?#]*@", typed, re.IGNORECASE) and not typed.startswith("mailto:"):
+        # The address is not repeated, since it holds a password.
+        raise SettingsError("A seed cannot hold a user name or password: sitekb does not log in.")
+    scheme = _SCHEME.match(typed)
+    if scheme and scheme[1].lower() not in ("http", "https"):
+        raise SettingsError(f"{typed!r} is not a web address: use http:// or https://.")
+    if re.search(r"\s+https?://|,https?://", typed):
+        raise SettingsError(f"{typed!r} is several addresses: give each as a seed of its own.")
+    seed = identity(typed if scheme else _with_scheme(typed))
+    is_file_path = re.match(r"[.~]|/(?!/)|https?//", typed)
+    if seed is None or is_file_path or not _HOST.fullmatch(urlsplit(seed).hostname or ""):
+        raise SettingsError(f"{typed!r} is not a web address like https://example.com/docs/.")
+    return seed
+
+
+def _with_scheme(typed: str) -> str:
+    host = urlsplit(identity(f"http://{typed}") or "").hostname or ""
+    try:
+        ip_address(host)
+    except ValueError:
+        is_local = host.rpartition(".")[2] == "localhost"
+        return f"{'http' if is_local else 'https'}://{typed}"
+    return f"http://{typed}"
+
+
+def is_detour(source: str, target: str) -> bool:
+    """Does a redirect lead to a login, consent, error or maintenance place, and not to content?"""
+    asks_to_return = _WAY_BACK.search(urlsplit(target).query.lower()) and not urlsplit(source).query
+    return bool(asks_to_return or _detour_words(target) - _detour_words(source))
+
+
+def _detour_words(url: str) -> set[str]:
+    place = Place.of(url)
+    return set(_DETOUR.findall(f"{place.host}{place.path}".lower()))
+
+
+def may_adopt(seed: str, target: str, *, permanent: bool) -> bool:
+    """May the place that a seed redirects to become a seed as well?"""
+    if is_detour(seed, target):
+        return False
+    if permanent:
+        return True
+    return _is_related(seed, target) and not _widens(seed, target)
+
+
+def not_adopted(seed: str, target: str) -> str:
+    advice = "if that is the site, give it as the seed"
+    return f"{seed} redirects to {target}, which was not adopted: {advice}."
+
+
+def _is_related(seed: str, target: str) -> bool:
+    """example.com is related to www.example.com, de.example.com and example.co.uk."""
+    old, new = urlsplit(seed), urlsplit(target)
+    if old.scheme == new.scheme and old.port != new.port:
+        return False
+    old_name, new_name = (
+        _ENDING.sub("", (parts.hostname or "").removeprefix("www.")) for parts in (old, new)
+    )
+    return f".{new_name}".endswith(f".{old_name}")
+
+
+def _widens(seed: str, target: str) -> bool:
+    old, new = seed_folder(seed), seed_folder(target)
+    subdomain = Place.of(target).host.partition(".")[0]
+    # example.com/docs/ and docs.example.com/ are equally wide.
+    return old != new and old.startswith(new) and old != f"{new}{subdomain}/"

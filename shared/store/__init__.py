@@ -1,0 +1,1 @@
+"""Where a corpus is kept, in S3 or in a folder, and how its state is encoded."""

@@ -1,0 +1,1 @@
+"""The checks that only `sitekb doctor` makes."""

@@ -1,0 +1,1 @@
+"""What `sitekb render-check` fetches and advises."""

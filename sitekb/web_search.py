@@ -1,0 +1,72 @@
+"""Look for an answer on the open web: a search, Web Unlocker for its best pages, our cleaner."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from uuid import uuid4
+
+from shared.clean.boilerplate import Boilerplate, clean
+from shared.clean.extract import extract
+from shared.clean.model import Page, Rejection
+from shared.corpus.budget import Budget
+from shared.corpus.document import lay_out
+from shared.errors import SettingsError, SitekbError
+from shared.fetch.base import Target
+from shared.fetch.brightdata.client import BrightData
+from shared.fetch.brightdata.unlocker import search_web, unlock_page
+from shared.index.base import Hit, Query
+from shared.index.keyword import KeywordIndex
+from shared.records.record import to_record
+from shared.site.settings import Site
+from shared.store.folder import FolderStore
+from shared.store.keys import SIDECAR_SUFFIX, SiteKeys
+
+MAX_PAGES = 3
+
+_WEB = Site(name="web")
+
+
+def search_live(api: BrightData, budget: Budget, query: Query) -> list[Hit]:
+    """Return the best passage of each page found. Nothing of them is kept in the corpus."""
+    if not (api.serp_zone and api.unlocker_zone):
+        raise SettingsError(
+            "The live web needs two Bright Data zones: set BRIGHTDATA_SERP_ZONE and "
+            "BRIGHTDATA_UNLOCKER_ZONE, or a stack's SerpZone and UnlockerZone."
+        )
+    purpose, requests = f"live/{uuid4().hex[:12]}", 0
+    allowed = budget.reserve(purpose, 1 + min(query.limit, MAX_PAGES))
+    try:
+        if allowed < 2:  # a search is of no use without a page to read
+            raise SitekbError(budget.exhausted_message)
+        requests = 1
+        urls = search_web(api, query.text, allowed - 1)
+        requests += len(urls)
+    finally:
+        budget.settle(purpose, requests)
+    with ThreadPoolExecutor(MAX_PAGES) as pool:
+        pages = dict(filter(None, pool.map(lambda url: _read(api, url), urls)))
+    return _best_passages(pages, query.text) if pages else []
+
+
+def _read(api: BrightData, url: str) -> tuple[str, Page] | None:
+    record = to_record(unlock_page(api, Target(url), render=False, country=None))
+    if record is None or record.error_code:
+        return None
+    draft = extract(record, _WEB)
+    page = draft if isinstance(draft, Rejection) else clean(draft, Boilerplate())
+    return None if isinstance(page, Rejection) else (record.served, page)
+
+
+def _best_passages(pages: dict[str, Page], question: str) -> list[Hit]:
+    """Make the pages a corpus for a moment, so that keyword search can choose their passages."""
+    with TemporaryDirectory() as folder:
+        store, keys = FolderStore(Path(folder)), SiteKeys(_WEB.name)
+        for url, page in pages.items():
+            pair = lay_out(
+                page.body, url=url, title=page.title, section="", date=0, attributes={"site": ""}
+            )
+            store.put(keys.document(url) + SIDECAR_SUFFIX, pair.sidecar)
+            store.put(keys.document(url), pair.document)
+        hits = KeywordIndex(store).search(Query(question, limit=len(pages)))
+    return [replace(hit, site="", live=True) for hit in hits]

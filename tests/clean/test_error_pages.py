@@ -1,0 +1,193 @@
+import re
+
+import pytest
+
+from shared.clean import error_phrases
+from shared.clean.error_pages import screen
+from shared.clean.model import Doubt, Page
+from tests.clean.cleaning import draft, page
+
+NAV = "<nav><a href=/>Home</a> <a href=/shop/>Shop</a></nav>"
+MENU = "* [Home](/)\n* [Shop](shop/)\n\n"
+SCRIPT = "<script src=/app.js></script>"
+COLUMNS = "".join(f"\n\n#### Column {n}\n\n* [One](/a{n})\n* [Two](/b{n})" for n in range(6))
+
+
+@pytest.mark.parametrize(
+    ("code", "html"),
+    [
+        ("challenge", "<title>Just a moment...</title><noscript>Enable JavaScript and cookies"),
+        ("challenge", "<title>Pricing</title><p>Just a moment… enable JavaScript and cookies"),
+        ("challenge", "<h1>example.com</h1><h2>Verify you are human</h2><p>Ray ID: 8a1"),
+        ("challenge", "<title>Un instant…</title><p>Activez JavaScript et les cookies."),
+        ("challenge", "<title>example.com</title><script>window._cf_chl_opt={}</script>"),
+        ("challenge", "<h1>Access Denied</h1>You don't have permission to access this server."),
+        ("challenge", "<h1>Pricing</h1><p>Just a moment… enable JavaScript and cookies"),
+        ("challenge", "<h1>a.com</h1><h2>Performing security verification</h2><p>Ray ID: 8a1"),
+        ("challenge", "<title>Vercel Security Checkpoint</title><p>We're verifying your browser"),
+        ("challenge", "<title>Client Challenge</title>A required part of this site couldn’t load."),
+        ("login", "<h1>Session expired</h1><p>Please sign in again.</p><input type=password>"),
+        ("login", f"{NAV}<h1>Sign in</h1><form>Email <input type=password></form>"),
+        ("login", "<title>Anmelden | Acme</title><p>Bitte melden Sie sich an, um fortzufahren."),
+        ("login", "<h1>ログイン</h1><p>メール<p>パスワード"),
+        ("error_page", f"{NAV}<main><h1>Page not found</h1></main>"),
+        ("error_page", f"{NAV}<p>Page not found"),
+        ("error_page", "<h1>Oops! Page not found</h1><p>We looked under every single rug."),
+        ("error_page", "<h1>404</h1><p>The page you are looking for has been moved or deleted."),
+        ("error_page", "<h1>Not Found</h1><p>The requested URL was not found on this server."),
+        (
+            "error_page",
+            "<title>Seite nicht gefunden – Acme</title><p>Hier gibt es nichts zu sehen.",
+        ),
+        ("error_page", "<h1>Página no encontrada</h1>"),
+        ("error_page", "<h1>Страница не найдена</h1>"),
+        ("error_page", "<h1>404 页面不存在</h1>"),
+        ("error_page", "<h1>ページが見つかりません</h1>"),
+        ("error_page", "<h1>502 Bad Gateway</h1><hr>nginx"),
+        ("error_page", "<h1>Maintenance</h1><p>We are upgrading and will be back at noon."),
+        ("error_page", "<h1>We'll be back soon!</h1><p>Our engineers are moving the shop."),
+        ("error_page", "<h1>Wartungsarbeiten</h1><p>Wir sind bald wieder für Sie da."),
+        ("error_page", "<h1>Oops!</h1><p>We can't find the page you're looking for."),
+        ("error_page", "<h1>404</h1><p>Nothing to see here."),
+        ("error_page", "<h1>Product not found</h1><p>The item you are looking for has gone."),
+        ("error_page", "<title>Error</title><pre>Cannot GET /pricing</pre>"),
+        ("error_page", "<h1>Service Unavailable</h1>No server is available to handle this."),
+        ("error_page", "<h1>403 Forbidden</h1><p>You don't have permission to access this."),
+        (
+            "error_page",
+            "<h1>403 ERROR</h1>We can't connect to the server. Try again later.<pre>ID: 8a1</pre>",
+        ),
+        ("error_page", "<h1>Briefly unavailable for maintenance. Check back in a minute.</h1>"),
+        ("error_page", "<h1>Rate limit exceeded</h1><p>Please try again later."),
+        ("error_page", "<h2>Application error: a client-side exception has occurred.</h2>"),
+        ("shell", f"<title>App</title><div id=root></div>{SCRIPT}"),
+        ("shell", f"{NAV}<div id=app></div><footer>© 2026 Acme</footer>{SCRIPT}"),
+        ("shell", f"{NAV}<div id=view>Loading…</div>{SCRIPT}"),
+        (
+            "shell",
+            f"{NAV}<noscript>You need to enable JavaScript to run this app.</noscript>{SCRIPT}",
+        ),
+    ],
+)
+def test_a_stand_in_is_rejected_with_its_links(code, html):
+    assert draft(html).code == code
+
+
+@pytest.mark.parametrize(
+    ("code", "markdown"),
+    [
+        ("challenge", "Just a moment... Enable JavaScript and cookies to continue. " * 9),
+        ("login", f"{MENU}# Log in\n\nEmail\n\nPassword\n\n© 2026 Acme. All rights reserved."),
+        ("error_page", f"{MENU}# 404 Not Found\n\n© 2026 Acme. All rights reserved."),
+        ("error_page", f"{MENU}# Page not found\n\n[Go home](/){COLUMNS}"),
+        ("error_page", f"{MENU}Page not found{COLUMNS}"),
+        ("shell", f"{MENU}Lädt…"),
+        ("shell", f"{MENU}You need to enable JavaScript to run this app."),
+    ],
+)
+def test_a_stand_in_is_rejected_without_html(code, markdown):
+    assert draft(markdown=markdown).code == code
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<h1>Contact</h1><p>+1 555 0100",
+        "<header><input type=password></header><h1>Contact</h1><p>+1 555 0100",
+        f"<div id=root><h1>Contact</h1><a href=tel:5550100>555 0100</a></div>{SCRIPT}",
+        '<h1>Why bots see "Just a moment"</h1><p>It says "enable JavaScript and cookies".',
+        "<h1>404 Not Found</h1><p>The API answers with this status when an id is unknown.",
+        "<h1>Page not found</h1><p>Set the template:</p><pre>not_found = 404.html</pre>",
+        '<h1>Fixing "page not found"</h1><p>Sorry to say, the page you requested needs a route.',
+        "<h1>Log in</h1><p>Enter your email and password, then choose a workspace.",
+        "<h1>Log in</h1><ul><li><a href=sso>Single sign-on</a><li><a href=mfa>Two factors</a></ul>",
+        "<h1>Maintenance</h1><ul><li>Oil the chain<li>Check the brakes</ul>",
+        "<h1>Maintenance</h1><p>Descale the kettle. Rinse it, then check back after ten minutes.",
+        "<h1>429 Too Many Requests</h1><p>Ten a minute are free. Past that limit, try again later.",
+        "<h1>404 Not Found</h1><p>The API returns this when the requested URL names no project.",
+        '<h1>Access denied</h1><p>"You don\'t have permission to access this" needs an owner.',
+        "<h1>Sign in</h1><p>Open the app. If you use SSO, please sign in with your company.",
+        "<h1>Welcome back</h1><p>Please sign in at the front office when you arrive.",
+        "<h1>Wartungsvertrag</h1><p>Ihre Anlage ist in vier Stunden wieder erreichbar.",
+        "<h1>Office closed</h1><p>We will be back on Monday. Sorry for the inconvenience.",
+        "<h1>Blocked crawlers</h1><p>They are told to wait just a moment and to enable JavaScript"
+        " and cookies.",
+        "<h1>Status codes</h1>" + "<h2>404 Not Found</h2><p><a href=/more>Details</a></p>" * 6,
+        f"<div id=app></div><h1>Cookie policy</h1><p>We use cookies to know you.{SCRIPT}",
+        "<h1>Page 404</h1><p>of the atlas",
+        "<h1>Plugin</h1><p>This plugin requires JavaScript.",
+        "<h1>Cookies</h1><p>We use butter in our cookies.",
+        "<h1>Just a moment</h1><p>"
+        + "A story about waiting, to enable JavaScript and cookies. " * 30,
+    ],
+)
+def test_a_real_page_stays_however_short_and_whatever_it_quotes(html):
+    assert isinstance(page(html), Page)
+
+
+@pytest.mark.parametrize(
+    ("path", "html"),
+    [
+        ("/status/404", "<h1>404 Not Found</h1><p>The requested URL does not match a route."),
+        ("/404.html", "<h1>Page not found</h1><p>Sorry, we couldn't find it. Try a search."),
+        ("/http-429.html", "<h1>429 Too Many Requests</h1><p>Wait, then try again later."),
+        ("/help/signin/", "<h1>Sign in</h1><p>Please sign in with your staff number."),
+        ("/maintenance", "<h1>Scheduled maintenance</h1><p>We are down each Sunday at two."),
+    ],
+)
+def test_an_address_that_says_what_the_headline_says_is_about_it(path, html):
+    assert isinstance(page(html, url=f"https://example.com{path}"), Page)
+    assert page(html, url="https://example.com/shop/page").code in ("error_page", "login")
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"html": "<h1>Log in</h1><p>Please log in with your email.</p><input type=password>"},
+        {"markdown": "# Log in\n\nPlease log in with your email.\n\nEmail\n\nPassword"},
+    ],
+)
+def test_a_login_form_is_one_at_its_own_address_too(record):
+    assert draft(**record, url="https://example.com/login").code == "login"
+
+
+@pytest.mark.parametrize("selector", ["footer", "main"])
+def test_a_keep_selector_does_not_shield_a_stand_in(selector):
+    html = f"<main><h1>Page not found</h1></main><footer>{'We open at nine. ' * 90}</footer>"
+    assert draft(html, keep_selectors=[selector]).code == "error_page"
+
+
+def test_a_page_whose_text_is_all_kept_is_not_taken_for_a_bare_headline():
+    html = "<h1>502 Bad Gateway</h1><p class=text>A proxy got no answer from the service."
+    assert isinstance(page(html, keep_selectors=[".text"]), Page)
+
+
+@pytest.mark.parametrize(
+    ("doubtful", "html"),
+    [
+        (True, "<h1>Account suspended</h1><p>Write to your hosting provider."),
+        (True, "<h1>Hello again</h1><form><input type=password></form>"),
+        (True, "<h1>Hold tight</h1><p>Our hamsters rest, so try again later."),
+        (True, "<h1>Maintenance</h1><p>Oil the chain every month."),
+        (False, "<h1>Bike maintenance</h1><p>Oil the chain every month."),
+        (False, "<header><input type=password></header><h1>Contact</h1><p>+1 555 0100"),
+    ],
+)
+def test_one_sign_on_a_brief_page_leaves_a_doubt(doubtful, html):
+    found = draft(html)
+    verdict = screen(found.title, found.body.split("\n"), found.signs)
+    assert isinstance(verdict, Doubt) if doubtful else verdict is None
+
+
+def test_the_part_of_a_pattern_that_is_looked_for_first_is_plain_text():
+    fields = ("headline", "tell", "unmistakable")
+    tables = [getattr(kind, field) for kind in error_phrases.KINDS for field in fields]
+    tables += [
+        error_phrases.TROUBLE,
+        error_phrases.EXPLAINS,
+        error_phrases.LABELS,
+        error_phrases.PLACEHOLDER,
+    ]
+    for literal, pattern in error_phrases._patterns(";".join(tables)):
+        assert re.fullmatch(r"[\w ]*", literal), pattern
+        assert re.compile(pattern).groups == 0
