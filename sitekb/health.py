@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Literal
 
+from shared.codes import Reason
 from shared.corpus.manifest import Entry, Manifest, load_manifest
 from shared.corpus.pause import paused_because
 from shared.corpus.reports import Alert, Report, recent_reports
@@ -36,7 +37,7 @@ class SiteHealth:
     refused: dict[str, str] = field(default_factory=dict)  # the index's reason, by address
     sync_owed: bool = False
     overdue: bool = False
-    paused: str | None = None
+    paused: Reason | None = None
     running: str | None = None  # a run's id
     killed: str | None = None  # the id of a dead run that still holds the lock
 

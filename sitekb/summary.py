@@ -1,6 +1,5 @@
 """How a run ended, in a few lines or as JSON."""
 
-from dataclasses import asdict
 from typing import Any
 
 import typer
@@ -28,8 +27,10 @@ def conclude(corpus: Corpus, reports: list[Report], *, as_json: bool, many: bool
 def _as_json(corpus: Corpus, report: Report) -> dict[str, Any]:
     value = report.model_dump(exclude={"format"})
     if report.dry_run:
-        changes = map(asdict, read_changes(corpus.store, report.site, report.run_id))
-        value["plan"] = [{key: c[key] for key in ("action", "url", "reason")} for c in changes]
+        changes = read_changes(corpus.store, report.site, report.run_id)
+        value["plan"] = [
+            {"action": c.action, "url": c.url, "reason": str(c.reason)} for c in changes
+        ]
     return value
 
 

@@ -8,7 +8,8 @@ from uuid import uuid4
 
 from shared.clean.boilerplate import Boilerplate, clean
 from shared.clean.extract import extract
-from shared.clean.model import Page, Rejection
+from shared.clean.model import Page
+from shared.codes import Reason
 from shared.corpus.budget import Budget
 from shared.corpus.document import lay_out
 from shared.errors import SettingsError, SitekbError
@@ -54,8 +55,8 @@ def _read(api: BrightData, url: str) -> tuple[str, Page] | None:
     if record is None or record.error_code:
         return None
     draft = extract(record, _WEB)
-    page = draft if isinstance(draft, Rejection) else clean(draft, Boilerplate())
-    return None if isinstance(page, Rejection) else (record.served, page)
+    page = draft if isinstance(draft, Reason) else clean(draft, Boilerplate())
+    return None if isinstance(page, Reason) else (record.served, page)
 
 
 def _best_passages(pages: dict[str, Page], question: str) -> list[Hit]:

@@ -15,7 +15,8 @@ from shared.clean.hashes import fingerprint
 from shared.clean.header_footer import Edges, zone
 from shared.clean.line_features import Line, read
 from shared.clean.markdown import first_heading, in_block, is_code, join_lines, split_lines, visible
-from shared.clean.model import Draft, Page, Rejection, summarize_cuts
+from shared.clean.model import Draft, Page, summarize_cuts
+from shared.codes import Code, Reason
 
 SAMPLE_PAGES = 100
 MIN_PAGES = 3
@@ -153,7 +154,7 @@ def _revise(known: Template, tally: _Tally) -> Template:
     )
 
 
-def clean(draft: Draft, boilerplate: Boilerplate) -> Page | Rejection:
+def clean(draft: Draft, boilerplate: Boilerplate) -> Page | Reason:
     """Take the site's boilerplate out of a draft."""
     host = _host(draft.url)
     template = next((t for t in boilerplate.templates if t.host == host), None) or Template()
@@ -169,7 +170,7 @@ def clean(draft: Draft, boilerplate: Boilerplate) -> Page | Rejection:
 
     body = join_lines(lines)
     if not kept and _is_empty(lines, template, lost_a_notice=NOTICE in removed):
-        return Rejection("empty", "The page has no content besides menus and notices.")
+        return Reason(Code.EMPTY)
     cuts = ((rule, " ".join(map(visible, texts[:12]))) for rule, texts in removed.items())
     return Page(title, body, draft.cuts + summarize_cuts(cuts))
 

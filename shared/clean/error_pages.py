@@ -13,9 +13,10 @@ from shared.clean import error_phrases
 from shared.clean.error_phrases import Kind, find
 from shared.clean.line_features import read
 from shared.clean.markdown import HEADING, ITEM, LINK, heading_text, is_code, visible
-from shared.clean.model import Doubt, Rejection, Signs
+from shared.clean.model import Doubt, Signs
 from shared.clean.text import count_words, words
 from shared.clean.titles import SEPARATOR
+from shared.codes import Code, Reason
 
 MAX_CHARS = 1200  # outside links
 MAX_HEADINGS = 4
@@ -28,7 +29,7 @@ HEADLINE, MARKUP, ABOUT_IT, CERTAIN = 2, 2, -2, 3
 
 _SENTENCE_END = re.compile(r"[.!?…。！？]+\s*")
 _QUOTED = re.compile(r'^>.*|["“„«「][^"“”»」]*["“”»」]')
-_SHELL = "The page is an empty shell that only JavaScript would fill."
+_SHELL = Reason(Code.SHELL)
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class _Text:
 
 def screen(
     title: str, lines: list[str], signs: Signs, kept: Collection[str] = ()
-) -> Rejection | Doubt | None:
+) -> Reason | Doubt | None:
     """Return why a page is not content, or may not be. `kept` has the words of protected lines."""
     own = _without_kept(lines, kept) if kept else lines
     if (text := _read_short(own)) is None:
@@ -55,12 +56,12 @@ def screen(
     headlines = [part for each in named for part in _SENTENCE_END.split(each)[:2] if part]
     said = _sentences(text)
     verdicts = [_judge(kind, headlines, said, text, signs) for kind in error_phrases.KINDS]
-    if rejection := next((each for each in verdicts if isinstance(each, Rejection)), None):
+    if rejection := next((each for each in verdicts if isinstance(each, Reason)), None):
         return rejection
     if _is_waiting(text, signs):
-        return Rejection("shell", _SHELL)
+        return _SHELL
     if signs.mount_point and all(map(HEADING.match, filter(None, own))):
-        return Doubt(_SHELL) if shielded else Rejection("shell", _SHELL)
+        return Doubt(_SHELL) if shielded else _SHELL
     return next(filter(None, verdicts), None)
 
 
@@ -72,18 +73,20 @@ def subject_of(url: str) -> str:
 
 def _judge(
     kind: Kind, headlines: list[str], said: str, text: _Text, signs: Signs
-) -> Rejection | Doubt | None:
+) -> Reason | Doubt | None:
     headline = next((each for each in headlines if _says_only(kind.headline, words(each))), "")
     size = count_words(said.replace("\n", " "))
     if not headline and size > MAX_UNNAMED_WORDS:
         return None
     brief = size <= MAX_BRIEF_WORDS
-    markup = {"challenge": signs.challenge_script, "login": signs.password_field}.get(kind.code)
+    markup = {Code.CHALLENGE: signs.challenge_script, Code.LOGIN: signs.password_field}.get(
+        kind.code
+    )
     tells = find(kind.tell, said)
     score = MARKUP * bool(markup) + _count_outright(tells, in_opening=bool(headline))
 
     if headline:
-        is_form = kind.code == "login" and any(map(_is_label, text.prose))
+        is_form = kind.code is Code.LOGIN and any(map(_is_label, text.prose))
         is_bare = not text.has_sentence and (kind.bare or is_form)
         score += HEADLINE + (is_bare or (brief and bool(find(kind.unmistakable, words(headline)))))
         if text.has_sentence and not (markup or is_form) and _names(signs.subject, headlines, kind):
@@ -99,11 +102,10 @@ def _judge(
 
     if score >= CERTAIN and not markup:
         score += ABOUT_IT * bool(find(error_phrases.EXPLAINS, said)) - text.has_code
-    quote = f' ("{headline[:60]}")' if headline else ""
     if score >= CERTAIN and not find(kind.address, signs.subject):
-        return Rejection(kind.code, f"The server sent {kind.name}{quote} in place of the page.")
-    name = kind.name if headline or markup or tells else "an error page"
-    return Doubt(f"The page reads like {name}{quote}.") if suspect else None
+        return Reason(kind.code, headline[:60])
+    code = kind.code if headline or markup or tells else Code.ERROR_PAGE
+    return Doubt(Reason(code, headline[:60])) if suspect else None
 
 
 def _count_outright(tells: list[re.Match[str]], *, in_opening: bool) -> int:

@@ -7,6 +7,8 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
+from shared.codes import Code
+
 _NOT_LITERAL = re.compile(r"(?:\(.*\)|\[.*?\]|\\\w|.(?=[?*{])|[.^$])(?:[?*+]|\{.*?\})?")
 
 
@@ -27,8 +29,7 @@ def _patterns(wording: str) -> list[tuple[str, str]]:
 
 @dataclass(frozen=True)
 class Kind:
-    code: str
-    name: str
+    code: Code
     headline: str  # the whole of a title or heading
     tell: str  # in the text: said to a visitor, not about the subject
     unmistakable: str = ""  # in a headline: then a page's brevity is the second sign
@@ -49,8 +50,7 @@ _OUTAGE = (
 
 KINDS = (
     Kind(
-        "challenge",
-        "a bot check",
+        Code.CHALLENGE,
         headline="just a moment;one moment;one more step;attention required;checking your browser"
         ";(?:\\w+ )?security (?:verification|check\\w*);(?:human|bot) (?:verification|check\\w*)"
         ";(?:client|browser) challenge;are you (?:a )?(?:robot|human)"
@@ -74,8 +74,7 @@ KINDS = (
         unmistakable="just a moment;checking your browser;attention required;you are;are you",
     ),
     Kind(
-        "login",
-        "a login form",
+        Code.LOGIN,
         headline="log ?(?:in|on)(?: to (?:your )?\\w+(?: account)?)?"
         ";sign ?(?:in|on)(?: to (?:your )?\\w+(?: account)?)?"
         ";members only"
@@ -91,8 +90,7 @@ KINDS = (
         bare=False,
     ),
     Kind(
-        "error_page",
-        'a "not found" page',
+        Code.NOT_FOUND,
         headline="not found;^(?:error |oops )?404\\b;(?:can t|cannot|could not|couldn t) be found"
         ";(?:doesn t|does not) exist;nothing (?:found|here);(?:can t|couldn t) find;^cannot get .*"
         ";no longer (?:available|exists);(?:seite )?(?:wurde )?nicht gefunden;introuvable"
@@ -115,8 +113,7 @@ KINDS = (
         address="\\b404(?: not found)?$",
     ),
     Kind(
-        "error_page",
-        "a server error",
+        Code.SERVER_ERROR,
         headline="(?:internal )?server error;service (?:is )?(?:temporarily )?unavailable"
         ";bad gateway;gateway time ?out;too many requests;rate limit (?:exceeded|reached)"
         ";403 (?:forbidden|error);something went wrong;application error(?: a \\w+ side .*)?"
@@ -131,8 +128,7 @@ KINDS = (
         unmistakable="down for;under;\\bback\\b;establishing;中$;중$",
     ),
     Kind(
-        "error_page",
-        "a maintenance notice",
+        Code.MAINTENANCE,
         headline="(?:scheduled |en )?maintenance(?: mode| in progress| en cours)?;^error$"
         ";wartung(?:sarbeiten|smodus)?;(?:sitio )?(?:en )?mantenimiento;(?:em )?manutenção"
         ";(?:in )?manutenzione;onderhoud;технические работы;メンテナンス;系统维护",

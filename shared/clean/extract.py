@@ -13,12 +13,13 @@ from shared.clean.error_pages import screen, subject_of
 from shared.clean.from_html import to_markdown
 from shared.clean.from_markdown import tidy
 from shared.clean.line_features import read
-from shared.clean.main_content import KEPT, MAX_DEPTH, find_content
+from shared.clean.main_content import KEPT, find_content
 from shared.clean.markdown import join_lines, visible, without_husks
-from shared.clean.model import Draft, Rejection, Signs, summarize_cuts
+from shared.clean.model import Draft, Signs, summarize_cuts
 from shared.clean.text import words
 from shared.clean.titles import choose_title
 from shared.clean.toc import without_contents
+from shared.codes import Code, Reason
 from shared.records.record import Record
 from shared.site.settings import Site
 
@@ -42,7 +43,7 @@ _MOUNT_POINTS = (
     "main:empty",
     "noscript:not(:empty, :has(img, iframe, link, style))",
 )
-_TOO_BIG = Rejection("too_big", "The page has more elements or links than can be cleaned.")
+_TOO_COMPLEX = Reason(Code.TOO_COMPLEX)
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class _Reading:
     signs: Signs = field(default_factory=Signs)
 
 
-def extract(record: Record, site: Site, *, crawling: bool = True) -> Draft | Rejection:
+def extract(record: Record, site: Site, *, crawling: bool = True) -> Draft | Reason:
     """Turn a record into a draft. The links of a rejected record are not to be followed.
 
     Resolving a page's menus is a tenth of the work, so without `crawling` only one link comes.
@@ -67,26 +68,26 @@ def extract(record: Record, site: Site, *, crawling: bool = True) -> Draft | Rej
     try:
         return _extract(record, site, crawling)
     except Exception as error:  # One odd page must not stop a crawl; it keeps its last good text.
-        return Rejection("unreadable", f"The page could not be cleaned ({type(error).__name__}).")
+        return Reason(Code.UNREADABLE, type(error).__name__)
 
 
-def _extract(record: Record, site: Site, crawling: bool) -> Draft | Rejection:
+def _extract(record: Record, site: Site, crawling: bool) -> Draft | Reason:
     has_html = bool(record.html) and not record.html.isspace()
     if _NOT_A_PAGE.match(record.html if has_html else record.markdown):
-        return Rejection("not_a_page", "The address serves a file or a feed, not a web page.")
+        return Reason(Code.NOT_A_PAGE)
     page = _read_html(record, site, crawling) if has_html else _read_markdown(record)
-    if isinstance(page, Rejection):
+    if isinstance(page, Reason):
         return page
 
     title = choose_title([page.title, record.title], page.lines, record.served)
     signs = replace(page.signs, subject=subject_of(record.requested))
     kept = {read(line).words for line in page.kept} - {""}
-    if isinstance(verdict := screen(title, page.lines, signs, kept), Rejection):
+    if isinstance(verdict := screen(title, page.lines, signs, kept), Reason):
         return verdict
     lines, lists = without_contents(page.lines, record.served, kept)
     body = join_lines(without_husks(lines))
     if not body and not page.links:
-        return Rejection("empty", "The page has no text and no links.")
+        return Reason(Code.EMPTY)
     directives = links.robots_directives([record.x_robots_tag, *page.robots])
     return Draft(
         url=record.served,
@@ -102,9 +103,9 @@ def _extract(record: Record, site: Site, crawling: bool) -> Draft | Rejection:
     )
 
 
-def _read_markdown(record: Record) -> _Reading | Rejection:
+def _read_markdown(record: Record) -> _Reading | Reason:
     if record.markdown.count("](") * len(record.served) > MAX_LINK_CHARS:
-        return _TOO_BIG
+        return _TOO_COMPLEX
     resolver = links.Resolver(record.served)
     lines, hrefs = tidy(record.markdown, resolver)
     # Bright Data's converter lets the <title> of some pages through as a first line.
@@ -114,7 +115,7 @@ def _read_markdown(record: Record) -> _Reading | Rejection:
     return _Reading(lines, resolver.followable(hrefs))
 
 
-def _read_html(record: Record, site: Site, crawling: bool) -> _Reading | Rejection:
+def _read_html(record: Record, site: Site, crawling: bool) -> _Reading | Reason:
     document = turbohtml.parse(
         record.html.removeprefix("\ufeff"), positions=False, allow_declarative_shadow_roots=False
     )
@@ -125,7 +126,7 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Reading | Rejecti
     if addresses * len(base) > MAX_LINK_CHARS or (
         len(record.html) > MAX_ELEMENTS and document.xpath(f"count(//*) > {MAX_ELEMENTS}")
     ):
-        return _TOO_BIG
+        return _TOO_COMPLEX
     resolver = links.Resolver(base)
     found = resolver.followable(hrefs) if crawling else resolver.first_followable(hrefs)
     named = document.select_one("title:not(svg *)")
@@ -136,7 +137,7 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Reading | Rejecti
 
     region = find_content(document, site)
     if region is None:
-        return Rejection("too_deep", f"The page nests its HTML more than {MAX_DEPTH} levels deep.")
+        return _TOO_COMPLEX
     protected = region.root.select(KEPT) if site.keep_selectors else []
     if site.keep_selectors and region.root.closest(KEPT):
         protected = [region.root]

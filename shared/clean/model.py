@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from shared.clean.text import printable
+from shared.codes import Reason
 
 MAX_CUTS = 30  # for each stage
 MAX_CUT_CHARS = 120
@@ -19,18 +20,10 @@ class Cut:
 
 
 @dataclass(frozen=True)
-class Rejection:
-    """Why a record is not content: a stable code and a sentence."""
-
-    code: str
-    reason: str
-
-
-@dataclass(frozen=True)
 class Doubt:
     """Why a page may be a stand-in. It is stored, but never in place of another page's text."""
 
-    reason: str
+    reason: Reason
     heading: str = ""  # a hash of its document's heading, once there is one
 
 

@@ -12,6 +12,7 @@ from itertools import chain
 from typing import Any
 
 from shared.clean.boilerplate import Boilerplate
+from shared.codes import Code, Reason
 from shared.corpus.versions import Version
 from shared.fetch.base import Via
 from shared.site.settings import Site
@@ -32,7 +33,7 @@ class Outcome(StrEnum):
     QUEUED = "queued"  # left for a later run
 
 
-STORED = "stored"  # the reason of a page that has its document
+STORED = Reason(Code.STORED)
 GOOD = (Outcome.PAGE, Outcome.DUPLICATE)
 STRIKING = (Outcome.GONE, Outcome.REDIRECT)  # evidence that counts toward removal
 INCONCLUSIVE = (Outcome.REJECTED, Outcome.FAILED)
@@ -42,7 +43,7 @@ INCONCLUSIVE = (Outcome.REJECTED, Outcome.FAILED)
 class Entry:
     url: str
     outcome: Outcome
-    reason: str
+    reason: Reason = STORED
     version: Version | None = None  # the last good text
     published: bool = False  # whether that text is a document
     stands_for: str = ""  # the page that this one duplicates or redirects to

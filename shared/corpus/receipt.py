@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from shared.clean.model import Doubt
-from shared.corpus.manifest import Outcome
+from shared.codes import Reason
+from shared.corpus.manifest import STORED, Outcome
 from shared.corpus.versions import Version
 from shared.store import codec
 from shared.store.base import Store
@@ -14,8 +15,7 @@ from shared.store.base import Store
 class Observation:
     url: str
     outcome: Outcome
-    reason: str = ""
-    code: str = ""  # the fetcher's error code or the cleaner's rejection code
+    reason: Reason = STORED
     version: Version | None = None  # None for a page that answered "not modified"
     doubt: Doubt | None = None  # also of a page that gets no version, as one marked noindex
     target: str = ""  # of a redirect

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from shared.codes import Reason
 from shared.store import codec
 from shared.store.base import Store
 from shared.store.keys import RunKeys, SiteKeys
@@ -20,7 +21,7 @@ _SUGGESTED_COMMAND = re.compile(r"sitekb (approve|rollback|resume|sync) [a-z0-9.
 class Change:
     action: Literal["add", "change", "remove", "hold"]
     url: str
-    reason: str
+    reason: Reason
     before: str = ""  # names of versions
     after: str = ""
 

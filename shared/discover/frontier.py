@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 
+from shared.codes import Code, Reason
 from shared.corpus.manifest import INCONCLUSIVE, Entry, Outcome
 from shared.corpus.receipt import Link, Observation
 from shared.discover import traps
@@ -12,6 +13,7 @@ from shared.discover.frontier_entry import (
     KNOWN,
     NEVER_FETCHED,
     PENDING_REMOVAL,
+    QUEUED,
     REDIRECT_TARGET,
     FrontierEntry,
 )
@@ -20,17 +22,16 @@ from shared.discover.trailing_slash import lead_nowhere
 from shared.discover.traps import Traps
 from shared.errors import SitekbError
 from shared.fetch.base import PAID, Via
-from shared.records.record import NO_PAGE, Code, is_blocked, is_transient
-from shared.site.scope import OUTSIDE_PATH
+from shared.records.record import NO_PAGE
 from shared.site.settings import Site
 from shared.store.codec import Stored
 from shared.urls import identity
 
 AUDIT_SHARE = 0.05
 
-_TRAPS = (traps.REPEATING, traps.CALENDAR, traps.ECHO)
+_ERRORS = (Code.NOT_FOUND, Code.SERVER_ERROR, Code.MAINTENANCE)
+_WORTH_A_RETRY = (Code.CRAWL_ERROR, Code.NO_RECORD)
 _SITEMAP_DEPTH = 1
-_NO_PAGE_ENDINGS = tuple(f"({code})" for code in NO_PAGE)
 _NO_PAGE_SECONDS = 90 * 86400  # before a file is paid for again, in case it has become a page
 
 
@@ -49,7 +50,7 @@ class Frontier:
     state: FrontierState
     site: Site
     known: Mapping[str, Entry]
-    refusal: Callable[[str], str | None]  # raises SitekbError if robots.txt cannot be read
+    refusal: Callable[[str], Reason | None]  # raises SitekbError if robots.txt cannot be read
     fetcher: Via
     can_unlock: bool
     now: float = 0  # only links and known pages are judged by the time
@@ -70,7 +71,7 @@ class Frontier:
             lead.priority = lead.priority if url in self.site.seeds else REDIRECT_TARGET
         for url, entry in self.known.items():
             if url not in self.leads:
-                trap = entry.reason if entry.reason in _TRAPS else None
+                trap = entry.reason.code if entry.reason.code in traps.CODES else None
                 self._admit(url, self._new_lead(url), trap)
         self._spare_redirect_targets()
         rest_quiet_pages(self.leads, self.known, self.site.refresh, AUDIT_SHARE)
@@ -78,7 +79,7 @@ class Frontier:
     def widen(self, listed: Mapping[str, str]) -> None:
         """Take in what a newly adopted seed has brought into scope."""
         for url, lead in self.leads.items():
-            if lead.reason.startswith(OUTSIDE_PATH):
+            if lead.reason.code is Code.OTHER_PATH:
                 self._admit(url, lead, None)
         self._add_listed(listed)
 
@@ -119,7 +120,7 @@ class Frontier:
             if observation.target:
                 target = self._meet(observation.target, lead.depth)
                 target.lastmod = target.lastmod or lead.lastmod
-            lead.is_dead = observation.outcome is Outcome.GONE or observation.code == "error_page"
+            lead.is_dead = observation.outcome is Outcome.GONE or observation.reason.code in _ERRORS
             if url in unanswered:
                 unanswered.remove(url)
                 self._try_again(lead, observation, via)
@@ -131,8 +132,8 @@ class Frontier:
             unanswered.clear()
         for url in unanswered:
             lead = self.leads[url]
-            lead.state, lead.reason = "unreachable", "no record of it was delivered"
-            self._try_again(lead, Observation(url, Outcome.FAILED, code=Code.TRANSIENT), via)
+            lead.state, lead.reason = "unreachable", Reason(Code.NO_RECORD)
+            self._try_again(lead, Observation(url, Outcome.FAILED, lead.reason), via)
         if sitemap_hid_a_change:
             self.requeue(url for url, lead in self.leads.items() if lead.state == "resting")
 
@@ -166,7 +167,7 @@ class Frontier:
         lead = self._new_lead(url) if is_new else self.leads[url]
         closer = depth is not None and (lead.depth is None or depth < lead.depth)
         lead.met, lead.depth = True, depth if closer else lead.depth
-        if is_new or (lead.state == "refused" and (closer or lead.reason in _TRAPS)):
+        if is_new or (lead.state == "refused" and (closer or lead.reason.code in traps.CODES)):
             self._admit(url, lead, self._trap(url, lead, link) if link else None)
         if is_new and link and lead.state == "queued":
             self._traps.credit(link.parent, url)
@@ -182,37 +183,41 @@ class Frontier:
                 lead.priority = KNOWN
         return lead
 
-    def _admit(self, url: str, lead: FrontierEntry, trap: str | None) -> None:
+    def _admit(self, url: str, lead: FrontierEntry, trap: Code | None) -> None:
         try:
-            reason = self._out_of_bounds(url, lead) or trap
+            reason = self._out_of_bounds(url, lead) or (Reason(trap) if trap else None)
         except SitekbError as error:
-            lead.state, lead.reason = "unreachable", str(error)
+            lead.state, lead.reason = "unreachable", Reason(Code.ROBOTS_UNREACHABLE, str(error))
             return
-        lead.state, lead.reason = ("refused", reason) if reason else ("queued", "")
+        lead.state, lead.reason = ("refused", reason) if reason else ("queued", QUEUED)
         if not reason:
             self._traps.count(url)
 
-    def _out_of_bounds(self, url: str, lead: FrontierEntry) -> str | None:
+    def _out_of_bounds(self, url: str, lead: FrontierEntry) -> Reason | None:
         limit, drop_params = self.site.depth, self.site.drop_params
         if "?" in url and (spelling := identity(url, drop_params)) != url:
-            return f"the same page as {spelling} without its dropped parameters"
+            return Reason(Code.DROPPED_PARAMETER, spelling or "")
         if limit is not None and (lead.depth or 0) > limit:
-            return f"deeper than {limit} links from a seed"
+            return Reason(Code.TOO_DEEP, str(limit))
         return self.refusal(url) or self._known_file(url)
 
-    def _known_file(self, url: str) -> str | None:
+    def _known_file(self, url: str) -> Reason | None:
         """Return the reason of an address that proved to be no page, if asking again would cost."""
         entry = self.known.get(url)
-        if not entry or entry.version or not entry.reason.endswith(_NO_PAGE_ENDINGS):
+        if not entry or entry.version or entry.reason.code not in NO_PAGE:
             return None
         is_paid = self.fetcher in PAID or entry.via is not None
         is_recent = self.now - entry.fetched_at < _NO_PAGE_SECONDS
         return entry.reason if is_paid and is_recent and url not in self.site.seeds else None
 
-    def _trap(self, url: str, lead: FrontierEntry, link: Link) -> str | None:
+    def _trap(self, url: str, lead: FrontierEntry, link: Link) -> Code | None:
         known_parent = self.known.get(link.parent)
-        if lead.reason == traps.ECHO and known_parent and known_parent.outcome is Outcome.DUPLICATE:
-            return traps.ECHO
+        if (
+            lead.reason.code is Code.REPEATED_TEXT
+            and known_parent
+            and known_parent.outcome is Outcome.DUPLICATE
+        ):
+            return Code.REPEATED_TEXT
         return self._traps.judge(url, lead, link, self.leads.get(link.parent) or FrontierEntry())
 
     def _spare_redirect_targets(self) -> None:
@@ -235,20 +240,20 @@ class Frontier:
         if via == "twin" and seen.outcome in INCONCLUSIVE:
             lead.twin_missed = True
             self.state.fetches -= 1
-        elif self.can_unlock and (better := escalation(seen.code, via)):
+        elif self.can_unlock and (better := escalation(seen.reason.code, via)):
             lead.escalated = better
-        elif seen.outcome is Outcome.FAILED and is_transient(seen.code) and not lead.retried:
+        elif seen.reason.code in _WORTH_A_RETRY and not lead.retried:
             lead.retried = True
         else:
             return
         lead.state = "queued"
 
 
-def escalation(code: str, via: Via) -> Via | None:
+def escalation(code: Code, via: Via) -> Via | None:
     """Return the use of Web Unlocker that might get a page that failed or was rejected so."""
-    if code == "shell" and via != "render":
+    if code is Code.SHELL and via != "render":
         return "render"
-    if (code == "challenge" or is_blocked(code)) and via in ("direct", "crawl-api"):
+    if code in (Code.CHALLENGE, Code.BLOCKED) and via in ("direct", "crawl-api"):
         return "unlocker"
     return None
 

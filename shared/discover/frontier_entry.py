@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from shared.codes import Code, Reason
 from shared.fetch.base import Via
 
 # The order in which `max_pages` is spent.
 PENDING_REMOVAL, NEVER_FETCHED, KNOWN, REDIRECT_TARGET = range(4)
 
+QUEUED = Reason(Code.QUEUED)
+
 
 @dataclass(slots=True)
 class FrontierEntry:
     state: Literal["queued", "resting", "submitted", "refused", "unreachable"] = "queued"
-    reason: str = ""  # why it is refused or unreachable
+    reason: Reason = QUEUED  # why it is refused or unreachable
     depth: int | None = None
     met: bool = False  # a seed, sitemap or link of this run names it
     priority: int = NEVER_FETCHED

@@ -8,8 +8,8 @@ from collections.abc import Collection, Sequence
 
 import ada_url
 
+from shared.codes import Code
 from shared.discover.frontier_entry import FrontierEntry
-from shared.site.scope import OUTSIDE_PATH
 from shared.site.seeds import seed_folder
 from shared.urls import identity, origin
 
@@ -29,5 +29,5 @@ def doubtful_links(
 
 
 def lead_nowhere(leads: Sequence[FrontierEntry]) -> bool:
-    lost = sum(lead.is_dead or lead.reason.startswith(OUTSIDE_PATH) for lead in leads)
+    lost = sum(lead.is_dead or lead.reason.code is Code.OTHER_PATH for lead in leads)
     return lost > 0 and 2 * lost >= len(leads)

@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from urllib.parse import urlsplit
 
+from shared.codes import Code
 from shared.corpus.receipt import Link
 from shared.discover.frontier_entry import FrontierEntry
 from shared.urls import short_hash
 
-REPEATING = "part of a path that repeats without end"
-CALENDAR = "part of an endless calendar"
-ECHO = "linked only from pages that repeat the same text"
+CODES = (Code.REPEATING_PATH, Code.CALENDAR, Code.REPEATED_TEXT)
 
 _MAX_ECHOES = 2  # pages in a chain that may repeat the text of the page before
 _THIN_CHARS = 500
@@ -61,17 +60,19 @@ class Traps:
     counts: dict[str, int]  # pages admitted, by calendar family and by set of branches
     year: int
 
-    def judge(self, url: str, lead: FrontierEntry, link: Link, parent: FrontierEntry) -> str | None:
+    def judge(
+        self, url: str, lead: FrontierEntry, link: Link, parent: FrontierEntry
+    ) -> Code | None:
         """Say which trap a link leads into, if any, and note on its lead how it was reached."""
         is_echo = bool(link.text) and link.text == parent.found_on
         lead.found_on, lead.echoes = link.text, parent.echoes + 1 if is_echo else 0
         lead.wording, lead.branches = link.wording, link.branches
         lead.turned = is_turn(url, link.parent)
         if lead.echoes >= _MAX_ECHOES:
-            return ECHO
+            return Code.REPEATED_TEXT
         if _repeats_itself(url) or self._regrows(lead, link, parent):
-            return REPEATING
-        return CALENDAR if self._is_endless_calendar(url, lead, link, parent) else None
+            return Code.REPEATING_PATH
+        return Code.CALENDAR if self._is_endless_calendar(url, lead, link, parent) else None
 
     def count(self, url: str) -> None:
         if family := calendar_family(url):
@@ -89,7 +90,7 @@ class Traps:
         """Tell whether `shoes/` and `hats/`, linked from every page, have had their share."""
         if not link.branches:
             return False
-        if lead.reason == REPEATING:
+        if lead.reason.code is Code.REPEATING_PATH:
             return True  # a later run does not see how its known pages were reached
         if link.branches != parent.branches:
             return False
@@ -104,7 +105,7 @@ class Traps:
         if not family or not (lead.turned or (_is_dated(url) and _is_dated(link.parent))):
             return False
         size = self.counts.get(family, 0)
-        if lead.reason == CALENDAR:
+        if lead.reason.code is Code.CALENDAR:
             return size >= _MAX_CALENDAR_PAGES
         is_hollow = link.thin or link.wording == parent.wording or self._is_far_ahead(url)
         is_archive = not (is_hollow or _CALENDAR_NAME.search(family))

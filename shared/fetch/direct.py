@@ -4,15 +4,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from shared.codes import Code, Reason
 from shared.fetch.base import Target
 from shared.fetch.http.client import MAX_PAGE_BYTES, DeadEnd, HttpClient, HttpError, RequestOptions
 from shared.fetch.http.reply import Reply, seconds_until
 from shared.fetch.per_page import Row
 from shared.fetch.robots import RobotsUnreachable
-from shared.records.record import Code, code_for_status
+from shared.records.record import code_for_status
 from shared.site.seeds import is_detour
 
-Refusal = Callable[[str], str | None]
+Refusal = Callable[[str], Reason | None]
 
 MAX_VALIDATOR_CHARS = 200
 SETTLED_SECONDS = 2
@@ -37,7 +38,7 @@ def fetch_page(web: HttpClient, refusal: Refusal, target: Target) -> Row:
     except DeadEnd as error:
         return failure(target, Code.BAD_INPUT, str(error))
     except (HttpError, RobotsUnreachable) as error:
-        return failure(target, Code.TRANSIENT, str(error))
+        return failure(target, Code.CRAWL_ERROR, str(error))
 
 
 def failure(target: Target, code: Code, reason: str) -> Row:
@@ -91,7 +92,7 @@ def _page(target: Target, reply: Reply) -> Row:
     if reply.media_type not in _FIELDS:
         return failure(target, Code.NOT_A_PAGE, f"served as {reply.media_type[:80]}, not a page")
     if reply.is_cut:
-        return failure(target, Code.TOO_BIG, f"larger than {MAX_PAGE_BYTES // 2**20} MB")
+        return failure(target, Code.PAGE_TOO_BIG, f"larger than {MAX_PAGE_BYTES // 2**20} MB")
     # Lines for all crawlers go first: once joined, they would read as part of a named crawler's.
     directives = sorted(reply.headers.getlist("X-Robots-Tag"), key=lambda line: ":" in line)
     # A date counts in seconds, so a second edit within the same one would be missed for ever.

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache, partial
 
+from shared.codes import Code, Reason
 from shared.discover.sitemap_walk import SitemapWalk
 from shared.discover.survey import Survey, Unblock, robots_reader, survey
 from shared.errors import SitekbError
@@ -67,12 +68,12 @@ class Fetchers:
             report.alerts["BudgetReached"] = budget.exhausted_message
         return allowed
 
-    def refusal(self, url: str) -> str | None:
+    def refusal(self, url: str) -> Reason | None:
         """Say why an address must not be fetched. Raises if its robots.txt cannot be read."""
         return self.scope.refusal(url) or non_page_reason(url) or self.ban(url)
 
-    def ban(self, url: str) -> str | None:
-        return None if self.robots.allows(url) else "banned by robots.txt"
+    def ban(self, url: str) -> Reason | None:
+        return None if self.robots.allows(url) else Reason(Code.BANNED)
 
     @property
     def unblock(self) -> Unblock | None:
@@ -121,5 +122,5 @@ class Fetchers:
             )
         return sliced(partial(fetch_page, self.web, self.refusal), workers=_DIRECT_WORKERS)
 
-    def _twin_refusal(self, url: str) -> str | None:
+    def _twin_refusal(self, url: str) -> Reason | None:
         return self.scope.refusal(url.removesuffix(".md")) or self.ban(url)

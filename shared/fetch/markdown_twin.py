@@ -4,12 +4,12 @@ import re
 from urllib.parse import urlsplit
 
 from shared.clean.mdx import plain_markdown, split_front_matter
+from shared.codes import Code
 from shared.fetch.base import Target
 from shared.fetch.direct import Refusal, failure, success
 from shared.fetch.http.client import HttpClient, HttpError, RequestOptions
 from shared.fetch.per_page import Row
 from shared.fetch.robots import RobotsUnreachable
-from shared.records.record import Code
 
 MAX_TWIN_BYTES = 2 * 2**20
 

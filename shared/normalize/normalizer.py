@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from shared.clean.hashes import visible_text
 from shared.clean.model import Draft
+from shared.codes import Code, Reason
 from shared.corpus.manifest import Entry, Outcome
 from shared.corpus.receipt import Link, Observation, Receipt, read_receipt
 from shared.discover.trailing_slash import doubtful_links
@@ -89,7 +90,7 @@ class Normalizer:
         if isinstance(row, BadRow):
             _note(receipt, row.reason)
             if url := identity(row.url, site.drop_params):
-                yield Observation(url, Outcome.REJECTED, row.reason), None
+                yield Observation(url, Outcome.REJECTED, Reason(Code.BAD_ROW, row.reason)), None
         elif not (url := identity(row.requested, site.drop_params)):
             _note(receipt, f"record {receipt.rows} has no usable address: {row.requested[:80]!r}")
         elif self.accepts(row, receipt.file):
@@ -97,7 +98,7 @@ class Normalizer:
             for seen, draft in observe(row, site, scope, receipt.file, crawling=depth is not None):
                 if depth is not None and draft and seen.outcome is Outcome.PAGE:
                     _note_links(receipt, self._links(seen.url, depth, row, draft))
-                elif depth is not None and seen.code in NO_PAGE and not self._has_text(url):
+                elif depth is not None and seen.reason.code in NO_PAGE and not self._has_text(url):
                     seen = replace(seen, outcome=Outcome.SKIPPED)
                 yield seen, draft
 

@@ -10,34 +10,27 @@ from shared.clean.extract import CLEANER_VERSION, extract
 from shared.clean.hashes import fingerprint, heading_hash, visible_text
 from shared.clean.line_features import read
 from shared.clean.markdown import split_lines, with_heading
-from shared.clean.model import Doubt, Draft, Page, Rejection
+from shared.clean.model import Doubt, Draft, Page
 from shared.clean.near_duplicates import minhash
 from shared.clean.titles import choose_title
+from shared.codes import Code, Reason
 from shared.corpus.document import DocumentFiles, lay_out
 from shared.corpus.manifest import Outcome
 from shared.corpus.receipt import Observation
 from shared.corpus.versions import Version
-from shared.records.record import Code, Record, is_blocked
+from shared.records.record import Record
 from shared.site.scope import Scope
 from shared.site.settings import Site
 from shared.urls import identity, short_hash
 
-_MAX_REASON_CHARS = 230
-_MAX_CODE_CHARS = 40
 _FOOTER_LINES = 8
 _MAX_SHORT_CHARS = 8000  # with link targets
 _MAX_TITLED_CHARS = 300  # of a text so short that its title is part of what it says
 _SHAPES_OUTPUT = {"seeds", "keep_selectors", "drop_selectors", "metadata", "near_duplicates"}
-_OUTCOMES: dict[str, Outcome] = {
+_OUTCOMES = {
     Code.DEAD_PAGE: Outcome.GONE,
     Code.MOVED_AWAY: Outcome.GONE,
     Code.NOT_A_PAGE: Outcome.REJECTED,
-}
-_CAUSES: dict[str, str] = {
-    Code.DEAD_PAGE: "The page is gone",
-    Code.MOVED_AWAY: "The page has moved",
-    Code.NOT_A_PAGE: "The address holds a file",
-    Code.TOO_BIG: "The page is too big",
 }
 
 Drafted = tuple[Observation, Draft | None]
@@ -51,18 +44,17 @@ def observe(
         return
     served = identity(record.served, site.drop_params) or url
     seen = Observation(url, Outcome.PAGE, timestamp=record.timestamp)
-    if record.error_code or record.error:
-        outcome = _OUTCOMES.get(record.error_code, Outcome.FAILED)
-        reason = _reason(record.error_code, record.error)
-        yield replace(seen, outcome=outcome, reason=reason, code=record.error_code), None
+    if failure := record.failure:
+        outcome = _OUTCOMES.get(failure.code, Outcome.FAILED)
+        yield replace(seen, outcome=outcome, reason=failure), None
         return
 
     draft = None if record.not_modified else extract(record, site, crawling=crawling)
-    if isinstance(draft, Rejection):
-        yield _rejected(replace(seen, source=file), draft), None
+    if isinstance(draft, Reason):
+        yield replace(seen, outcome=Outcome.REJECTED, reason=draft, source=file), None
         return
     if served != url:
-        reason = f"redirects to {served}"
+        reason = Reason(Code.REDIRECT, served)
         yield replace(seen, outcome=Outcome.REDIRECT, reason=reason, target=served), None
         seen = replace(seen, url=served)
     if refusal := scope.refusal(served):
@@ -74,19 +66,6 @@ def observe(
             replace(seen, source=file, etag=record.etag, last_modified=record.last_modified),
             draft,
         )
-
-
-def _reason(code: str, error: str) -> str:
-    cause = _CAUSES.get(code) or ("The site refused" if is_blocked(code) else "The fetch failed")
-    detail = "" if error == code else f": {error.rstrip('.')[:_MAX_REASON_CHARS]}"
-    return f"{cause}{detail} ({code[:_MAX_CODE_CHARS]})" if code else cause + detail
-
-
-def _rejected(seen: Observation, rejection: Rejection) -> Observation:
-    code, reason = rejection.code, rejection.reason
-    if code == Code.NOT_A_PAGE:  # later runs know a file by this ending
-        reason = f"{reason.rstrip('.')} ({code})"
-    return replace(seen, outcome=Outcome.REJECTED, reason=reason, code=code)
 
 
 @dataclass(frozen=True)
@@ -107,18 +86,18 @@ class Recipe:
     ) -> tuple[Observation, DocumentFiles | None]:
         """Apply what only the whole site shows, and lay out the document."""
         page = clean(draft, self.boilerplate)
-        if isinstance(page, Rejection):
-            return _rejected(seen, page), None
+        if isinstance(page, Reason):
+            return replace(seen, outcome=Outcome.REJECTED, reason=page), None
         text = with_heading(page)
         verdict = _screen_again(page, draft, self.boilerplate)
-        if isinstance(verdict, Rejection):
-            return _rejected(seen, verdict), None
+        if isinstance(verdict, Reason):
+            return replace(seen, outcome=Outcome.REJECTED, reason=verdict), None
         if verdict:
             seen = replace(seen, doubt=replace(verdict, heading=heading_hash(text.encode())))
         if seen.outcome is not Outcome.PAGE:
             return seen, None
         if draft.noindex:
-            return replace(seen, outcome=Outcome.NOINDEX, reason="marked noindex"), None
+            return replace(seen, outcome=Outcome.NOINDEX, reason=Reason(Code.NOINDEX)), None
         pair = lay_out(
             text,
             url=seen.url,
@@ -137,7 +116,7 @@ class Recipe:
         return replace(seen, version=version), pair
 
 
-def _screen_again(page: Page, draft: Draft, boilerplate: Boilerplate) -> Rejection | Doubt | None:
+def _screen_again(page: Page, draft: Draft, boilerplate: Boilerplate) -> Reason | Doubt | None:
     """Without HTML, a stand-in may show only once the site's footer has gone."""
     if len(page.body) > _MAX_SHORT_CHARS:
         return None

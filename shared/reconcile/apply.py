@@ -85,7 +85,7 @@ def recover(store: Store, site: Site, *, keep: bool) -> Manifest:
         if not (found := _adopt(store, site.name, key, keep=keep)):
             return None
         url, version = found
-        return Entry(url, Outcome.PAGE, "recovered from its document", version, published=True)
+        return Entry(url, Outcome.PAGE, version=version, published=True)
 
     listed = store.keys(SiteKeys(site.name).docs)
     adopted = in_parallel(store, adopt, [key for key in listed if is_document_key(key)])

@@ -72,6 +72,6 @@ def count_records(
 def needing_unlocker(evidence: Evidence) -> int:
     """Count the pages that were blocked, or came back as an empty script shell."""
     return sum(
-        seen.outcome in INCONCLUSIVE and escalation(seen.code, "direct") is not None
+        seen.outcome in INCONCLUSIVE and escalation(seen.reason.code, "direct") is not None
         for seen in evidence.seen.best.values()
     )

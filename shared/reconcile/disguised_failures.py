@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from shared.codes import Code, Reason
 from shared.corpus.manifest import INCONCLUSIVE, Entry, Outcome
 from shared.corpus.receipt import Observation
 from shared.corpus.versions import Version
 from shared.site.seeds import is_detour
-
-NOTICE = "the same notice replaced many pages"
 
 _NOTICE_PAGES = 3  # stored pages that one short text must replace
 
@@ -26,28 +25,28 @@ def reject_disguised_failures(
         served = seen.get(observation.target, observation)
         new = _new_text(known.get(url), served)
         if new and not notices.isdisjoint((new.fingerprint, new.notice_hash)):
-            reason = NOTICE
+            reason = Reason(Code.NOTICE)
         elif doubt := _unsettled_doubt(known.get(url), served):
-            reason = doubt if served is observation else f"{observation.reason}: {doubt}"
+            reason = doubt if served is observation else replace(observation.reason, cause=doubt)
         elif served is not observation and served.outcome in INCONCLUSIVE:
-            reason = f"{observation.reason}: {served.reason}"
+            reason = replace(observation.reason, cause=served.reason)
         elif served is not observation and new and is_detour(url, served.url):
-            reason = f"{observation.reason}, which looks like a login or error page"
+            reason = Reason(Code.DETOUR, served.url)
         else:
             continue
         rejected[url] = replace(observation, outcome=Outcome.REJECTED, reason=reason)
     return rejected
 
 
-def _unsettled_doubt(entry: Entry | None, seen: Observation) -> str:
+def _unsettled_doubt(entry: Entry | None, seen: Observation) -> Reason | None:
     """Say why a doubtful page may not replace a stored one, unless it is the same page still."""
     if not (seen.doubt and entry and (old := entry.version)) or seen.doubt.heading == old.heading:
-        return ""
+        return None
     if (
         seen.version and old.notice_hash and seen.version.notice_hash == old.notice_hash
     ):  # only its title is new
-        return ""
-    return f"{seen.doubt.reason} The stored page has another heading."
+        return None
+    return Reason(Code.DOUBTFUL, cause=seen.doubt.reason)
 
 
 def _new_text(entry: Entry | None, seen: Observation) -> Version | None:
@@ -73,7 +72,10 @@ def _replacements(
     served = seen.get(seen[entry.url].target, seen[entry.url])
     if not (old := entry.version) or not (new := _new_text(entry, served)):
         return
-    if entry.reason == NOTICE and (new.notice_hash or new.digest) in entry.rejected_digests:
+    if (
+        entry.reason.code is Code.NOTICE
+        and (new.notice_hash or new.digest) in entry.rejected_digests
+    ):
         yield new.fingerprint, entry.url, 1  # it is still one when only a page or two show it
     elif served.url != entry.url:
         # Pages are often merged, or sent to the home page. But most of a site, to a new page?

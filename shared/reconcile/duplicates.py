@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from shared.clean.near_duplicates import Neighbours
+from shared.codes import Code, Reason
 from shared.corpus.manifest import GOOD, STORED, Entries, Entry, Outcome
 
 
@@ -31,9 +32,9 @@ def elect(before: Entries, entries: Entries, *, near: bool = False) -> Entries:
             continue
         signature = version.minhash if near else ""
         if holder := holders.get(version.fingerprint):
-            elected[entry.url] = _duplicate(entry, holder, "same text as")
+            elected[entry.url] = _duplicate(entry, holder, Code.DUPLICATE)
         elif signature and (holder := neighbours.find(signature)):
-            elected[entry.url] = _duplicate(entry, holder, "nearly the same text as")
+            elected[entry.url] = _duplicate(entry, holder, Code.NEAR_DUPLICATE)
         else:
             holders[version.fingerprint] = entry.url
             if signature:
@@ -50,8 +51,8 @@ def _document(entry: Entry) -> Entry:
     return replace(entry, published=True, outcome=Outcome.PAGE, reason=STORED, stands_for="")
 
 
-def _duplicate(entry: Entry, holder: str, relation: str) -> Entry:
+def _duplicate(entry: Entry, holder: str, relation: Code) -> Entry:
     entry = replace(entry, published=False, stands_for=holder)
     if entry.outcome not in GOOD:
         return entry
-    return replace(entry, outcome=Outcome.DUPLICATE, reason=f"{relation} {holder}")
+    return replace(entry, outcome=Outcome.DUPLICATE, reason=Reason(relation, holder))

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from shared.corpus.manifest import INCONCLUSIVE, STORED, STRIKING, Entry, Outcome
+from shared.codes import Code, Reason
+from shared.corpus.manifest import INCONCLUSIVE, STRIKING, Entry, Outcome
 from shared.corpus.receipt import Observation
 from shared.discover.frontier_entry import FrontierEntry
 
@@ -35,7 +36,7 @@ class Observations:
                 digests = {each.version.digest for each in (rival, seen) if each.version}
                 self.rival_digests.setdefault(seen.url, set()).update(digests)
                 self.repeats += bool(rival.version and seen.version)
-            wave[seen.url] = max(wave.get(seen.url, seen), seen, key=_rank)
+            wave[seen.url] = max(wave[seen.url], seen, key=_rank) if seen.url in wave else seen
         for url, seen in wave.items():
             if seen.outcome not in INCONCLUSIVE or self.best.get(url, seen).outcome in INCONCLUSIVE:
                 self.best[url] = seen
@@ -47,7 +48,7 @@ class Observations:
 
 def _rank(seen: Observation) -> tuple[object, ...]:
     digest = seen.version.digest if seen.version else ""
-    return _PRECEDENCE.index(seen.outcome), bool(digest), seen.timestamp, digest, seen.reason
+    return _PRECEDENCE.index(seen.outcome), bool(digest), seen.timestamp, digest, repr(seen.reason)
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Evidence:
 
 def weigh(entry: Entry, seen: Observation, *, recipe: str, grace_runs: int) -> Entry:
     """Return an entry as one observation leaves it. Without a version, it has no document."""
-    entry = replace(entry, outcome=seen.outcome, reason=seen.reason or STORED)
+    entry = replace(entry, outcome=seen.outcome, reason=seen.reason)
     if seen.outcome in INCONCLUSIVE:
         # The last good text stays, and the runs that saw it gone are no longer in a row.
         return replace(entry, strikes=0, source=entry.source if entry.version else seen.source)
@@ -81,7 +82,7 @@ def weigh(entry: Entry, seen: Observation, *, recipe: str, grace_runs: int) -> E
     if not (version := seen.version):
         if entry.version:
             return replace(entry, strikes=0)
-        return replace(entry, outcome=Outcome.FAILED, reason="answered 304 with no text stored")
+        return replace(entry, outcome=Outcome.FAILED, reason=Reason(Code.NOT_MODIFIED))
     return replace(
         entry,
         version=version.as_stored(entry.version) or version,

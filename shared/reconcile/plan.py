@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from shared.codes import Code, Reason
 from shared.corpus.manifest import INCONCLUSIVE, STRIKING, Entries, Entry, Outcome
 from shared.corpus.receipt import Observation
 from shared.corpus.reports import Change
 from shared.discover.frontier_entry import FrontierEntry
-from shared.reconcile.disguised_failures import NOTICE, reject_disguised_failures
+from shared.reconcile.disguised_failures import reject_disguised_failures
 from shared.reconcile.duplicates import elect
 from shared.reconcile.evidence import Evidence, Observations, weigh
 from shared.reconcile.removal_limits import failure, is_mass_removal
@@ -29,7 +30,7 @@ def make_plan(before: Entries, evidence: Evidence, site: Site) -> Plan:
 
     entries = {}
     for url in known.keys() | seen.keys() | evidence.leads.keys():
-        old = known.get(url) or Entry(url, Outcome.QUEUED, "not fetched yet")
+        old = known.get(url) or Entry(url, Outcome.QUEUED, Reason(Code.QUEUED))
         entry = _judge(old, seen.get(url), evidence, site, counting=not error)
         if old.version or url in seen or not _is_forgotten(url, evidence):
             entries[url] = entry
@@ -65,9 +66,9 @@ def _judge(
     if lead and lead.state == "refused":
         seen = Observation(entry.url, Outcome.SKIPPED, lead.reason)
     elif lead and lead.state == "queued" and not entry.fetched_at and not entry.version:
-        return replace(entry, outcome=Outcome.QUEUED, reason="left for a later run")
+        return replace(entry, outcome=Outcome.QUEUED, reason=Reason(Code.QUEUED))
     elif not seen and evidence.whole_site and entry.version:
-        seen = Observation(entry.url, Outcome.GONE, "absent from a complete delivery")
+        seen = Observation(entry.url, Outcome.GONE, Reason(Code.ABSENT))
 
     if not seen:
         return entry
@@ -90,7 +91,7 @@ def _stamped(
     if (now := evidence.fetched_at) is None:
         return entry
     rejected_digests = evidence.seen.digests(entry.url)
-    if seen.version and seen.reason == NOTICE:
+    if seen.version and seen.reason.code is Code.NOTICE:
         rejected_digests.add(seen.version.notice_hash or seen.version.digest)
     elif seen.version and not (lead and lead.state == "refused"):
         rejected_digests.discard(seen.version.digest)
@@ -119,7 +120,7 @@ def _with_loose_files(before: Entries, loose: Observations, site: Site) -> Entri
     notices = reject_disguised_failures(before, pages)
     known = dict(before)
     for url, seen in pages.items():
-        entry = before.get(url) or Entry(url, Outcome.QUEUED, "")
+        entry = before.get(url) or Entry(url, Outcome.QUEUED)
         shared = seen.version is not None and copies[seen.version.fingerprint] > 1
         if url not in notices and not (entry.published and shared):
             known[url] = weigh(entry, seen, recipe="", grace_runs=site.grace_runs)
@@ -154,11 +155,13 @@ def changes(before: Entries, after: Entries) -> Iterator[Change]:
         entry = after.get(url)
         old, new = before[url].document if url in before else None, entry and entry.document
         if new and not old:
-            yield Change("add", url, "new page", after=new.name)
+            yield Change("add", url, Reason(Code.ADDED), after=new.name)
         elif old and not new:
-            yield Change("remove", url, entry.reason if entry else "no longer known", old.name)
+            yield Change("remove", url, entry.reason if entry else Reason(Code.UNKNOWN), old.name)
         elif entry and entry.held:
             yield Change("hold", url, entry.reason)
         elif old and new and old.name != new.name:
-            what = "metadata" if old.document_tag == new.document_tag else "text"
-            yield Change("change", url, f"its {what} changed", old.name, new.name)
+            what = (
+                Code.METADATA_CHANGED if old.document_tag == new.document_tag else Code.TEXT_CHANGED
+            )
+            yield Change("change", url, Reason(what), old.name, new.name)

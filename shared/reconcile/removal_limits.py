@@ -28,7 +28,7 @@ def failure(known: Entries, seen: Mapping[str, Observation], evidence: Evidence)
         return ""  # pages that we hold are gone or banned, which is for the other guard to judge
     if seen:
         first = seen[bad[0] if bad else min(seen)]
-        return f"No page had usable content: {first.url} gave “{first.reason.rstrip('.')}”."
+        return f"No page had usable content: {first.url} gave “{str(first.reason).rstrip('.')}”."
     if refused:
         return f"Nothing may be fetched: {refused[0]} is {evidence.leads[refused[0]].reason}."
     if evidence.fetched_at is None:

@@ -2,42 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 from pydantic_core import from_json
 
+from shared.codes import Code, Reason
+
 PAGE_FIELDS = ("page_html", "markdown", "html2text")
 
-
-class Code(StrEnum):
-    """The error codes that change what a run does. Bright Data has more, and so may a row."""
-
-    DEAD_PAGE = "dead_page"  # 404 or 410
-    BLOCKED = "blocked"
-    TOO_BIG = "page_too_big"
-    BAD_INPUT = "bad_input"  # trying again is futile, yet the page may exist
-    TRANSIENT = "crawl_error"
-    NOT_A_PAGE = "not_a_page"
-    MOVED_AWAY = "moved_away"  # a permanent redirect to an address that we may not fetch
-    NO_TWIN = "no_twin"
-
-
 # The address was fetched, and so paid for, but holds nothing that could be stored.
-NO_PAGE = (Code.NOT_A_PAGE, Code.TOO_BIG)
-_BLOCKED = {"block", Code.BLOCKED, "detect_block", "captcha_timeout"}
-_FINAL = {*Code, "ERR_INVALID_URL"} - {Code.TRANSIENT}
+NO_PAGE = (Code.NOT_A_PAGE, Code.PAGE_TOO_BIG)
 
-
-def is_blocked(code: str) -> bool:
-    """Did the site refuse the fetcher, so that Web Unlocker might do better?"""
-    return code in _BLOCKED
-
-
-def is_transient(code: str) -> bool:
-    """Is the same request worth one more try? For an unknown code it is."""
-    return bool(code) and code not in _FINAL and not is_blocked(code)
+_MAX_ERROR_CHARS = 230
+_MAX_CODE_CHARS = 40
+# What each `error_code` means. Bright Data has more, and those are worth one more try.
+_CODES: dict[str, Code] = {
+    **{code: code for code in (Code.DEAD_PAGE, Code.MOVED_AWAY, Code.NO_TWIN, *NO_PAGE)},
+    **dict.fromkeys(["block", "blocked", "detect_block", "captcha_timeout"], Code.BLOCKED),
+    **dict.fromkeys(["bad_input", "ERR_INVALID_URL"], Code.BAD_INPUT),
+}
 
 
 def code_for_status(status: int) -> Code:
@@ -46,7 +30,7 @@ def code_for_status(status: int) -> Code:
         return Code.DEAD_PAGE
     if status in (401, 402, 403, 407, 451):
         return Code.BLOCKED
-    return Code.TRANSIENT if status in (408, 425, 429) or status >= 500 else Code.BAD_INPUT
+    return Code.CRAWL_ERROR if status in (408, 425, 429) or status >= 500 else Code.BAD_INPUT
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +65,15 @@ class Record(BaseModel):
     etag: str = ""
     last_modified: str = ""
     not_modified: bool = False
+
+    @property
+    def failure(self) -> Reason | None:
+        if not self.error_code:
+            return None
+        detail = self.error_code[:_MAX_CODE_CHARS]
+        if self.error not in ("", self.error_code):
+            detail = f"{self.error.rstrip('.')[:_MAX_ERROR_CHARS]} ({detail})"
+        return Reason(_CODES.get(self.error_code, Code.CRAWL_ERROR), detail)
 
 
 def to_record(row: Mapping[str, Any]) -> Record | None:
@@ -138,7 +131,7 @@ def _error_code(row: Mapping[str, Any], *, has_page: bool) -> str:
     # `dead_page` can stand for any 4xx, and a 403 is no evidence that a page is gone.
     if is_http_error and code in ("", Code.DEAD_PAGE):
         return code_for_status(int(status)).value
-    return code or (Code.TRANSIENT.value if row.get("error") else "")
+    return code or (Code.CRAWL_ERROR.value if row.get("error") else "")
 
 
 def _text(value: object) -> str:

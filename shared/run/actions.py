@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+from shared.codes import Code
 from shared.corpus.manifest import Manifest, read_manifest
 from shared.corpus.pause import pause
 from shared.corpus.reports import Action, recent_reports
@@ -74,7 +75,7 @@ def _roll_back(context: Context, before: Manifest) -> Manifest:
     stored = set(store.keys(keys.versions))
     if any(keys.versions + version.name not in stored for _, version in restored.documents()):
         raise SitekbError(f"The earlier text of {site} has been deleted from {keys.versions}.")
-    pause(store, site, "it was rolled back")
+    pause(store, site, Code.ROLLED_BACK)
     # A plan that was held back then rests on old evidence now.
     entries = {url: replace(entry, held=False) for url, entry in restored.entries.items()}
     inbox = tuple(store.keys(keys.inbox))
@@ -95,7 +96,7 @@ def _has_uncommitted_writes(context: Context, manifest: Manifest) -> bool:
 def _retire(context: Context, before: Manifest) -> Manifest:
     keys = SiteKeys(context.run.site)
     if not context.run.report.dry_run:
-        pause(context.store, context.run.site, "it was retired")
+        pause(context.store, context.run.site, Code.RETIRED)
     return before.revised({}, absorbed=tuple(context.store.keys(keys.inbox)))
 
 

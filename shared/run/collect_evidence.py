@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
+from shared.codes import Code
 from shared.corpus.manifest import STRIKING, Manifest, Outcome
 from shared.corpus.receipt import Observation, read_observations, read_receipt
 from shared.discover.frontier_entry import FrontierEntry
 from shared.reconcile.evidence import Evidence, Observations
-from shared.records.record import Code
 from shared.run.run_files import can_reprocess, load_frontier, run_files
 from shared.run.state import Context
 from shared.store.keys import SiteKeys, run_time
@@ -70,7 +70,9 @@ def gather_evidence(context: Context, before: Manifest, loose: Observations) -> 
 def _observations(context: Context, receipt: str, before: Manifest) -> Iterator[Observation]:
     replaying = context.run.report.action == "reprocess"
     for seen in read_observations(context.store, receipt):
-        if seen.code != Code.NO_TWIN and not (replaying and seen.outcome is Outcome.REDIRECT):
+        if seen.reason.code is not Code.NO_TWIN and not (
+            replaying and seen.outcome is Outcome.REDIRECT
+        ):
             # An unchanged page shares its strings with the manifest, which halves what it takes.
             entry = before.entries.get(seen.url)
             is_same = entry and entry.version == seen.version

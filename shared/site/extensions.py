@@ -3,6 +3,8 @@
 import re
 from urllib.parse import urlsplit
 
+from shared.codes import Code, Reason
+
 _BINARY_KINDS = {
     "an image": "apng avif bmp eps gif heic ico jpeg jpg png psd svg svgz tif tiff webp",
     "an archive": "7z bz2 gz jar rar tar tbz2 tgz txz war whl xz zip zst",
@@ -31,14 +33,14 @@ _SUBJECT = re.compile(
 )
 
 
-def non_page_reason(url: str) -> str | None:
+def non_page_reason(url: str) -> Reason | None:
     """Say what an address is if its extension shows that it is not a page."""
     path = urlsplit(url).path.lower()
     _, dot, extension = path.rpartition("/")[2].rpartition(".")
     kind = _KINDS.get(extension) if dot else None
     if kind is None or (kind in _TEXT_KINDS and _SUBJECT.search(path)):
         return None
-    return f"{kind} (.{extension}), not a page"
+    return Reason(Code.FILE_EXTENSION, f"{kind} (.{extension})")
 
 
 def page_of_twin(url: str) -> str:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from urllib.parse import unquote, urlsplit
 
+from shared.codes import Code, Reason
 from shared.site.patterns import Patterns, examples
 from shared.site.seeds import Place, seed_folder
 from shared.site.settings import Site
 from shared.urls import identity, origin
 
 HOME_SECTION = "home"
-OUTSIDE_PATH = "outside the site's path"
 
 
 class Scope:
@@ -22,19 +22,19 @@ class Scope:
         self._include = Patterns(site.include)
         self._exclude = Patterns(site.exclude)
 
-    def refusal(self, url: str) -> str | None:
+    def refusal(self, url: str) -> Reason | None:
         """Say why an address is out of scope, or return None if it is in."""
         place = Place.of(url)
         if self._roots:
             folders = self._folders(place)
             if not folders:
-                return f"outside the site's hosts ({place.host})"
+                return Reason(Code.OTHER_HOST, place.host)
             if self._site.scope == "path" and not any(map(place.is_in, folders)):
-                return f"{OUTSIDE_PATH} ({folders[0]})"
+                return Reason(Code.OTHER_PATH, folders[0])
         if pattern := self._exclude.match(url):
-            return f"excluded by the pattern '{pattern}'"
+            return Reason(Code.EXCLUDED, pattern)
         if self._site.include and not (self._include.match(url) or self._is_seed(place)):
-            return "not included by any pattern"
+            return Reason(Code.NOT_INCLUDED)
         return None
 
     def is_near(self, url: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument
 
+from shared.codes import Code, Reason
 from shared.discover.frontier import Frontier, FrontierState
 from shared.errors import SettingsError, SitekbError
 from shared.run.request import Request, fetcher_for, settings_for
@@ -69,15 +70,17 @@ def _survey(site: Site) -> tuple[list[str] | None, Counter[str], tuple[str, ...]
     scope, robots = Scope(site, found.seeds), Robots(found.robots, robots_reader(web, do_without))
     web.obey(robots.crawl_delay)
 
-    def refusal(url: str) -> str | None:
+    def refusal(url: str) -> Reason | None:
         reason = scope.refusal(url) or non_page_reason(url)
-        return reason or (None if robots.allows(url) else "banned by robots.txt")
+        return reason or (None if robots.allows(url) else Reason(Code.BANNED))
 
     frontier = Frontier(FrontierState(), site, {}, refusal, fetcher="direct", can_unlock=False)
     # Of the seeds, only those given: where one redirects to is the same page.
     frontier.open(site.seeds, found.listed)
     wanted = {url: lead.lastmod for url, lead in frontier.leads.items() if lead.state == "queued"}
-    left_out = Counter(lead.reason for lead in frontier.leads.values() if lead.state != "queued")
+    left_out = Counter(
+        str(lead.reason) for lead in frontier.leads.values() if lead.state != "queued"
+    )
     is_known = not wanted or site.depth == 0 or any(url in found.listed for url in wanted)
     lastmods = list(wanted.values()) if is_known else None
     return lastmods, left_out, (*unknown_rules, *found.problems)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from shared.codes import Code
 from shared.corpus import pause as pausing
 from shared.corpus.reports import Action
 from shared.errors import SettingsError
@@ -84,7 +85,7 @@ def pause(
     """Stop a site from being crawled."""
     corpus = connect(data, stack, config)
     _check_known(corpus, site)
-    pausing.pause(corpus.store, site, "by hand")
+    pausing.pause(corpus.store, site, Code.BY_HAND)
     say(f"{site} is paused.")
 
 

@@ -76,7 +76,7 @@ def _summary(health: SiteHealth, flags: str) -> Summary:
         "held": health.held,
         "sync_owed": health.sync_owed,
         "refused": len(health.refused),
-        "paused": health.paused,
+        "paused": health.paused and str(health.paused),
         "running": health.running,
         "concerns": [asdict(concern) for concern in found],
         "last_run": last_run,
@@ -86,11 +86,15 @@ def _summary(health: SiteHealth, flags: str) -> Summary:
 def _pages(health: SiteHealth) -> Summary:
     return {
         "stale_pages": [
-            {"url": entry.url, "reason": entry.reason, "last_good": iso_time(entry.good_at)}
+            {"url": entry.url, "reason": str(entry.reason), "last_good": iso_time(entry.good_at)}
             for entry in sorted(health.stale, key=lambda entry: entry.good_at)
         ],
         "pending_pages": [
-            {"url": entry.url, "reason": entry.reason, "countdown": countdown(entry, health.site)}
+            {
+                "url": entry.url,
+                "reason": str(entry.reason),
+                "countdown": countdown(entry, health.site),
+            }
             for entry in health.pending
         ],
         "refused_pages": [{"url": url, "reason": why} for url, why in health.refused.items()],

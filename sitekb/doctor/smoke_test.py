@@ -133,7 +133,7 @@ def judge_indexing(report: Report) -> Finding:
 
 
 def _no_page(report: Report, entry: Entry | None) -> Finding:
-    own = f"{entry.url}: {entry.reason.rstrip('.')}." if entry else ""
+    own = f"{entry.url}: {str(entry.reason).rstrip('.')}." if entry else ""
     causes = " ".join(dict.fromkeys(filter(None, [own, report.error, *report.alerts.values()])))
     fix = "Put that right, or try another page."
     return Finding("live fetch", "fault", f"No document was stored. {causes}", fix)

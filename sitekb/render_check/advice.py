@@ -11,7 +11,7 @@ import turbohtml
 from shared.clean.boilerplate import Boilerplate, clean
 from shared.clean.extract import extract
 from shared.clean.hashes import visible_text
-from shared.clean.model import Rejection
+from shared.codes import Reason
 from shared.records.record import Record
 from shared.site.settings import Site
 
@@ -49,9 +49,9 @@ def examine(way: Way, record: Record, site: Site, probe: str | None) -> Attempt:
     if record.error_code:
         return Attempt(way, "failed", record.error)
     draft = extract(record, site)
-    page = draft if isinstance(draft, Rejection) else clean(draft, Boilerplate())
-    if isinstance(page, Rejection):
-        return Attempt(way, "rejected", page.reason)
+    page = draft if isinstance(draft, Reason) else clean(draft, Boilerplate())
+    if isinstance(page, Reason):
+        return Attempt(way, "rejected", str(page))
     text = visible_text(page.body)
     found: Literal["found", "cut", "missing"] | None = None
     if probe is not None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from uuid import uuid4
 
+from shared.codes import Code
 from shared.discover.survey import robots_reader
 from shared.errors import SettingsError, SitekbError
 from shared.fetch.base import Target
@@ -13,7 +14,7 @@ from shared.fetch.direct import fetch_page
 from shared.fetch.http.client import HttpClient
 from shared.fetch.per_page import Row, is_billed
 from shared.fetch.robots import Robots
-from shared.records.record import Code, to_record
+from shared.records.record import to_record
 from shared.run.services import Services
 from shared.site.settings import Site
 from sitekb.render_check.advice import Attempt, Way, examine

@@ -77,11 +77,11 @@ def _section(corpus: Corpus, name: str, max_diffs: int) -> Section:
         r for r in health.runs[::-1] if r.documents or r.fetched or r.removed or r.paid_requests
     ]
     left_out = (
-        Case(entry.outcome.value, entry.url, entry.reason)
+        Case(entry.outcome.value, entry.url, str(entry.reason))
         for entry in health.entries
         if not entry.published and entry.outcome not in _FAILURES
     )
-    removals = (Case(countdown(e, health.site), e.url, e.reason) for e in health.pending)
+    removals = (Case(countdown(e, health.site), e.url, str(e.reason)) for e in health.pending)
     return Section(
         name=name,
         seeds=health.site.seeds,
@@ -104,6 +104,6 @@ def _section(corpus: Corpus, name: str, max_diffs: int) -> Section:
 def _failures(health: SiteHealth) -> Iterator[Case]:
     for entry in health.entries:
         if entry.outcome in _FAILURES:
-            yield Case(entry.outcome.value, entry.url, entry.reason, entry.stale)
+            yield Case(entry.outcome.value, entry.url, str(entry.reason), entry.stale)
     for url, reason in health.refused.items():
         yield Case("not indexed", url, reason)

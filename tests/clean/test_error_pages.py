@@ -30,36 +30,36 @@ COLUMNS = "".join(f"\n\n#### Column {n}\n\n* [One](/a{n})\n* [Two](/b{n})" for n
         ("login", f"{NAV}<h1>Sign in</h1><form>Email <input type=password></form>"),
         ("login", "<title>Anmelden | Acme</title><p>Bitte melden Sie sich an, um fortzufahren."),
         ("login", "<h1>ログイン</h1><p>メール<p>パスワード"),
-        ("error_page", f"{NAV}<main><h1>Page not found</h1></main>"),
-        ("error_page", f"{NAV}<p>Page not found"),
-        ("error_page", "<h1>Oops! Page not found</h1><p>We looked under every single rug."),
-        ("error_page", "<h1>404</h1><p>The page you are looking for has been moved or deleted."),
-        ("error_page", "<h1>Not Found</h1><p>The requested URL was not found on this server."),
+        ("not_found", f"{NAV}<main><h1>Page not found</h1></main>"),
+        ("not_found", f"{NAV}<p>Page not found"),
+        ("not_found", "<h1>Oops! Page not found</h1><p>We looked under every single rug."),
+        ("not_found", "<h1>404</h1><p>The page you are looking for has been moved or deleted."),
+        ("not_found", "<h1>Not Found</h1><p>The requested URL was not found on this server."),
         (
-            "error_page",
+            "not_found",
             "<title>Seite nicht gefunden – Acme</title><p>Hier gibt es nichts zu sehen.",
         ),
-        ("error_page", "<h1>Página no encontrada</h1>"),
-        ("error_page", "<h1>Страница не найдена</h1>"),
-        ("error_page", "<h1>404 页面不存在</h1>"),
-        ("error_page", "<h1>ページが見つかりません</h1>"),
-        ("error_page", "<h1>502 Bad Gateway</h1><hr>nginx"),
-        ("error_page", "<h1>Maintenance</h1><p>We are upgrading and will be back at noon."),
-        ("error_page", "<h1>We'll be back soon!</h1><p>Our engineers are moving the shop."),
-        ("error_page", "<h1>Wartungsarbeiten</h1><p>Wir sind bald wieder für Sie da."),
-        ("error_page", "<h1>Oops!</h1><p>We can't find the page you're looking for."),
-        ("error_page", "<h1>404</h1><p>Nothing to see here."),
-        ("error_page", "<h1>Product not found</h1><p>The item you are looking for has gone."),
-        ("error_page", "<title>Error</title><pre>Cannot GET /pricing</pre>"),
-        ("error_page", "<h1>Service Unavailable</h1>No server is available to handle this."),
-        ("error_page", "<h1>403 Forbidden</h1><p>You don't have permission to access this."),
+        ("not_found", "<h1>Página no encontrada</h1>"),
+        ("not_found", "<h1>Страница не найдена</h1>"),
+        ("not_found", "<h1>404 页面不存在</h1>"),
+        ("not_found", "<h1>ページが見つかりません</h1>"),
+        ("server_error", "<h1>502 Bad Gateway</h1><hr>nginx"),
+        ("maintenance", "<h1>Maintenance</h1><p>We are upgrading and will be back at noon."),
+        ("server_error", "<h1>We'll be back soon!</h1><p>Our engineers are moving the shop."),
+        ("maintenance", "<h1>Wartungsarbeiten</h1><p>Wir sind bald wieder für Sie da."),
+        ("not_found", "<h1>Oops!</h1><p>We can't find the page you're looking for."),
+        ("not_found", "<h1>404</h1><p>Nothing to see here."),
+        ("not_found", "<h1>Product not found</h1><p>The item you are looking for has gone."),
+        ("not_found", "<title>Error</title><pre>Cannot GET /pricing</pre>"),
+        ("server_error", "<h1>Service Unavailable</h1>No server is available to handle this."),
+        ("server_error", "<h1>403 Forbidden</h1><p>You don't have permission to access this."),
         (
-            "error_page",
+            "server_error",
             "<h1>403 ERROR</h1>We can't connect to the server. Try again later.<pre>ID: 8a1</pre>",
         ),
-        ("error_page", "<h1>Briefly unavailable for maintenance. Check back in a minute.</h1>"),
-        ("error_page", "<h1>Rate limit exceeded</h1><p>Please try again later."),
-        ("error_page", "<h2>Application error: a client-side exception has occurred.</h2>"),
+        ("server_error", "<h1>Briefly unavailable for maintenance. Check back in a minute.</h1>"),
+        ("server_error", "<h1>Rate limit exceeded</h1><p>Please try again later."),
+        ("server_error", "<h2>Application error: a client-side exception has occurred.</h2>"),
         ("shell", f"<title>App</title><div id=root></div>{SCRIPT}"),
         ("shell", f"{NAV}<div id=app></div><footer>© 2026 Acme</footer>{SCRIPT}"),
         ("shell", f"{NAV}<div id=view>Loading…</div>{SCRIPT}"),
@@ -78,9 +78,9 @@ def test_a_stand_in_is_rejected_with_its_links(code, html):
     [
         ("challenge", "Just a moment... Enable JavaScript and cookies to continue. " * 9),
         ("login", f"{MENU}# Log in\n\nEmail\n\nPassword\n\n© 2026 Acme. All rights reserved."),
-        ("error_page", f"{MENU}# 404 Not Found\n\n© 2026 Acme. All rights reserved."),
-        ("error_page", f"{MENU}# Page not found\n\n[Go home](/){COLUMNS}"),
-        ("error_page", f"{MENU}Page not found{COLUMNS}"),
+        ("not_found", f"{MENU}# 404 Not Found\n\n© 2026 Acme. All rights reserved."),
+        ("not_found", f"{MENU}# Page not found\n\n[Go home](/){COLUMNS}"),
+        ("not_found", f"{MENU}Page not found{COLUMNS}"),
         ("shell", f"{MENU}Lädt…"),
         ("shell", f"{MENU}You need to enable JavaScript to run this app."),
     ],
@@ -137,7 +137,12 @@ def test_a_real_page_stays_however_short_and_whatever_it_quotes(html):
 )
 def test_an_address_that_says_what_the_headline_says_is_about_it(path, html):
     assert isinstance(page(html, url=f"https://example.com{path}"), Page)
-    assert page(html, url="https://example.com/shop/page").code in ("error_page", "login")
+    assert page(html, url="https://example.com/shop/page").code in (
+        "not_found",
+        "server_error",
+        "maintenance",
+        "login",
+    )
 
 
 @pytest.mark.parametrize(
@@ -154,7 +159,7 @@ def test_a_login_form_is_one_at_its_own_address_too(record):
 @pytest.mark.parametrize("selector", ["footer", "main"])
 def test_a_keep_selector_does_not_shield_a_stand_in(selector):
     html = f"<main><h1>Page not found</h1></main><footer>{'We open at nine. ' * 90}</footer>"
-    assert draft(html, keep_selectors=[selector]).code == "error_page"
+    assert draft(html, keep_selectors=[selector]).code == "not_found"
 
 
 def test_a_page_whose_text_is_all_kept_is_not_taken_for_a_bare_headline():

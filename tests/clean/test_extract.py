@@ -1,8 +1,8 @@
 import pytest
 from pydantic import TypeAdapter
 
-from shared.clean.extract import check_selector
 from shared.clean.model import MAX_CUTS, Cut, Draft
+from shared.site.settings import Site
 from tests.clean.cleaning import TOPICS, about, draft, page, site
 
 TEXT = about("Backups")
@@ -145,16 +145,16 @@ def test_what_is_kept_survives_being_repeated():
 @pytest.mark.parametrize("css", ["", "div >", "a[", "p:nonsense"])
 def test_a_wrong_selector_is_refused(css):
     with pytest.raises(ValueError, match="selector"):
-        check_selector(css)
+        Site(name="site", keep_selectors=[css])
 
 
 @pytest.mark.parametrize(
     ("record", "code"),
     [
-        ({"html": "<div>" * 401 + "x"}, "too_deep"),
-        ({"html": "<div>" * 20_000 + f"<main>{ARTICLE}</main>"}, "too_deep"),
-        ({"html": "<p>" * 1_000_001}, "too_big"),
-        ({"html": f"<base href=/{'a' * 7000}/>" + "<a href=b>c</a>" * 10_000}, "too_big"),
+        ({"html": "<div>" * 401 + "x"}, "too_complex"),
+        ({"html": "<div>" * 20_000 + f"<main>{ARTICLE}</main>"}, "too_complex"),
+        ({"html": "<p>" * 1_000_001}, "too_complex"),
+        ({"html": f"<base href=/{'a' * 7000}/>" + "<a href=b>c</a>" * 10_000}, "too_complex"),
         ({"html": "%PDF-1.7 ..."}, "not_a_page"),
         ({"html": '<?xml version="1.0"?>\n<rss><item>x</item></rss>'}, "not_a_page"),
         ({"html": " ", "markdown": " "}, "empty"),

@@ -1,6 +1,6 @@
 import pytest
 
-from shared.records.record import is_blocked, is_transient, to_record
+from shared.records.record import to_record
 
 URL = "https://example.com/a"
 
@@ -46,12 +46,15 @@ def test_the_fields_of_our_own_fetchers_are_read():
 
 
 @pytest.mark.parametrize(
-    ("codes", "transient", "blocked"),
+    ("codes", "meaning"),
     [
-        (["crawl_error", "timeout", "proxy", "uncrawled_page", "never_seen"], True, False),
-        (["block", "blocked", "detect_block", "captcha_timeout"], False, True),
-        (["", "dead_page", "bad_input", "ERR_INVALID_URL", "page_too_big"], False, False),
+        (["crawl_error", "timeout", "proxy", "uncrawled_page", "never_seen"], "crawl_error"),
+        (["block", "blocked", "detect_block", "captcha_timeout"], "blocked"),
+        (["bad_input", "ERR_INVALID_URL"], "bad_input"),
+        (["dead_page"], "dead_page"),
+        (["page_too_big"], "page_too_big"),
     ],
 )
-def test_codes_say_what_to_try_next(codes, transient, blocked):
-    assert {(is_transient(code), is_blocked(code)) for code in codes} == {(transient, blocked)}
+def test_codes_say_what_to_try_next(codes, meaning):
+    records = [to_record({"url": "https://example.com/", "error_code": code}) for code in codes]
+    assert {record.failure.code for record in records} == {meaning}

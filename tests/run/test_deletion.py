@@ -291,7 +291,7 @@ def test_a_doubtful_page_does_not_replace_one_with_another_heading(corpus, bad):
         report = corpus.ingest([bad, *pages(5, 1), doubtful("/help")])
         assert (report.stale, report.documents) == (1, 6)
     assert corpus.files() == before
-    assert "another heading" in corpus.entry("/p0").reason
+    assert "another heading" in str(corpus.entry("/p0").reason)
 
 
 def test_a_doubtful_page_is_stored_when_new_and_changes_under_its_heading(corpus):

@@ -82,7 +82,7 @@ def test_the_current_document_stays_when_a_plainer_duplicate_appears(corpus):
     corpus.ingest(copies(f"{BASE}/long/address"))
     corpus.ingest(copies(f"{BASE}/a", f"{BASE}/long/address"))
     assert corpus.document_writes == []
-    assert corpus.entry("/a").reason == f"same text as {BASE}/long/address"
+    assert str(corpus.entry("/a").reason) == f"same text as {BASE}/long/address"
 
 
 def test_a_duplicate_takes_over_even_when_it_failed_that_night(either):

@@ -22,7 +22,7 @@ def test_rollback_restores_bytes_and_state_syncs_and_pauses(either):
         assert either.run("rollback").status == "ok"
         assert (either.files(), either.entry("/p5")) == (files, entry)
     assert either.is_indexed
-    assert paused_because(either.store, "site") == "it was rolled back"
+    assert paused_because(either.store, "site").code == "rolled_back"
 
 
 def test_rollback_after_a_killed_run_undoes_only_that_run(corpus):

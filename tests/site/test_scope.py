@@ -20,8 +20,8 @@ def test_every_spelling_of_a_seed_means_its_folder(seed):
     docs = scope(E + seed)
     for inside in (f"{E}/docs", f"{E}/docs/", f"{E}/docs/a/b", "http://www.example.com/docs/a"):
         assert docs.refusal(inside) is None
-    assert docs.refusal(f"{E}/docs-old") == "outside the site's path (/docs/)"
-    assert "hosts" in docs.refusal(f"{E}:8443/docs/")
+    assert str(docs.refusal(f"{E}/docs-old")) == "outside the site's path (/docs/)"
+    assert "hosts" in str(docs.refusal(f"{E}:8443/docs/"))
 
 
 def test_a_version_is_not_a_file_name():
@@ -49,8 +49,8 @@ def test_exclusion_wins_and_a_seed_needs_no_inclusion():
     site = scope(f"{E}/docs", include=("/api/",), exclude=("über", r"\?print"))
     assert site.refusal(f"{E}/docs/") is None
     assert site.refusal(f"{E}/docs/api/a") is None
-    assert site.refusal(f"{E}/docs/guide") == "not included by any pattern"
-    assert site.refusal(f"{E}/docs/api/%C3%BCber") == "excluded by the pattern 'über'"
+    assert str(site.refusal(f"{E}/docs/guide")) == "not included by any pattern"
+    assert str(site.refusal(f"{E}/docs/api/%C3%BCber")) == "excluded by the pattern 'über'"
     assert site.refusal(f"{E}/docs/api/a?print=1")
 
 
@@ -121,7 +121,7 @@ def test_overlap(outer, overlaps):
     "path", ["/a.PNG", "/a.pdf?v=2", "/a.tar.gz", "/app.js", "/_sources/a.rst.txt", "/wiki/a.pdf"]
 )
 def test_files_are_not_pages(path):
-    assert "not a page" in non_page_reason(E + path)
+    assert "not a page" in str(non_page_reason(E + path))
 
 
 @pytest.mark.parametrize(

@@ -6,13 +6,14 @@ import re
 import time
 from contextlib import suppress
 
+from shared.codes import Code
 from shared.errors import SitekbError
 from shared.fetch.brightdata import snapshots
 from shared.fetch.brightdata.client import BrightData, BrightDataError
 from shared.fetch.brightdata.unlocker import unlock
 from shared.fetch.site_files import MAX_FILE_BYTES
 from shared.records.deliveries import NotADelivery, read_records
-from shared.records.record import Code, Record
+from shared.records.record import Record
 
 # Each wait in multiples of poll_seconds, and the least that it lasts in seconds.
 _WAITS = ((1, 0), (1, 0), (2, 1), (2, 2), (3, 4), (3, 8))

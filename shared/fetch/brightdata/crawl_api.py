@@ -7,13 +7,13 @@ from contextlib import suppress
 from tempfile import TemporaryFile
 from typing import IO
 
+from shared.codes import Code
 from shared.fetch.base import RECORDS_PER_FILE, CrawlJob, Progress, Stage, Wave
 from shared.fetch.brightdata import snapshots
 from shared.fetch.brightdata.backoff import Backoff
 from shared.fetch.brightdata.client import BrightData, BrightDataError, Throttled, Unavailable
 from shared.fetch.brightdata.snapshots import Destination, Empty, InvalidInput, NotReady
 from shared.records.deliveries import BadRow, NotADelivery, read_records
-from shared.records.record import Code
 from shared.store.base import Store
 
 __all__ = ["CrawlApiFetcher", "Destination"]

@@ -11,6 +11,7 @@ from urllib.parse import urlencode
 
 import requests
 
+from shared.codes import Code
 from shared.errors import SettingsError
 from shared.fetch.base import Target
 from shared.fetch.brightdata.client import (
@@ -23,7 +24,7 @@ from shared.fetch.brightdata.client import (
 from shared.fetch.direct import failure, success
 from shared.fetch.http.reply import decode
 from shared.fetch.per_page import Row
-from shared.records.record import Code, code_for_status
+from shared.records.record import code_for_status
 from shared.urls import identity
 
 MAX_BODY_BYTES = 16 * 2**20
@@ -102,7 +103,7 @@ def unlock(
                 return _refused(api, reply, zone)
             return _unlocker_failure(api, reply) or _read(reply, zone, max_bytes)
     except Unavailable as error:
-        return Unlocked(code=Code.TRANSIENT, error=str(error))
+        return Unlocked(code=Code.CRAWL_ERROR, error=str(error))
 
 
 def _send(api: BrightData, request: dict[str, str]) -> requests.Response:
@@ -147,7 +148,7 @@ def _unlocker_failure(api: BrightData, reply: requests.Response) -> Unlocked | N
             "balance in its control panel."
         )
     if said or "x-brd-error" in headers:  # then even a 404 is not the site's
-        outcome = Code.BAD_INPUT if code in _FUTILE else Code.TRANSIENT
+        outcome = Code.BAD_INPUT if code in _FUTILE else Code.CRAWL_ERROR
         return Unlocked(code=outcome, error=f"Web Unlocker failed ({said})")
     text = headers.get("x-brd-status-code", "")
     if (status := int(text) if text.isdecimal() else reply.status_code) >= 300:
@@ -160,7 +161,7 @@ def _read(reply: requests.Response, zone: str, max_bytes: int) -> Unlocked:
     for chunk in reply.iter_content(2**16):
         body += chunk
         if len(body) > max_bytes:
-            return Unlocked(code=Code.TOO_BIG, error=f"larger than {max_bytes >> 20} MB")
+            return Unlocked(code=Code.PAGE_TOO_BIG, error=f"larger than {max_bytes >> 20} MB")
     if not body and not is_from_unlocker(reply):
         raise BrightDataError(
             f"Bright Data sent an empty answer; check the token and the zone {zone!r}."

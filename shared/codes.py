@@ -1,0 +1,144 @@
+"""Why something happened to an address: a stable code, and the sentence that shows it.
+
+State stores codes, and decisions compare codes. So a sentence can be reworded freely, while a
+code's value must never change.
+"""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+
+class Code(StrEnum):
+    # A fetch failed. Records carry these in `error_code`, so the first five are Bright Data's.
+    DEAD_PAGE = auto()  # 404 or 410
+    BLOCKED = auto()
+    PAGE_TOO_BIG = auto()
+    BAD_INPUT = auto()  # trying again is futile, yet the page may exist
+    CRAWL_ERROR = auto()  # trying again may help
+    NOT_A_PAGE = auto()
+    MOVED_AWAY = auto()  # a permanent redirect to an address that may not be fetched
+    NO_TWIN = auto()
+    NO_RECORD = auto()
+    BAD_ROW = auto()
+    ROBOTS_UNREACHABLE = auto()
+    NOT_MODIFIED = auto()
+
+    # The answer was not content.
+    CHALLENGE = auto()
+    LOGIN = auto()
+    NOT_FOUND = auto()
+    SERVER_ERROR = auto()
+    MAINTENANCE = auto()
+    ERROR_PAGE = auto()
+    SHELL = auto()
+    EMPTY = auto()
+    TOO_COMPLEX = auto()
+    UNREADABLE = auto()
+    DOUBTFUL = auto()
+    NOTICE = auto()
+    DETOUR = auto()
+
+    # The address was not fetched.
+    OTHER_HOST = auto()
+    OTHER_PATH = auto()
+    EXCLUDED = auto()
+    NOT_INCLUDED = auto()
+    FILE_EXTENSION = auto()
+    BANNED = auto()
+    DROPPED_PARAMETER = auto()
+    TOO_DEEP = auto()
+    REPEATING_PATH = auto()
+    CALENDAR = auto()
+    REPEATED_TEXT = auto()
+    QUEUED = auto()
+
+    # What became of a page.
+    STORED = auto()
+    REDIRECT = auto()
+    DUPLICATE = auto()
+    NEAR_DUPLICATE = auto()
+    NOINDEX = auto()
+    ABSENT = auto()
+    ADDED = auto()
+    TEXT_CHANGED = auto()
+    METADATA_CHANGED = auto()
+    UNKNOWN = auto()
+
+    # Why a site is paused.
+    BY_HAND = auto()
+    ROLLED_BACK = auto()
+    RETIRED = auto()
+
+    OTHER = auto()  # its detail says it all
+
+
+# A part in [brackets] is left out when there is nothing to fill it with.
+_IN_PLACE = '[ ("{detail}")] in place of the page.'
+_SENTENCES = {
+    Code.DEAD_PAGE: "The page is gone[: {detail}]",
+    Code.BLOCKED: "The site refused[: {detail}]",
+    Code.PAGE_TOO_BIG: "The page is too big[: {detail}]",
+    Code.BAD_INPUT: "The fetch failed[: {detail}]",
+    Code.CRAWL_ERROR: "The fetch failed[: {detail}]",
+    Code.NOT_A_PAGE: "The address holds a file or a feed[: {detail}]",
+    Code.MOVED_AWAY: "The page has moved[: {detail}]",
+    Code.NO_TWIN: "The page has no Markdown twin",
+    Code.NO_RECORD: "no record of it was delivered",
+    Code.BAD_ROW: "{detail}",
+    Code.ROBOTS_UNREACHABLE: "{detail}",
+    Code.NOT_MODIFIED: "answered 304 with no text stored",
+    Code.CHALLENGE: "The server sent a bot check" + _IN_PLACE,
+    Code.LOGIN: "The server sent a login form" + _IN_PLACE,
+    Code.NOT_FOUND: 'The server sent a "not found" page' + _IN_PLACE,
+    Code.SERVER_ERROR: "The server sent a server error" + _IN_PLACE,
+    Code.MAINTENANCE: "The server sent a maintenance notice" + _IN_PLACE,
+    Code.ERROR_PAGE: "The server sent an error page" + _IN_PLACE,
+    Code.SHELL: "The page is an empty shell that only JavaScript would fill.",
+    Code.EMPTY: "The page has no content besides menus and notices.",
+    Code.TOO_COMPLEX: "The page has more elements, links or nesting than can be cleaned.",
+    Code.UNREADABLE: "The page could not be cleaned ({detail}).",
+    Code.DOUBTFUL: "{cause} That is not certain, but the stored page has another heading.",
+    Code.NOTICE: "the same notice replaced many pages",
+    Code.DETOUR: "redirects to {detail}, which looks like a login or error page",
+    Code.OTHER_HOST: "outside the site's hosts ({detail})",
+    Code.OTHER_PATH: "outside the site's path ({detail})",
+    Code.EXCLUDED: "excluded by the pattern '{detail}'",
+    Code.NOT_INCLUDED: "not included by any pattern",
+    Code.FILE_EXTENSION: "{detail}, not a page",
+    Code.BANNED: "banned by robots.txt",
+    Code.DROPPED_PARAMETER: "the same page as {detail} without its dropped parameters",
+    Code.TOO_DEEP: "deeper than {detail} links from a seed",
+    Code.REPEATING_PATH: "part of a path that repeats without end",
+    Code.CALENDAR: "part of an endless calendar",
+    Code.REPEATED_TEXT: "linked only from pages that repeat the same text",
+    Code.QUEUED: "left for a later run",
+    Code.STORED: "stored",
+    Code.REDIRECT: "redirects to {detail}[: {cause}]",
+    Code.DUPLICATE: "same text as {detail}",
+    Code.NEAR_DUPLICATE: "nearly the same text as {detail}",
+    Code.NOINDEX: "marked noindex",
+    Code.ABSENT: "absent from a complete delivery",
+    Code.ADDED: "new page",
+    Code.TEXT_CHANGED: "its text changed",
+    Code.METADATA_CHANGED: "its metadata changed",
+    Code.UNKNOWN: "no longer known",
+    Code.BY_HAND: "by hand",
+    Code.ROLLED_BACK: "it was rolled back",
+    Code.RETIRED: "it was retired",
+    Code.OTHER: "{detail}",
+}
+_OPTIONAL_PART = re.compile(r"\[(.*\{(\w+)\}.*)\]")
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    code: Code
+    detail: str = ""  # such as an address, a pattern or a server's own words
+    cause: "Reason | None" = None
+
+    def __str__(self) -> str:
+        sentence = _OPTIONAL_PART.sub(
+            lambda part: part[1] if getattr(self, part[2]) else "", _SENTENCES[self.code]
+        )
+        return sentence.format(detail=self.detail, cause=self.cause)
