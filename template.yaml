@@ -140,7 +140,6 @@ Resources:
         - Suffix: !Select [0, !Split ["-", !Select [2, !Split ["/", !Ref AWS::StackId]]]]
       BucketEncryption:
         ServerSideEncryptionConfiguration:
-          # Not KMS, under which an ETag is no longer the MD5 that shows a page to be unchanged.
           - ServerSideEncryptionByDefault: { SSEAlgorithm: AES256 }
       PublicAccessBlockConfiguration:
         BlockPublicAcls: true
@@ -414,7 +413,7 @@ Resources:
           SITEKB_SECRET_ARN: !Ref TokenSecret
           SITEKB_CUSTOMER_ID: !Ref CustomerId
           SITEKB_DELIVERY_ROLE_ARN: !If [HasCustomerId, !GetAtt DeliveryRole.Arn, ""]
-          BRIGHTDATA_UNLOCKER_ZONE: !Ref UnlockerZone
+          SITEKB_UNLOCKER_ZONE: !Ref UnlockerZone
           SITEKB_ALERT_TOPIC_ARN: !Ref AlertTopic
           SITEKB_KNOWLEDGE_BASE_ID: !If [OwnKnowledgeBase, !Ref KnowledgeBase, !Ref ExistingKnowledgeBaseId]
           SITEKB_DATA_SOURCE_ID: !GetAtt DataSource.DataSourceId
@@ -509,6 +508,7 @@ Resources:
           SITEKB_KNOWLEDGE_BASE_ID: !If [OwnKnowledgeBase, !Ref KnowledgeBase, !Ref ExistingKnowledgeBaseId]
           SITEKB_DATA_SOURCE_ID: !GetAtt DataSource.DataSourceId
           SITEKB_ALERT_TOPIC_ARN: !Ref AlertTopic
+          SITEKB_UNLOCKER_ZONE: !Ref UnlockerZone
       Policies:
         - Statement:
             - Effect: Allow

@@ -13,7 +13,7 @@ from botocore.awsrequest import AWSPreparedRequest, AWSResponse
 from botocore.config import Config as ClientConfig
 
 from benchmarks.scale import record
-from shared.index.base import Job, Listed
+from shared.index.ingestion import Job, Listed
 from shared.run.on_landed import normalize_landed
 from shared.run.request import Request
 from shared.run.services import Services
@@ -67,7 +67,7 @@ class Bucket:
 
 
 class InstantIndex:
-    settle_seconds = 0.0
+    lag_seconds = 0.0
 
     def __init__(self, bucket: Bucket) -> None:
         self.bucket = bucket

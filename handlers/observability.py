@@ -6,8 +6,8 @@ from typing import get_args
 from aws_lambda_powertools import Logger
 from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 
-from handlers.environment import Environment
 from shared.corpus.reports import Alert, Report
+from shared.run.services import Services
 
 logger = Logger(service="sitekb")
 
@@ -16,6 +16,7 @@ _PAGE_COUNTS = ("fetched", "added", "changed", "removed", "rejected", "failed", 
 
 def emit(stack: str, counts: Mapping[str, int], site: str = "", run_id: str = "") -> None:
     """Write metrics for the whole stack, which the alarms watch, and again for the site."""
+    stack = stack or "local"
     for dimensions in ({"stack": stack}, *([{"stack": stack, "site": site}] if site else [])):
         metrics = EphemeralMetrics(namespace="sitekb")
         for name, value in dimensions.items():
@@ -26,20 +27,18 @@ def emit(stack: str, counts: Mapping[str, int], site: str = "", run_id: str = ""
         metrics.flush_metrics()
 
 
-def announce(environment: Environment, report: Report) -> None:
+def announce(services: Services, report: Report) -> None:
     """Publish how a run ended."""
     logger.info("The run ended", report=report.model_dump())
     counts = {alert: int(alert in report.alerts) for alert in get_args(Alert)}
     if not report.dry_run:
         counts |= {f"Pages{name.title()}": getattr(report, name) for name in _PAGE_COUNTS}
-        emit(environment.name, counts, report.site, report.run_id)
+        emit(services.stack, counts, report.site, report.run_id)
     if report.alerts and not report.dry_run:
-        place = (
-            f"Stack {environment.name}, site {report.site}, run {report.run_id or 'not started'}."
-        )
+        place = f"Stack {services.stack}, site {report.site}, run {report.run_id or 'not started'}."
         lines = [
-            *report.alert_messages(f" --stack {environment.name}"),
+            *dict.fromkeys(report.advised_alerts(services.flags).values()),
             *report.problems[:10],
             place,
         ]
-        environment.notify(f"sitekb: {report.site} needs attention", "\n\n".join(lines))
+        services.notify(f"sitekb: {report.site} needs attention", "\n\n".join(lines))

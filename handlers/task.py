@@ -4,11 +4,11 @@ from typing import Any
 
 from pydantic import AwareDatetime, BaseModel
 
-from handlers.environment import environment
 from handlers.observability import announce, logger
 from shared.corpus.reports import Report
 from shared.errors import SitekbError
 from shared.run.request import Request
+from shared.run.services import Services
 from shared.run.workflow import Execution, Step, abort, advance
 
 _MAX_MESSAGE_CHARS = 1000
@@ -26,22 +26,22 @@ class Task(BaseModel):
     failure: CaughtError | None = None  # what the state machine caught
 
 
-def serve(event: dict[str, Any], *, crawl_only: bool) -> dict[str, Any]:
-    task, place = Task.model_validate(event), environment()
+def serve(event: dict[str, Any], services: Services, *, crawl_only: bool) -> dict[str, Any]:
+    task = Task.model_validate(event)
     execution = Execution(task.request, task.execution, task.started)
     site = task.request.site
     logger.append_keys(site=site, run=execution.run_id)
     try:
         if task.failure:
             cause = f"A step kept failing with {task.failure.Error}: {task.failure.Cause:.300}"
-            report = abort(place.services, site, execution.run_id, cause)
+            report = abort(services, site, execution.run_id, cause)
             step = Step("done", report or Report.of_failure(site, cause))
         else:
-            step = advance(place.services, execution, crawl_only=crawl_only)
+            step = advance(services, execution, crawl_only=crawl_only)
     except SitekbError as error:  # any other error is raised, so that the step is tried again
         step = Step("done", Report.of_failure(site, str(error)))
     if step.next == "done":
-        announce(place, step.report)
+        announce(services, step.report)
     return {
         "next": step.next,
         "wait_seconds": int(step.wait_seconds + 0.5),

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,10 +9,9 @@ from shared.corpus.reports import Report, recent_reports
 from shared.errors import SettingsError, SitekbError
 from shared.index.base import Index
 from shared.run.request import Request
-from shared.run.services import Services, local_services
+from shared.run.services import Services
 from shared.run.workflow import run_here
-from shared.site.config import load_config
-from shared.site.settings import Config
+from shared.runtime.local import local_services
 from shared.store.base import Store
 from shared.store.keys import SITES, SiteKeys, is_document_key
 from sitekb.options import DEFAULT_CONFIG, DEFAULT_DATA
@@ -27,7 +25,10 @@ if TYPE_CHECKING:
 class Corpus:
     services: Services
     deployment: "Deployment | None" = None
-    flags: str = ""  # that select this corpus, for the commands that a message suggests
+
+    @property
+    def flags(self) -> str:
+        return self.services.flags
 
     @property
     def store(self) -> Store:
@@ -35,6 +36,7 @@ class Corpus:
 
     @property
     def index(self) -> Index:
+        assert self.services.index
         return self.services.index
 
     def site_names(self) -> list[str]:
@@ -89,14 +91,12 @@ def connect(data: Path | None, stack: str | None, config: Path | None = None) ->
         from sitekb.deployment import Deployment  # boto3 is slow to import
 
         deployment = Deployment.find(stack)
-        return Corpus(deployment.services(), deployment, f" --stack {stack}")
+        return Corpus(deployment.stack.services(deployment.session), deployment)
 
     folder = (data or DEFAULT_DATA).expanduser()
     if folder.exists() and not folder.is_dir():
         raise SettingsError(f"--data must be a folder, and {folder} is a file.")
-    path = config_path(config)
-    services = local_services(folder, cache(lambda: load_config(path) if path else Config()))
-    return Corpus(services, flags=f" --data {data}" if data else "")
+    return Corpus(local_services(folder, config_path(config), f" --data {data}" if data else ""))
 
 
 def config_path(given: Path | None) -> Path | None:

@@ -13,11 +13,11 @@ from pydantic.alias_generators import to_snake
 
 from shared.corpus.reports import Report
 from shared.errors import SettingsError
-from shared.run.request import Request, settings_for
+from shared.run.request import Request
 from shared.run.services import Services
+from shared.run.site_settings import saved_settings
 from shared.run.state import Phase, load_run
-from shared.runtime.aws import CLIENTS, Stack, hosted_services, read_secret
-from shared.runtime.executions import start_execution
+from shared.runtime.aws import CLIENTS, OperatorEnvironment, start_execution
 from shared.store.codec import load
 from shared.store.keys import SiteKeys, new_run_id
 from sitekb.output import warn
@@ -29,8 +29,7 @@ _ACTIVITIES = {
     Phase.AWAIT_RECEIPTS: "Normalizing wave {wave}",
     Phase.RECLEAN: "Cleaning",
     Phase.APPLY: "Writing documents",
-    Phase.SYNC: "Waiting for the Knowledge Base",
-    Phase.VERIFY: "Indexing",
+    Phase.SYNC: "Indexing",
     Phase.EVALUATE: "Evaluating",
 }
 
@@ -38,7 +37,7 @@ _ACTIVITIES = {
 @dataclass(frozen=True)
 class Deployment:
     session: boto3.Session
-    stack: Stack
+    stack: OperatorEnvironment
 
     @staticmethod
     def find(name: str) -> "Deployment":
@@ -60,14 +59,10 @@ class Deployment:
         if not {"BucketName", "StateMachineArn"} <= values.keys():
             raise SettingsError(f"{name} is not a finished sitekb stack ({found['StackStatus']}).")
         named = {to_snake(key): value for key, value in values.items()}
-        stack = Stack.model_validate(named | {"bucket": values["BucketName"], "stack": name})
+        stack = OperatorEnvironment.model_validate(
+            named | {"bucket": values["BucketName"], "stack": name}
+        )
         return Deployment(session, stack)
-
-    def services(self) -> Services:
-        return hosted_services(self.session, self.stack, self.token)
-
-    def token(self) -> str:
-        return read_secret(self.session, self.stack.secret_arn)
 
     def set_token(self, token: str) -> None:
         client = self.session.client("secretsmanager")
@@ -75,11 +70,11 @@ class Deployment:
 
     def execute(self, services: Services, request: Request) -> Report:
         """Start an execution and follow it to its report."""
-        settings_for(services, request)  # a mistake is clearer here than in a failed execution
+        saved_settings(services, request)  # a mistake is clearer here than in a failed execution
         run_id = request.run_id or new_run_id(services.now(), uuid4().hex)
         client = self.session.client("stepfunctions", config=CLIENTS)
         request = request.model_copy(update={"run_id": run_id})
-        arn = start_execution(client, self.stack.state_machine_arn, request)
+        arn = start_execution(self.session, self.stack.state_machine_arn, request)
         with _detach_on_interrupt(arn):
             while (execution := client.describe_execution(executionArn=arn))["status"] == "RUNNING":
                 run = load_run(services.store, request.site, run_id)

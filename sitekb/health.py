@@ -1,6 +1,5 @@
 """How a site stands: the facts that `status` and `report` show, and what needs attention."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -8,12 +7,12 @@ from itertools import islice
 from typing import Literal
 
 from shared.codes import Reason
+from shared.corpus.change_feed import has_unsynced_writes, is_behind
 from shared.corpus.manifest import Entry, Manifest, load_manifest
 from shared.corpus.pause import paused_because
 from shared.corpus.reports import Alert, Report, recent_reports
-from shared.corpus.sync_state import is_owed, load_synced, owed_token
+from shared.corpus.sync_state import last_syncs
 from shared.errors import SitekbError
-from shared.index.keyword import KeywordIndex
 from shared.run.lock import holder, read_lock
 from shared.run.schedule import is_overdue
 from shared.run.services import Services
@@ -77,12 +76,15 @@ def _read_health(services: Services, name: str) -> SiteHealth:
     runs = list(islice(recent_reports(store, name), RUNS_READ))
     crawls = [run for run in runs if run.action == "crawl"]
     paused = paused_because(store, name)
-    is_scheduled = name in services.config().sites and bool(site.every or services.hosted)
+    is_scheduled = name in services.config().sites and bool(site.every or services.stack)
     running, killed = _lock_holder(services, name)
     health = SiteHealth(
         site,
         runs=runs,
-        sync_owed=_is_sync_owed(services, name),
+        sync_owed=any(
+            is_behind(store, manifest, each) if manifest else has_unsynced_writes(store, name, each)
+            for each in services.consumers
+        ),
         overdue=is_scheduled and not paused and is_overdue(crawls, site.every, services.now()),
         paused=paused,
         running=running,
@@ -101,8 +103,9 @@ def _read_health(services: Services, name: str) -> SiteHealth:
 
 def refusals(store: Store, manifest: Manifest) -> dict[str, str]:
     """Map the addresses whose present documents the index refused to its reasons."""
-    name = manifest.header.site.name
-    keys, refused = SiteKeys(name), load_synced(store, name).refused
+    name = manifest.site
+    keys, syncs = SiteKeys(name), last_syncs(store, name).values()
+    refused = {key: refusal for last in syncs for key, refusal in last.refused.items()}
     digests = {refusal.digest for refusal in refused.values()}
     return {
         url: refusal.reason
@@ -113,13 +116,6 @@ def refusals(store: Store, manifest: Manifest) -> dict[str, str]:
 
 def _documents(store: Store, site: str) -> int:
     return sum(map(is_document_key, store.keys(SiteKeys(site).docs)))
-
-
-def _is_sync_owed(services: Services, site: str) -> bool:
-    store, index = services.store, services.index
-    if isinstance(index, KeywordIndex) and not index.path.exists():
-        return bool(owed_token(store, site))  # asking for its identity would create it
-    return is_owed(store, site, index.identity())
 
 
 def _lock_holder(services: Services, site: str) -> tuple[str | None, str | None]:
@@ -139,13 +135,11 @@ def _lock_holder(services: Services, site: str) -> tuple[str | None, str | None]
 
 def concerns(health: SiteHealth, flags: str = "") -> list[Concern]:
     """List what an operator should know, the worst first. `flags` go on suggested commands."""
-    found = [*_faults(health), *_warnings(health), *_notes(health)]
-    command = re.compile(rf"sitekb (\w+|ingest FILE --site) {re.escape(health.site.name)}")
-    return [replace(c, text=command.sub(lambda match: match[0] + flags, c.text)) for c in found]
+    return [*_faults(health, flags), *_warnings(health, flags), *_notes(health, flags)]
 
 
-def _faults(health: SiteHealth) -> Iterator[Concern]:
-    name = health.site.name
+def _faults(health: SiteHealth, flags: str) -> Iterator[Concern]:
+    name = health.site.name + flags
     if health.state == "unreadable":
         yield Concern("bad", "unreadable", health.error)
     if health.state == "lost":
@@ -163,12 +157,13 @@ def _faults(health: SiteHealth) -> Iterator[Concern]:
         yield Concern("bad", "held", text)
     if text := _alert(refreshes, "BudgetReached"):
         yield Concern("bad", "over budget", text)
-    if text := _alert([run for run in health.runs if run.sync == "ok"], "EvaluationsFailed"):
-        yield Concern("bad", "poor answers", text)
+    synced = [run for run in health.runs if run.sync == "ok"]
+    if _alert(synced, "EvaluationsFailed"):
+        yield Concern("bad", "poor answers", synced[0].advised_alerts(flags)["EvaluationsFailed"])
 
 
-def _warnings(health: SiteHealth) -> Iterator[Concern]:
-    name = health.site.name
+def _warnings(health: SiteHealth, flags: str) -> Iterator[Concern]:
+    name = health.site.name + flags
     if health.sync_owed and not health.running:
         cause = _alert([run for run in health.runs if run.sync != "not needed"], "SyncsFailed")
         text = f"{cause or 'The index is behind the documents.'} Now: `sitekb sync {name}`."
@@ -182,8 +177,8 @@ def _warnings(health: SiteHealth) -> Iterator[Concern]:
         yield Concern("warn", "stale", text)
 
 
-def _notes(health: SiteHealth) -> Iterator[Concern]:
-    name = health.site.name
+def _notes(health: SiteHealth, flags: str) -> Iterator[Concern]:
+    name = health.site.name + flags
     if health.running:
         yield Concern("info", "running", f"Run {health.running} is in progress.")
     if health.paused:

@@ -5,6 +5,7 @@ from datetime import date
 
 from shared.corpus.document import MAX_SECTION_CHARS
 from shared.index.base import Hit, Query
+from shared.index.evaluate import load_floor
 from shared.index.terms import terms
 from sitekb.corpus import Corpus
 from sitekb.output import one_line, terminal_safe, warn
@@ -30,7 +31,6 @@ def label(title: str, *, live: bool) -> str:
 
 def with_live_web(corpus: Corpus, query: Query, hits: list[Hit]) -> list[Hit]:
     """Put passages from the open web first, if every hit is under the floor of evaluation."""
-    from shared.index.evaluate import load_floor
     from sitekb.web_search import search_live  # the HTTP stack is slow to import
 
     floor = load_floor(corpus.store, corpus.index, site=query.site, rerank=query.rerank)
@@ -46,7 +46,7 @@ def with_live_web(corpus: Corpus, query: Query, hits: list[Hit]) -> list[Hit]:
     judged = hits if whole == query else corpus.index.search(whole)
     if not terms(query.text) or any(hit.score >= floor for hit in judged):
         return hits
-    found = search_live(corpus.services.brightdata(), corpus.services.budget(), query)
+    found = search_live(corpus.services.accounts.brightdata.api, corpus.services.budget(), query)
     warn(f"No page reaches the floor of {floor:.3f}, so the question went to the live web.")
     if not found:
         warn("The live web gave no page that could be read and matches.")

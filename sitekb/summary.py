@@ -25,7 +25,7 @@ def conclude(corpus: Corpus, reports: list[Report], *, as_json: bool, many: bool
 
 
 def _as_json(corpus: Corpus, report: Report) -> dict[str, Any]:
-    value = report.model_dump(exclude={"format"})
+    value = report.for_display(corpus.flags)
     if report.dry_run:
         changes = read_changes(corpus.store, report.site, report.run_id)
         value["plan"] = [
@@ -50,7 +50,7 @@ def _print(corpus: Corpus, report: Report, *, err: bool) -> None:
         warn(problem)
     if (more := len(report.problems) - _PROBLEMS_SHOWN) > 0:
         warn(f"And {more} more, which --json lists.")
-    for message in report.alert_messages(corpus.flags):
+    for message in dict.fromkeys(report.advised_alerts(corpus.flags).values()):
         say(one_line(message), color="red", err=True)
 
 

@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from uuid import uuid4
 
 from shared.clean.boilerplate import Boilerplate, clean
 from shared.clean.extract import extract
@@ -12,10 +11,12 @@ from shared.clean.model import Page
 from shared.codes import Reason
 from shared.corpus.budget import Budget
 from shared.corpus.document import lay_out
-from shared.errors import SettingsError, SitekbError
+from shared.errors import SettingsError
 from shared.fetch.base import Target
 from shared.fetch.brightdata.client import BrightData
 from shared.fetch.brightdata.unlocker import search_web, unlock_page
+from shared.fetch.paying import Payer
+from shared.fetch.registry import UNLOCKER
 from shared.index.base import Hit, Query
 from shared.index.keyword import KeywordIndex
 from shared.records.record import to_record
@@ -35,16 +36,12 @@ def search_live(api: BrightData, budget: Budget, query: Query) -> list[Hit]:
             "The live web needs two Bright Data zones: set BRIGHTDATA_SERP_ZONE and "
             "BRIGHTDATA_UNLOCKER_ZONE, or a stack's SerpZone and UnlockerZone."
         )
-    purpose, requests = f"live/{uuid4().hex[:12]}", 0
-    allowed = budget.reserve(purpose, 1 + min(query.limit, MAX_PAGES))
-    try:
-        if allowed < 2:  # a search is of no use without a page to read
-            raise SitekbError(budget.exhausted_message)
-        requests = 1
-        urls = search_web(api, query.text, allowed - 1)
-        requests += len(urls)
-    finally:
-        budget.settle(purpose, requests)
+    # A search is of no use without a page to read.
+    with Payer(budget, "live").paying(
+        UNLOCKER, 1 + min(query.limit, MAX_PAGES), at_least=2
+    ) as bill:
+        urls = search_web(api, query.text, bill.requests - 1)
+        bill.requests = 1 + len(urls)
     with ThreadPoolExecutor(MAX_PAGES) as pool:
         pages = dict(filter(None, pool.map(lambda url: _read(api, url), urls)))
     return _best_passages(pages, query.text) if pages else []

@@ -9,6 +9,7 @@ from moto import mock_aws
 
 from shared.store.folder import FolderStore
 from shared.store.s3 import S3Store
+from tests.standins.memory import MemoryStore
 
 for name in list(os.environ):
     if name.startswith(("AWS_", "BRIGHTDATA_", "SITEKB_")) or name.lower().endswith("_proxy"):
@@ -26,10 +27,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-@pytest.fixture(params=["folder", "s3"])
+@pytest.fixture(params=["folder", "memory", pytest.param("s3", marks=pytest.mark.slow)])
 def either_store(request, tmp_path):
     if request.param == "folder":
         yield FolderStore(tmp_path)
+        return
+    if request.param == "memory":
+        yield MemoryStore()
         return
     with mock_aws():
         client = boto3.Session().client("s3")

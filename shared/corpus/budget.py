@@ -1,16 +1,22 @@
 """The monthly budget for paid requests, shared by every site of a corpus."""
 
+import random
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from shared.prices import USD_PER_PAID_REQUEST, fetching_usd
+from shared.errors import SitekbError
 from shared.store import codec
-from shared.store.base import Conflict, Store, tag_of
+from shared.store.base import Conflict, Store
+
+_MAX_ATTEMPTS = 20
+_MAX_PAUSE_SECONDS = 0.2
 
 
 class Ledger(codec.Stored):
-    requests: dict[str, int] = {}  # by purpose, so that a repeated step reserves nothing more
+    usd: dict[str, float] = {}  # by purpose, so that a repeated step reserves nothing more
 
 
 @dataclass(frozen=True)
@@ -19,18 +25,22 @@ class Budget:
     monthly_usd: float
     now: datetime
 
-    def reserve(self, purpose: str, requests: int) -> int:
-        """Set aside as many of `requests` as the budget allows, before any is made."""
-        allowed = int(self.monthly_usd / USD_PER_PAID_REQUEST + 1e-6)
-        return self._record(purpose, lambda others: max(0, min(requests, allowed - others)))
+    def reserve(self, purpose: str, requests: int, usd_each: float) -> int:
+        """Set money aside for as many of `requests` as the budget allows, and return how many."""
 
-    def settle(self, purpose: str, requests: int) -> None:
+        def affordable(spent_on_others: float) -> float:
+            allowed = int((self.monthly_usd - spent_on_others) / usd_each + 1e-6)
+            return max(0, min(requests, allowed)) * usd_each
+
+        return round(self._record(purpose, affordable) / usd_each)
+
+    def settle(self, purpose: str, usd: float) -> None:
         """Replace a reservation with what was really billed."""
-        self._record(purpose, lambda _: requests)
+        self._record(purpose, lambda _: usd)
 
     def spent_usd(self) -> float:
         ledger = codec.load(self.store, self._key, Ledger) or Ledger()
-        return fetching_usd(sum(ledger.requests.values()))
+        return round(sum(ledger.usd.values(), 0.0), 6)
 
     @property
     def exhausted_message(self) -> str:
@@ -43,15 +53,15 @@ class Budget:
     def _key(self) -> str:
         return f"state/spend/{self.now:%Y-%m}.json"
 
-    def _record(self, purpose: str, decide: Callable[[int], int]) -> int:
-        while True:
-            data = self.store.get(self._key)
-            ledger = codec.parse(data or b"{}", self._key, Ledger)
-            ledger.requests.pop(purpose, None)
-            if requests := decide(sum(ledger.requests.values())):
-                ledger.requests[purpose] = requests
-            try:
-                self.store.put(self._key, ledger.model_dump_json().encode(), expect=tag_of(data))
-            except Conflict:
-                continue  # another site's run wrote first
-            return requests
+    def _record(self, purpose: str, decide: Callable[[float], float]) -> float:
+        for _ in range(_MAX_ATTEMPTS):
+            data, etag = self.store.get_with_etag(self._key)
+            ledger = codec.parse(data, self._key, Ledger) if data else Ledger()
+            ledger.usd.pop(purpose, None)
+            if usd := round(decide(sum(ledger.usd.values())), 9):
+                ledger.usd[purpose] = usd
+            with suppress(Conflict):  # another site's run wrote first
+                self.store.put(self._key, ledger.model_dump_json().encode(), expect=etag)
+                return usd
+            time.sleep(random.uniform(0, _MAX_PAUSE_SECONDS))
+        raise SitekbError(f"Other runs keep writing {self._key}, so nothing could be paid for.")

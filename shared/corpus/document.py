@@ -13,7 +13,7 @@ MAX_SIDECAR_BYTES = 1024
 MAX_SECTION_CHARS = 40
 _TITLE_CHARS_BESIDE_CUT_URL = 20
 _SOURCE_LINE = "\nSource: "
-_DATE = re.compile(rb'"scraped_date":\d+')
+_DATE = re.compile(rb'"scraped_date":(\d+)')
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +25,10 @@ class DocumentFiles:
         """Hash all that would be written except the date, which only records a change."""
         content = _DATE.sub(b"", self.sidecar) + self.document
         return hashlib.blake2b(content, digest_size=12).hexdigest()
+
+    def version_name(self) -> str:
+        date = _DATE.search(self.sidecar)
+        return f"{date[1].decode() if date else 0}-{self.digest()}"
 
 
 def lay_out(

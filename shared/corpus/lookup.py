@@ -37,7 +37,7 @@ class Lookup:
         """Return the document that stands for `url`."""
         if not (found := self._document(url)):
             return None
-        data = self.store.get(SiteKeys(found[0].header.site.name).document(found[1].url))
+        data = self.store.get(SiteKeys(found[0].site).document(found[1].url))
         return None if data is None else data.decode(errors="replace")
 
     def _document(self, url: str) -> tuple[Manifest, Entry] | None:

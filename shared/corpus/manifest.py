@@ -14,10 +14,9 @@ from typing import Any
 from shared.clean.boilerplate import Boilerplate
 from shared.codes import Code, Reason
 from shared.corpus.versions import Version
-from shared.fetch.base import Via
 from shared.site.settings import Site
 from shared.store import codec
-from shared.store.base import ABSENT, Store, tag_of
+from shared.store.base import ABSENT, Store
 from shared.store.keys import Landed, SiteKeys, run_time
 
 
@@ -47,14 +46,14 @@ class Entry:
     version: Version | None = None  # the last good text
     published: bool = False  # whether that text is a document
     stands_for: str = ""  # the page that this one duplicates or redirects to
-    rejected_digests: tuple[str, ...] = ()  # digests and gists of texts that it served in vain
+    rejected_digests: tuple[str, ...] = ()  # of texts that it served, and that were not taken
 
     strikes: int = 0  # runs in a row that saw evidence for removing it
     held: bool = False  # the latest run would have removed it
 
     depth: int | None = None
     lastmod: str = ""  # the sitemap's, at the last conclusive fetch
-    via: Via | None = None  # set once the page has needed Web Unlocker
+    escalated_to: str | None = None  # the fetcher that it needed, if not the site's own
     fetched_at: float = 0  # the last attempt
     good_at: float = 0  # the last time that its text was confirmed
 
@@ -102,7 +101,11 @@ class Header(codec.Stored):
 class Manifest:
     header: Header
     entries: Entries = field(default_factory=dict)
-    tag: str = ABSENT  # of the stored manifest that this one would replace
+    etag: str = ABSENT  # of the stored manifest that this one would replace
+
+    @property
+    def site(self) -> str:
+        return self.header.site.name
 
     def documents(self) -> Iterator[tuple[str, Version]]:
         return ((url, e.document) for url, e in self.entries.items() if e.document)
@@ -119,18 +122,20 @@ def load_manifest(store: Store, site: str) -> Manifest | None:
 
 
 def read_manifest(store: Store, key: str) -> Manifest | None:
-    data = store.get(key)
-    return None if data is None else _unpack(data, key)
+    data, etag = store.get_with_etag(key)
+    return None if data is None else replace(_unpack(data, key), etag=etag)
 
 
-@lru_cache(maxsize=1)  # every step of a run reads it, and it changes once
+@lru_cache(maxsize=1)  # a warm function reads the same manifest for every file and step of a run
 def _unpack(data: bytes, key: str) -> Manifest:
     with codec.lines(io.BytesIO(data), key) as lines:
         header = codec.decode(next(lines), Header)
         entries = (codec.decode(line, Entry) for line in lines)
-        return Manifest(header, {entry.url: entry for entry in entries}, tag_of(data))
+        return Manifest(header, {entry.url: entry for entry in entries})
 
 
-def save_manifest(store: Store, manifest: Manifest) -> None:
-    store.put(SiteKeys(manifest.header.site.name).manifest, manifest.pack(), expect=manifest.tag)
+def save_manifest(store: Store, manifest: Manifest) -> Manifest:
+    """Raises Conflict if the stored manifest is no longer the one that this was made from."""
+    key = SiteKeys(manifest.site).manifest
     _unpack.cache_clear()
+    return replace(manifest, etag=store.put(key, manifest.pack(), expect=manifest.etag))

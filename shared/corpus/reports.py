@@ -1,9 +1,8 @@
 """What each run did, kept for status, charts and alarms."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from shared.codes import Reason
 from shared.store import codec
@@ -14,7 +13,11 @@ Action = Literal["crawl", "ingest", "reprocess", "approve", "rollback", "retire"
 Alert = Literal["RunsFailed", "RunsHeld", "SyncsFailed", "BudgetReached", "EvaluationsFailed"]
 
 _MAX_PROBLEMS = 50
-_SUGGESTED_COMMAND = re.compile(r"sitekb (approve|rollback|resume|sync) [a-z0-9._-]+")
+_ADVICE: dict[Alert, str] = {
+    "RunsHeld": " If that is right: sitekb approve {}",
+    "SyncsFailed": " To try again now: sitekb sync {}",
+    "EvaluationsFailed": " To undo the last change: sitekb rollback {}",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,10 +84,16 @@ class Report(codec.Stored):
         report.fail(error)
         return report
 
-    def alert_messages(self, flags: str) -> list[str]:
-        """Return the alerts, with the flags that select this corpus on each suggested command."""
-        messages = dict.fromkeys(self.alerts.values())
-        return [_SUGGESTED_COMMAND.sub(lambda found: found[0] + flags, text) for text in messages]
+    def advised_alerts(self, flags: str) -> dict[Alert, str]:
+        """Return each alert with the command that deals with it. `flags` select the corpus."""
+        advice = _ADVICE if self.hit_rate is not None else _ADVICE | {"EvaluationsFailed": ""}
+        return {
+            alert: text + advice.get(alert, "").format(self.site + flags)
+            for alert, text in self.alerts.items()
+        }
+
+    def for_display(self, flags: str) -> dict[str, Any]:
+        return self.model_dump(exclude={"format"}) | {"alerts": self.advised_alerts(flags)}
 
     def note(self, *problems: str) -> None:
         self.problems = list(dict.fromkeys([*self.problems, *problems]))[:_MAX_PROBLEMS]
@@ -101,9 +110,14 @@ def recent_reports(store: Store, site: str) -> Iterator[Report]:
             yield report
 
 
+def save_changes(store: Store, site: str, run_id: str, changes: list[Change]) -> None:
+    store.put(RunKeys(site, run_id).changes, codec.pack([codec.Stored(), *changes]))
+
+
 def read_changes(store: Store, site: str, run_id: str) -> Iterator[Change]:
     """Yield a run's plan. Nothing is left of it once the run's files have expired."""
     key = RunKeys(site, run_id).changes
     if file := store.open(key):
         with codec.lines(file, key) as lines:
+            codec.decode(next(lines), codec.Stored)
             yield from (codec.decode(line, Change) for line in lines)

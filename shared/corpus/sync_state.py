@@ -1,7 +1,8 @@
-"""Whether a site owes the index a sync.
+"""How far each consumer of the change feed has come with a site.
 
-Every batch of writes under `docs/` replaces a random token. A sync notes the token before its
-job starts and pays off that token alone, so a write during the job stays owed.
+Every batch of writes under `docs/` replaces a random token. A sync notes the token before it
+starts and is credited with that token alone, so a write during the sync is still owed. Digests
+could not show that: a document may be written, indexed, and then put back as it was.
 """
 
 from uuid import uuid4
@@ -14,17 +15,22 @@ from shared.store.keys import SiteKeys
 
 
 class Refusal(BaseModel, defer_build=True):
-    """A document that the index would not take."""
+    """A document that a consumer would not take."""
 
     digest: str
     first_run: str  # that saw this version refused
-    reason: str
+    reason: str  # in the consumer's own words
 
 
-class Synced(codec.Stored):
+class LastSync(BaseModel, defer_build=True):
     token: str | None = ""  # None after a sync that must be repeated
-    index: str = ""
-    refused: dict[str, Refusal] = {}
+    identity: str = ""
+    has_digests: bool = True  # whether the consumer knows which versions it holds
+    refused: dict[str, Refusal] = {}  # by document key
+
+
+class SyncState(codec.Stored):
+    consumers: dict[str, LastSync] = {}
 
 
 def owe_sync(store: Store, site: str) -> None:
@@ -35,10 +41,10 @@ def owed_token(store: Store, site: str) -> str:
     return (store.get(SiteKeys(site).owed) or b"").decode()
 
 
-def load_synced(store: Store, site: str) -> Synced:
-    return codec.load(store, SiteKeys(site).synced, Synced) or Synced()
+def last_syncs(store: Store, site: str) -> dict[str, LastSync]:
+    return (codec.load(store, SiteKeys(site).synced, SyncState) or SyncState()).consumers
 
 
-def is_owed(store: Store, site: str, index_identity: str) -> bool:
-    synced, token = load_synced(store, site), owed_token(store, site)
-    return token != synced.token or (bool(token) and synced.index != index_identity)
+def save_last_sync(store: Store, site: str, consumer: str, last: LastSync) -> None:
+    consumers = last_syncs(store, site) | {consumer: last}
+    codec.save(store, SiteKeys(site).synced, SyncState(consumers=consumers))

@@ -4,11 +4,12 @@ A version is stored before any manifest or receipt names it. That one rule is wh
 restore text after a crash or a site-wide notice, promote a duplicate, roll back, and show diffs.
 """
 
+import hashlib
 from dataclasses import dataclass, replace
 
 from shared.clean.hashes import fingerprint, heading_hash, notice_hash
 from shared.corpus.document import DocumentFiles
-from shared.store.base import Store, tag_of
+from shared.store.base import Store
 from shared.store.keys import SiteKeys
 
 _SEPARATOR = b"\n\0\n"  # JSON holds no NUL
@@ -19,11 +20,10 @@ class Version:
     digest: str  # of the text and metadata, not the date
     date: int
     fingerprint: str  # of the text that its duplicates share
-    document_tag: str
-    sidecar_tag: str
+    text_hash: str  # of the document alone, to tell a change of text from one of metadata
     size_bytes: int
     heading: str = ""  # a hash
-    doubtful: bool = False  # it may be a stand-in
+    doubtful: bool = False  # it may be an error page
     notice_hash: str = ""  # only for a page short enough to be a notice
     minhash: str = ""  # only for sites that remove near-duplicates
 
@@ -33,18 +33,17 @@ class Version:
             digest=pair.digest(),
             date=date,
             fingerprint=fingerprint(body),
-            document_tag=tag_of(pair.document),
-            sidecar_tag=tag_of(pair.sidecar),
+            text_hash=hashlib.md5(pair.document, usedforsecurity=False).hexdigest(),
             size_bytes=len(pair.document),
             heading=heading_hash(pair.document),
             notice_hash=notice_hash(body),
         )
 
-    def as_stored(self, stored: "Version | None") -> "Version | None":
-        """Return the stored version if this one is no change, so that its date stays."""
+    def if_unchanged(self, stored: "Version | None") -> "Version | None":
+        """If this is the stored text, return it with its stored date."""
         if stored is None or stored.digest != self.digest:
             return None
-        return replace(self, date=stored.date, sidecar_tag=stored.sidecar_tag)
+        return replace(self, date=stored.date)
 
     @property
     def name(self) -> str:

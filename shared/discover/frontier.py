@@ -21,7 +21,7 @@ from shared.discover.refresh import rest_quiet_pages
 from shared.discover.trailing_slash import lead_nowhere
 from shared.discover.traps import Traps
 from shared.errors import SitekbError
-from shared.fetch.base import PAID, Via
+from shared.fetch.registry import TWIN, FetcherKind, stronger
 from shared.records.record import NO_PAGE
 from shared.site.settings import Site
 from shared.store.codec import Stored
@@ -51,8 +51,8 @@ class Frontier:
     site: Site
     known: Mapping[str, Entry]
     refusal: Callable[[str], Reason | None]  # raises SitekbError if robots.txt cannot be read
-    fetcher: Via
-    can_unlock: bool
+    fetcher: FetcherKind
+    fallbacks: list[FetcherKind]
     now: float = 0  # only links and known pages are judged by the time
 
     @property
@@ -87,21 +87,21 @@ class Frontier:
         for url, lastmod in listed.items():
             self._meet(url, _SITEMAP_DEPTH).lastmod = lastmod
 
-    def next_wave(self, *, can_pay: bool = True) -> tuple[Via, list[str]]:
+    def next_wave(self, *, can_pay: bool = True) -> tuple[FetcherKind, list[str]]:
         """Choose what to fetch next, in order of need, all by the same means."""
         room = self.site.max_pages - self.state.fetches
         queued = sorted(
             (lead.priority, lead.fetched_at, lead.depth or 0, url)
             for url, lead in self.leads.items()
-            if lead.state == "queued" and (can_pay or self._via(url) not in PAID)
+            if lead.state == "queued" and (can_pay or not self._fetcher_for(url).is_paid)
         )
         if not queued or room <= 0:
             return self.fetcher, []
         # When not all fit, known pages wait until new pages have stopped leading to more.
         up_to = max(queued[0][0], KNOWN if len(queued) <= room else NEVER_FETCHED)
         urls = [url for priority, *_, url in queued if priority <= up_to][:room]
-        via = self._via(urls[0])
-        return via, [url for url in urls if self._via(url) == via]
+        kind = self._fetcher_for(urls[0])
+        return kind, [url for url in urls if self._fetcher_for(url) is kind]
 
     def submit(self, urls: list[str]) -> None:
         self.state.fetches += len(urls)
@@ -109,7 +109,12 @@ class Frontier:
             self.leads[url].state = "submitted"
 
     def absorb(
-        self, via: Via, submitted: Iterable[str], seen: Iterable[Observation], *, is_cut_short: bool
+        self,
+        used: FetcherKind,
+        submitted: Iterable[str],
+        seen: Iterable[Observation],
+        *,
+        is_cut_short: bool,
     ) -> None:
         """Take in a wave's results, and queue again what deserves another try."""
         unanswered = set(submitted)
@@ -123,8 +128,8 @@ class Frontier:
             lead.is_dead = observation.outcome is Outcome.GONE or observation.reason.code in _ERRORS
             if url in unanswered:
                 unanswered.remove(url)
-                self._try_again(lead, observation, via)
-            elif lead.state in ("queued", "resting") and not (lead.retried or lead.escalated):
+                self._try_again(lead, observation, used)
+            elif lead.state in ("queued", "resting") and not (lead.retried or lead.escalated_to):
                 lead.state = "submitted"  # a redirect brought it
             sitemap_hid_a_change |= lead.quiet and differs(self.known.get(url), observation)
         if is_cut_short:
@@ -133,7 +138,7 @@ class Frontier:
         for url in unanswered:
             lead = self.leads[url]
             lead.state, lead.reason = "unreachable", Reason(Code.NO_RECORD)
-            self._try_again(lead, Observation(url, Outcome.FAILED, lead.reason), via)
+            self._try_again(lead, Observation(url, Outcome.FAILED, lead.reason), used)
         if sitemap_hid_a_change:
             self.requeue(url for url, lead in self.leads.items() if lead.state == "resting")
 
@@ -176,7 +181,11 @@ class Frontier:
     def _new_lead(self, url: str) -> FrontierEntry:
         lead = self.leads[url] = FrontierEntry()
         if entry := self.known.get(url):
-            lead.depth, lead.fetched_at, lead.escalated = entry.depth, entry.fetched_at, entry.via
+            lead.depth, lead.fetched_at, lead.escalated_to = (
+                entry.depth,
+                entry.fetched_at,
+                entry.escalated_to,
+            )
             if entry.pending_removal:
                 lead.priority = PENDING_REMOVAL
             elif entry.fetched_at or entry.version:
@@ -206,7 +215,7 @@ class Frontier:
         entry = self.known.get(url)
         if not entry or entry.version or entry.reason.code not in NO_PAGE:
             return None
-        is_paid = self.fetcher in PAID or entry.via is not None
+        is_paid = self.fetcher.is_paid or entry.escalated_to is not None
         is_recent = self.now - entry.fetched_at < _NO_PAGE_SECONDS
         return entry.reason if is_paid and is_recent and url not in self.site.seeds else None
 
@@ -228,34 +237,25 @@ class Frontier:
                 target.priority = REDIRECT_TARGET if target.priority == KNOWN else target.priority
                 target.lastmod = target.lastmod or source.lastmod
 
-    def _via(self, url: str) -> Via:
-        lead = self.leads[url]
-        may_escalate = self.can_unlock and self.fetcher != "render"
-        via = lead.escalated if may_escalate and lead.escalated else self.fetcher
+    def _fetcher_for(self, url: str) -> FetcherKind:
+        lead, kind = self.leads[url], self.fetcher
+        if lead.escalated_to and not kind.renders:
+            kind = next((each for each in self.fallbacks if each.name == lead.escalated_to), kind)
         # A seed is fetched whole, because a twin has no menu to find other pages by.
         has_twin = self.site.markdown_twins and not lead.twin_missed and lead.depth != 0
-        return "twin" if has_twin and via != "direct" else via
+        return TWIN if has_twin and kind.is_paid else kind
 
-    def _try_again(self, lead: FrontierEntry, seen: Observation, via: Via) -> None:
-        if via == "twin" and seen.outcome in INCONCLUSIVE:
+    def _try_again(self, lead: FrontierEntry, seen: Observation, used: FetcherKind) -> None:
+        if used.is_shortcut and seen.outcome in INCONCLUSIVE:
             lead.twin_missed = True
             self.state.fetches -= 1
-        elif self.can_unlock and (better := escalation(seen.reason.code, via)):
-            lead.escalated = better
+        elif better := stronger(used, seen.reason.code, self.fallbacks):
+            lead.escalated_to = better.name
         elif seen.reason.code in _WORTH_A_RETRY and not lead.retried:
             lead.retried = True
         else:
             return
         lead.state = "queued"
-
-
-def escalation(code: Code, via: Via) -> Via | None:
-    """Return the use of Web Unlocker that might get a page that failed or was rejected so."""
-    if code is Code.SHELL and via != "render":
-        return "render"
-    if code in (Code.CHALLENGE, Code.BLOCKED) and via in ("direct", "crawl-api"):
-        return "unlocker"
-    return None
 
 
 def differs(entry: Entry | None, seen: Observation) -> bool:

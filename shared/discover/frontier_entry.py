@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from shared.codes import Code, Reason
-from shared.fetch.base import Via
 
 # The order in which `max_pages` is spent.
 PENDING_REMOVAL, NEVER_FETCHED, KNOWN, REDIRECT_TARGET = range(4)
@@ -23,7 +22,7 @@ class FrontierEntry:
     lastmod: str = ""
     quiet: bool = False  # its sitemap entry says that it has not changed
     audit: bool = False  # quiet, yet due to be fetched to check the sitemap's word
-    escalated: Via | None = None
+    escalated_to: str | None = None  # the name of a stronger fetcher that it needs
     twin_missed: bool = False
     retried: bool = False
     is_dead: bool = False  # it answered that there is no such page, or with no content

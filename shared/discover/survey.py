@@ -1,30 +1,19 @@
 """What a run learns before it fetches a page: the rules, where the seeds lead, what is listed."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from time import sleep
 
 from shared.discover.sitemap_walk import SitemapWalk
-from shared.errors import SitekbError
 from shared.fetch.direct import PAGE
-from shared.fetch.http.client import BadRedirect, DeadEnd, HttpClient, HttpError, RequestOptions
-from shared.fetch.robots import Robots, RobotsUnreachable
-from shared.fetch.site_files import Unblock, file_text, unblocked_text, unwrap
+from shared.fetch.http.client import DeadEnd, HttpClient, HttpError, RequestOptions
+from shared.fetch.robots import Robots, robots_reader
+from shared.fetch.site_files import Unblock
 from shared.site.scope import Scope
 from shared.site.seeds import may_adopt, not_adopted
 from shared.site.settings import Site
 from shared.urls import identity, origin
 
-__all__ = ["Survey", "Unblock", "robots_reader", "survey"]
-
-MAX_ROBOTS_BYTES = 500 * 1024
-RETRY_SECONDS = 0.5
-
-_ROBOTS = RequestOptions(max_bytes=MAX_ROBOTS_BYTES, max_wait_seconds=5, obeys_crawl_delay=False)
 _PROBES = (RequestOptions(method="HEAD"), replace(PAGE, is_early=True))
-_DIRECTIVE = re.compile(r"(?<!\S)(user-agent|disallow|allow|crawl-delay|sitemap):", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -102,45 +91,3 @@ def _probe(
     if probe.method == "HEAD" and reply.status >= 400:
         return None
     return _Trail(seed, moved + lent if reply.ok else moved, is_blocked=reply.withholds_file)
-
-
-def robots_reader(web: HttpClient, unblock: Unblock | None) -> Callable[[str], str]:
-    """Return a function from an origin to its robots.txt, which is empty if it has no rules."""
-    return partial(_read_robots, web, unblock)
-
-
-def _read_robots(web: HttpClient, unblock: Unblock | None, place: str) -> str:
-    url = f"{place}/robots.txt"
-    try:
-        try:
-            return _download_robots(web, unblock, url)
-        except HttpError:
-            sleep(RETRY_SECONDS)
-            return _download_robots(web, unblock, url)
-    except (HttpError, SitekbError) as error:
-        cause = str(error).rstrip(".")
-        if url.startswith("https:") and re.search("was refused|in HTTPS", cause):
-            cause += " (if the site has no HTTPS, start its address with http://)"
-        raise RobotsUnreachable(f"Cannot read {url}: {cause}.") from error
-
-
-def _download_robots(web: HttpClient, unblock: Unblock | None, url: str) -> str:
-    try:
-        reply = web.get(url, _ROBOTS)
-    except BadRedirect:
-        return ""  # RFC 9309, 2.3.1.2: as if there were no file
-    if unblock and reply.withholds_file:
-        text = unblocked_text(unblock, url) or ""
-        # A file that was read as a page may have lost its line breaks.
-        return _rules_only(text if "\n" in text.strip() else _DIRECTIVE.sub(r"\n\g<0>", text))
-    if reply.status == 429 or reply.status >= 500:
-        raise HttpError(f"the server answered HTTP {reply.status}")
-    text = unwrap(file_text(reply.body)) if reply.ok else ""
-    return _rules_only(text, is_cut=reply.is_cut)
-
-
-def _rules_only(text: str, *, is_cut: bool = False) -> str:
-    if is_cut or len(text) > MAX_ROBOTS_BYTES:
-        # Half a line would be another rule: "Disallow: /" of "Disallow: /private".
-        text = "\n".join(text[:MAX_ROBOTS_BYTES].splitlines()[:-1])
-    return text if re.search(r"(?i)user.?agent|site-?map", text) else ""

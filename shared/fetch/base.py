@@ -1,17 +1,18 @@
-"""The Fetcher seam: a wave of addresses goes in, and files of records land in the store."""
+"""What every fetcher does: a wave of addresses goes in, and files of records land in the store."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Any, Protocol
 
 from pydantic import BaseModel
 
+from shared.errors import SitekbError
+
 RECORDS_PER_FILE = 1000
 
-# How a page is fetched: "render" is Web Unlocker with JavaScript, "twin" is `<page>.md`.
-Via = Literal["direct", "crawl-api", "unlocker", "render", "twin"]
-PAID: tuple[Via, ...] = ("crawl-api", "unlocker", "render")
-Stage = Literal["trigger", "find", "collect", "deliver", "await", "download"]
+
+class NotBilled(SitekbError):
+    """A paid service did not do the work, and so charges nothing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,40 +24,16 @@ class Target:
     last_modified: str = ""
 
 
-class CrawlJob(BaseModel, defer_build=True):
-    """Where a wave stands with the Crawl API."""
-
-    stage: Stage = "trigger"
-    waits: int = 0  # in this stage
-    failures: int = 0  # in a row
-    throttles: int = 0  # 429s in a row
-
-    triggers: int = 0  # whose reply was lost
-    refused: dict[int, str] = {}  # why Bright Data would not take the target at this position
-    # Stored before a trigger, to tell its snapshot from all others if the reply is lost.
-    inputs_hash: str = ""
-    not_before: float = 0  # by Bright Data's clock
-    older_snapshots: list[str] = []
-
-    snapshot_id: str = ""
-    snapshot_rows: int | None = None
-    delivery_id: str = ""
-    parts: int | None = None  # 0 to download it whole
-    parts_landed: int = 0
-    rows_landed: int = 0
-    landing_again: bool = False
-
-
 class Progress(BaseModel, defer_build=True):
     """How far a wave has come. It is stored between steps, so it holds no secret or URL list."""
 
     done: bool = False  # nothing more will land
     rows: int = 0  # rows landed so far, or expected in `landing/` once done
-    billed: int = 0  # of those, the rows that Bright Data charges for
+    billed: int = 0  # of those, the rows that are charged for
     settled: bool = False  # the budget and the report have counted them
     wait_seconds: float = 0  # before the next call
     error: str = ""  # with `done`: why the run must stop fetching, as a sentence
-    job: CrawlJob | None = None
+    job: dict[str, Any] = {}  # the fetcher's own state, which nothing else reads
 
 
 @dataclass(frozen=True)

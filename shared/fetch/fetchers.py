@@ -1,126 +1,87 @@
-"""Wiring a run to the web: its robots rules and the fetcher for each kind of wave."""
+"""What may be fetched from one site, and the means of fetching it."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from shared.codes import Code, Reason
-from shared.discover.sitemap_walk import SitemapWalk
-from shared.discover.survey import Survey, Unblock, robots_reader, survey
-from shared.errors import SitekbError
-from shared.fetch.base import PAID, Fetcher, Via
+from shared.fetch import registry
+from shared.fetch.base import Target
 from shared.fetch.brightdata.blocked_files import fetch_file
-from shared.fetch.brightdata.client import BrightDataError
-from shared.fetch.brightdata.crawl_api import CrawlApiFetcher
-from shared.fetch.brightdata.unlocker import MAX_IN_FLIGHT, unlock_page
-from shared.fetch.direct import fetch_page
 from shared.fetch.http.client import HttpClient
-from shared.fetch.markdown_twin import fetch_twin
-from shared.fetch.per_page import PerPageFetcher
-from shared.fetch.robots import Robots
-from shared.run.state import Context
+from shared.fetch.paying import Payer
+from shared.fetch.per_page import PerPageFetcher, Row, is_billed
+from shared.fetch.registry import Accounts, FetcherKind
+from shared.fetch.robots import Robots, robots_reader
+from shared.fetch.site_files import Unblock
+from shared.records.record import Record, to_record
 from shared.site.extensions import non_page_reason
+from shared.site.scope import Scope
 from shared.site.settings import Site
-from shared.urls import origin, short_hash
+from shared.store.base import Store
 
-_DIRECT_WORKERS = 6
-
-
-@lru_cache(maxsize=1)
-def _web(site_json: str, run_id: str) -> HttpClient:
-    """Keep one client for a whole run, so that its rate limit holds from wave to wave."""
-    return HttpClient(Site.model_validate_json(site_json))
+_WORKERS = 6
 
 
+@dataclass
 class Fetchers:
-    """What a run may request, and by which means."""
+    site: Site
+    scope: Scope
+    http: HttpClient
+    accounts: Accounts
+    payer: Payer
+    poll_seconds: float
+    robots_texts: dict[str, str] = field(default_factory=dict)  # by origin; it is added to
+    on_row: Callable[[], None] = lambda: None
 
-    def __init__(self, context: Context, robots_texts: dict[str, str]) -> None:
-        self.context = context
-        self.scope = context.run.scope
-        self.web = _web(context.run.effective_settings.model_dump_json(), context.run.id)
-        self.robots = Robots(robots_texts, robots_reader(self.web, self.unblock))
+    def __post_init__(self) -> None:
+        self.http.obey(lambda url: self.robots.crawl_delay(url))
 
-    def survey(self) -> Survey:
-        return survey(
-            self.context.run.effective_settings, self.web, self.unblock, self.context.run.seeds
-        )
+    @property
+    def store(self) -> Store:
+        return self.payer.budget.store
 
-    def listed_at(self, seeds: list[str]) -> dict[str, str]:
-        """Read the sitemaps of seeds that were adopted after the survey."""
-        self.web.obey(self.robots.crawl_delay)
-        origins = set(map(origin, seeds))
-        listing = SitemapWalk(
-            self.context.run.effective_settings, self.web, self.robots, self.unblock
-        )
-        listing.pass_over(
-            [url for url in self.context.run.effective_settings.seeds if origin(url) in origins]
-        )
-        listing.collect(seeds, self.scope)
-        self.context.run.report.note(*listing.problems)
-        return listing.listed
-
-    def reserve(self, purpose: str, requests: int) -> int:
-        """Say how many paid requests a run may make. Its first waits for the free checks."""
-        report, budget = self.context.run.report, self.context.budget
-        if not report.paid_requests:
-            self.context.services.preflight()
-        if (allowed := budget.reserve(purpose, requests)) < requests:
-            report.alerts["BudgetReached"] = budget.exhausted_message
-        return allowed
+    @cached_property
+    def robots(self) -> Robots:
+        return Robots(self.robots_texts, robots_reader(self.http, self.unblock))
 
     def refusal(self, url: str) -> Reason | None:
         """Say why an address must not be fetched. Raises if its robots.txt cannot be read."""
         return self.scope.refusal(url) or non_page_reason(url) or self.ban(url)
+
+    def twin_refusal(self, url: str) -> Reason | None:
+        return self.scope.refusal(url.removesuffix(".md")) or self.ban(url)
 
     def ban(self, url: str) -> Reason | None:
         return None if self.robots.allows(url) else Reason(Code.BANNED)
 
     @property
     def unblock(self) -> Unblock | None:
-        paying = (
-            self.context.run.effective_settings.fetcher != "direct"
-            or self.context.services.unlocker_zone
-        )
-        return self._buy_file if paying else None
+        """How to get a robots.txt or a sitemap that the site blocks, if paying is an option."""
+        may_pay = registry.chosen_kind(self.site).is_paid or registry.fallbacks(self.accounts)
+        return self._buy_file if may_pay else None
 
     def _buy_file(self, url: str) -> bytes | None:
-        services, run, budget = self.context.services, self.context.run, self.context.budget
-        api, purpose = services.brightdata(), f"{run.site}/{run.id}/{short_hash(url, 8)}"
-        if not self.reserve(purpose, 1):
-            raise SitekbError(budget.exhausted_message)
-        billed = 1
-        try:
-            file = fetch_file(api, url, services.poll_seconds)
-            billed = int(file is not None)
-        except BrightDataError:
-            billed = 0
-            raise
-        finally:
-            budget.settle(purpose, billed)
-            run.report.paid_requests += billed
+        api = self.accounts.brightdata.api
+        with self.payer.paying(
+            registry.UNLOCKER if api.unlocker_zone else registry.CRAWL_API
+        ) as bill:
+            file = fetch_file(api, url, self.poll_seconds)
+            bill.requests = int(file is not None)
         return file
 
-    def fetcher(self, via: Via, on_row: Callable[[], None] = lambda: None) -> Fetcher:
-        services, country = self.context.services, self.context.run.effective_settings.country
-        sliced = partial(PerPageFetcher, services.store, on_row=on_row)
-        if via == "crawl-api":
-            return CrawlApiFetcher(
-                services.brightdata(),
-                services.store,
-                country=country,
-                destination=services.destination,
-                poll_seconds=services.poll_seconds,
-            )
-        if via in PAID:
-            render = via == "render"
-            unlock = partial(unlock_page, services.brightdata(), render=render, country=country)
-            return sliced(unlock, workers=MAX_IN_FLIGHT, paid=True)
-        self.web.obey(self.robots.crawl_delay)
-        if via == "twin":
-            return sliced(
-                partial(fetch_twin, self.web, self._twin_refusal), workers=_DIRECT_WORKERS
-            )
-        return sliced(partial(fetch_page, self.web, self.refusal), workers=_DIRECT_WORKERS)
+    def per_page(
+        self, fetch: Callable[[Target], Row], *, workers: int = _WORKERS, paid: bool = False
+    ) -> PerPageFetcher:
+        return PerPageFetcher(self.store, fetch, workers=workers, paid=paid, on_row=self.on_row)
 
-    def _twin_refusal(self, url: str) -> Reason | None:
-        return self.scope.refusal(url.removesuffix(".md")) or self.ban(url)
+    def fetch_one(self, kind: FetcherKind, url: str) -> Record:
+        """Fetch and pay for one page outside any run. Nothing lands."""
+        fetcher = kind.build(self)
+        assert isinstance(fetcher, PerPageFetcher)
+        with self.payer.paying(kind) as bill:
+            row = fetcher.fetch(Target(url))
+            bill.requests = is_billed(row)
+        record = to_record(row)
+        assert record  # our own rows always name their address
+        return record

@@ -31,7 +31,7 @@ class PerPageFetcher:
         on_row: Callable[[], None] = lambda: None,
     ) -> None:
         self._store = store
-        self._fetch = fetch
+        self.fetch = fetch
         self._workers = workers
         self._paid = paid
         self._on_row = on_row
@@ -73,7 +73,7 @@ class PerPageFetcher:
     def _land(self, key: str, wave: Wave, progress: Progress) -> Progress:
         size = PAID_RECORDS_PER_FILE if self._paid else RECORDS_PER_FILE
         with TemporaryFile() as spool:
-            piece = _Slice(wave, progress.rows, size, self._fetch, self._on_row, spool)
+            piece = _Slice(wave, progress.rows, size, self.fetch, self._on_row, spool)
             try:
                 piece.fill(self._workers)
             except KeyboardInterrupt:

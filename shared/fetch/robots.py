@@ -3,15 +3,28 @@
 import re
 import threading
 from collections.abc import Callable
+from functools import partial
+from time import sleep
 
 from protego import Protego
 
 from shared.errors import SitekbError
+from shared.fetch.http.client import (
+    BadRedirect,
+    HttpClient,
+    HttpError,
+    NotListening,
+    RequestOptions,
+)
+from shared.fetch.site_files import Unblock, file_text, unblocked_text, unwrap
 from shared.urls import origin
 
 PRODUCT_TOKEN = "sitekb"
 MAX_CRAWL_DELAY_SECONDS = 30.0  # any longer, and a few waiting requests outlast a Lambda call
-
+MAX_ROBOTS_BYTES = 500 * 1024
+RETRY_SECONDS = 0.5
+_ROBOTS = RequestOptions(max_bytes=MAX_ROBOTS_BYTES, max_wait_seconds=5, obeys_crawl_delay=False)
+_DIRECTIVE = re.compile(r"(?<!\S)(user-agent|disallow|allow|crawl-delay|sitemap):", re.IGNORECASE)
 _AGENT = re.compile(r"(user-agent[ \t]*:[ \t]*)([a-z_-]+)[^\r\n]*", re.IGNORECASE)
 
 
@@ -65,3 +78,45 @@ def _parse(text: str) -> Protego:
         return line[1] + (PRODUCT_TOKEN if line[2].lower() == PRODUCT_TOKEN else "another")
 
     return Protego.parse(_AGENT.sub(respell, text.lstrip("\ufeff")))
+
+
+def robots_reader(web: HttpClient, unblock: Unblock | None) -> Callable[[str], str]:
+    """Return a function from an origin to its robots.txt, which is empty if it has no rules."""
+    return partial(_read_robots, web, unblock)
+
+
+def _read_robots(web: HttpClient, unblock: Unblock | None, place: str) -> str:
+    url = f"{place}/robots.txt"
+    try:
+        try:
+            return _download_robots(web, unblock, url)
+        except HttpError:
+            sleep(RETRY_SECONDS)
+            return _download_robots(web, unblock, url)
+    except (HttpError, SitekbError) as error:
+        cause = str(error).rstrip(".")
+        if url.startswith("https:") and isinstance(error, NotListening):
+            cause += " (if the site has no HTTPS, start its address with http://)"
+        raise RobotsUnreachable(f"Cannot read {url}: {cause}.") from error
+
+
+def _download_robots(web: HttpClient, unblock: Unblock | None, url: str) -> str:
+    try:
+        reply = web.get(url, _ROBOTS)
+    except BadRedirect:
+        return ""  # RFC 9309, 2.3.1.2: as if there were no file
+    if unblock and reply.withholds_file:
+        text = unblocked_text(unblock, url) or ""
+        # A file that was read as a page may have lost its line breaks.
+        return _rules_only(text if "\n" in text.strip() else _DIRECTIVE.sub(r"\n\g<0>", text))
+    if reply.status == 429 or reply.status >= 500:
+        raise HttpError(f"the server answered HTTP {reply.status}")
+    text = unwrap(file_text(reply.body)) if reply.ok else ""
+    return _rules_only(text, is_cut=reply.is_cut)
+
+
+def _rules_only(text: str, *, is_cut: bool = False) -> str:
+    if is_cut or len(text) > MAX_ROBOTS_BYTES:
+        # Half a line would be another rule: "Disallow: /" of "Disallow: /private".
+        text = "\n".join(text[:MAX_ROBOTS_BYTES].splitlines()[:-1])
+    return text if re.search(r"(?i)user.?agent|site-?map", text) else ""

@@ -10,10 +10,12 @@ import boto3
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
+from shared.corpus.change_feed import Busy
 from shared.corpus.document import full_url
 from shared.errors import SitekbError
-from shared.index.base import Busy, Failure, Hit, Job, Listed, Query
+from shared.index.base import Hit, Query
 from shared.index.bedrock_failures import failures_in
+from shared.index.ingestion import Failure, Job, Listed
 from shared.store.s3 import S3Store
 from shared.urls import short_hash
 
@@ -54,7 +56,7 @@ def explained(doing: str) -> Iterator[None]:
 
 
 class BedrockIndex:
-    settle_seconds = 180.0
+    lag_seconds = 180.0
 
     def __init__(
         self, session: boto3.Session, bucket: str, knowledge_base_id: str, data_source_id: str
@@ -122,15 +124,14 @@ class BedrockIndex:
 
     def search(self, query: Query) -> list[Hit]:
         """Return the best passage of each of the best pages."""
-        wanted = min(query.limit * CHUNKS_PER_PAGE, MAX_RESULTS)
-        while True:
+        for wanted in sorted({min(query.limit * CHUNKS_PER_PAGE, MAX_RESULTS), MAX_RESULTS}):
             passages = self.passages(replace(query, limit=wanted))
             pages: dict[str, Hit] = {}
             for passage in passages:
                 pages.setdefault(passage.source_url, passage)
-            if len(pages) >= query.limit or len(passages) < wanted or wanted == MAX_RESULTS:
-                return list(pages.values())[: query.limit]
-            wanted = MAX_RESULTS
+            if len(pages) >= query.limit or len(passages) < wanted:
+                break
+        return list(pages.values())[: query.limit]
 
     def passages(self, query: Query) -> list[Hit]:
         """Return the best passages, of which several may come from one page."""

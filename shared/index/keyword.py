@@ -1,25 +1,24 @@
 """An Index in SQLite: keyword search over a local corpus.
 
-The database is only a cache of `docs/`. Whatever is wrong with it, it is built again. It takes
-twice the documents' space, so a site enters it at the first search. Each later sync updates it.
+It is a consumer of the change feed. The database is only a cache of `docs/`: whatever is wrong
+with it, it is built again.
 """
 
 import fcntl
-import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from contextlib import closing, contextmanager
 from typing import TypeVar
 
-from shared.corpus.document import full_url, read_sidecar
+from shared.corpus.change_feed import Digests, SyncJob, SyncResult, difference
+from shared.corpus.document import DocumentFiles, full_url, read_sidecar
 from shared.errors import SettingsError, SitekbError
-from shared.index.base import Hit, Job, Listed, Query
+from shared.index.base import Hit, Query
 from shared.index.chunks import chunks
 from shared.index.ranking import CHUNK_BITS, best_pages
 from shared.index.terms import searchable
 from shared.store.folder import FolderStore
-from shared.store.keys import SIDECAR_SUFFIX
+from shared.store.keys import SIDECAR_SUFFIX, SiteKeys, is_document_key
 
 T = TypeVar("T")
 
@@ -47,34 +46,25 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 class KeywordIndex:
-    settle_seconds = 0.0
+    name = "keyword"
+    lag_seconds = 0.0
 
     def __init__(self, store: FolderStore) -> None:
         self.store = store
         self.path = store.root / "state/index.sqlite"
 
     def identity(self) -> str:
-        return self._using(
-            lambda db: f"sqlite:{db.execute('SELECT * FROM identity').fetchone()[0]}"
-        )
+        if not self.path.exists():
+            return ""
+        name = self._using(lambda db: db.execute("SELECT * FROM identity").fetchone()[0])
+        return f"sqlite:{name}"
 
-    def start_job(self, site: str, token: str) -> str:
-        """Do the whole job now. Only differences are applied, so a repeat does no harm."""
-        if self._holds(site):
-            self._using(lambda db: self._sync(db, site))
-        return token
+    def applied(self, site: str) -> Digests:
+        return self._using(lambda db: _digests(db, site)) if self.path.exists() else {}
 
-    def job(self, job_id: str) -> Job:
-        return Job("complete")
-
-    def documents(self, site: str) -> dict[str, Listed]:
-        indexed = Listed("indexed")
-        if not self._holds(site):  # the next search takes in these
-            return {f"docs/{site}/{n}": indexed for n in _stamps(self.store.root / "docs" / site)}
-        sql = "SELECT name FROM pages WHERE site = ?"
-        return self._using(
-            lambda db: {f"docs/{site}/{name}": indexed for (name,) in db.execute(sql, [site])}
-        )
+    def apply(self, site: str, wanted: Digests, job: SyncJob, run_id: str) -> SyncResult:
+        self._using(lambda db: self._update(db, site, wanted))
+        return SyncResult()
 
     def search(self, query: Query) -> list[Hit]:
         if query.rerank:
@@ -86,51 +76,41 @@ class KeywordIndex:
             )
         return self._using(lambda db: self._search(db, query))
 
-    def _holds(self, site: str) -> bool:
-        sql = "SELECT 1 FROM synced WHERE site = ? UNION ALL SELECT 1 FROM pages WHERE site = ?"
-        return self._using(lambda db: db.execute(sql, [site, site]).fetchone() is not None)
-
     def _search(self, db: sqlite3.Connection, query: Query) -> list[Hit]:
+        # Runs keep the database up to date. This only refills one that was deleted or damaged.
         synced = {site for (site,) in db.execute("SELECT site FROM synced")}
         for site in sorted(synced.symmetric_difference(self.store.folders("docs/"))):
-            self._sync(db, site)
+            keys = filter(is_document_key, self.store.keys(SiteKeys(site).docs))
+            self._update(db, site, dict.fromkeys(keys, "unknown"))
         db.execute("BEGIN")  # counts and matches must come from one state of the database
         return best_pages(db, query)
 
-    def _sync(self, db: sqlite3.Connection, site: str) -> None:
-        folder = self.store.root / "docs" / site
+    def _update(self, db: sqlite3.Connection, site: str, wanted: Digests) -> None:
         with self._only_writer(), db:
-            # Names that are left in `stamps` after this loop are new or changed.
-            stamps, outdated = _stamps(folder), []
-            for page, name, stamp in db.execute(
-                "SELECT id, name, stamp FROM pages WHERE site = ?", [site]
-            ):
-                if stamps.get(name) == stamp:
-                    del stamps[name]
-                else:
-                    outdated.append(page)
-            for page in sorted(outdated):  # FTS5 is much faster when rowids ascend
-                _remove(db, page)
-            for count, name in enumerate(sorted(stamps), 1):
-                self._add(db, site, name, stamps[name])
+            changes = difference(wanted, _digests(db, site))
+            _remove(db, site, {*changes.written, *changes.removed})
+            for count, key in enumerate(changes.written, 1):
+                self._add(db, site, key)
                 if count % _PAGES_PER_COMMIT == 0:
                     db.commit()
             db.execute("DELETE FROM synced WHERE site = ?", [site])
-            if folder.is_dir():
+            if site in self.store.folders("docs/"):
                 db.execute("INSERT INTO synced VALUES (?)", [site])
 
-    def _add(self, db: sqlite3.Connection, site: str, name: str, stamp: str) -> None:
-        key = f"docs/{site}/{name}"
-        attributes = read_sidecar(self.store.get(key + SIDECAR_SUFFIX) or b"")
-        if attributes is None or (data := self.store.get(key)) is None:
+    def _add(self, db: sqlite3.Connection, site: str, key: str) -> None:
+        document, sidecar = self.store.get(key), self.store.get(key + SIDECAR_SUFFIX)
+        if not (document and sidecar and (attributes := read_sidecar(sidecar))):
             return
-        text = data.decode(errors="replace")
+        text, version = (
+            document.decode(errors="replace"),
+            DocumentFiles(document, sidecar).version_name(),
+        )
         title, passages = attributes["title"], list(chunks(text))
         page = db.execute(
             "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
             [
-                *(site, name, stamp, full_url(attributes["source_url"], text), title),
-                *(attributes["section"], attributes["scraped_date"], len(passages)),
+                *(site, key.rpartition("/")[2], version, full_url(attributes["source_url"], text)),
+                *(title, attributes["section"], attributes["scraped_date"], len(passages)),
             ],
         ).lastrowid
         assert page is not None
@@ -199,25 +179,15 @@ def _damage_ignored() -> Iterator[None]:
             raise
 
 
-def _remove(db: sqlite3.Connection, page: int) -> None:
-    first, beyond = page << CHUNK_BITS, (page + 1) << CHUNK_BITS
-    db.execute("DELETE FROM chunks WHERE rowid >= ? AND rowid < ?", [first, beyond])
-    db.execute("DELETE FROM pages WHERE id = ?", [page])
+def _digests(db: sqlite3.Connection, site: str) -> dict[str, str]:
+    rows = db.execute("SELECT name, stamp FROM pages WHERE site = ?", [site])
+    return {f"docs/{site}/{name}": version for name, version in rows}
 
 
-def _stamps(folder: Path) -> dict[str, str]:
-    """Map the name of each document with a sidecar to what changes when either is written."""
-    stamps = {}
-    with suppress(FileNotFoundError), os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.name.endswith(".md") and entry.name.isascii():
-                with suppress(FileNotFoundError):
-                    stamps[entry.name] = (
-                        f"{_stamp(entry.path)} {_stamp(entry.path + SIDECAR_SUFFIX)}"
-                    )
-    return stamps
-
-
-def _stamp(path: str) -> str:
-    status = os.stat(path)  # noqa: PTH116 - making a Path costs more than this call
-    return f"{status.st_mtime_ns:x}.{status.st_size:x}.{status.st_ino:x}"
+def _remove(db: sqlite3.Connection, site: str, keys: set[str]) -> None:
+    # In order, because FTS5 is much faster when rowids ascend.
+    pages = db.execute("SELECT id, name FROM pages WHERE site = ? ORDER BY id", [site]).fetchall()
+    for page in (page for page, name in pages if f"docs/{site}/{name}" in keys):
+        first, beyond = page << CHUNK_BITS, (page + 1) << CHUNK_BITS
+        db.execute("DELETE FROM chunks WHERE rowid >= ? AND rowid < ?", [first, beyond])
+        db.execute("DELETE FROM pages WHERE id = ?", [page])

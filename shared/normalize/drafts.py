@@ -27,7 +27,7 @@ def tee_drafts(out: IO[bytes], drafted: Iterable[Drafted]) -> Iterator[Drafted]:
 def read_drafts(
     store: Store, key: str, wanted: Callable[[Observation], bool] = lambda seen: True
 ) -> Iterator[Drafted]:
-    with codec.lines(store.open(key), key) as file:
+    with codec.reader(store.open(key), key) as file:
         for line in file:
             rest, body = next(file), file.read(int(next(file)))
             if wanted(seen := codec.decode(line, Observation)):

@@ -48,10 +48,13 @@ class Normalizer:
     date: int
     writer: Callable[[], PageWriter] | None  # None to write only the receipt
     depths: Mapping[str, int] = field(default_factory=dict)  # of the pages whose links count
+    knows_boilerplate: bool = True
     accepts: Callable[[Record, str], bool] = lambda record, file: True
 
-    def normalize(self, file: File, *, finish: bool = True) -> Receipt:
-        """Stream a file to its receipt. Without `finish`, `redo` must give its pages versions."""
+    def normalize(self, file: File) -> Receipt:
+        """Stream a file to its receipt."""
+        # Until the boilerplate is known, pages stay drafts, and `reclean` gives them versions.
+        finish = self.knows_boilerplate or not file.drafts
         receipt = Receipt(file=file.key, recipe=self.recipe.name if finish else "")
         with tempfile.TemporaryFile() as spool:
             with codec.writer(spool) as out:
@@ -61,11 +64,11 @@ class Normalizer:
                 spool.seek(0)
                 self.store.upload(file.drafts, spool)
         receipt.written_at = time.time()
-        with suppress(Conflict):  # the first receipt stands, or a slow twin would undo `redo`
+        with suppress(Conflict):  # a repeated event must not overwrite what `reclean` wrote
             self.store.put(file.receipt, codec.pack([receipt]) + body, expect=ABSENT)
         return receipt
 
-    def redo(self, file: File) -> None:
+    def reclean(self, file: File) -> None:
         """Finish a file's drafts with this recipe, at a fraction of the cost of parsing again."""
         receipt = read_receipt(self.store, file.receipt)
         receipt.recipe = self.recipe.name
@@ -136,7 +139,7 @@ class Normalizer:
                 seen, pair = self.recipe.finish(seen, draft, self.date)
                 entry = self.known.get(seen.url)
                 if seen.version and (
-                    same := seen.version.as_stored(entry.version if entry else None)
+                    same := seen.version.if_unchanged(entry.version if entry else None)
                 ):
                     seen = replace(seen, version=same)
                 elif writer and pair and seen.version:

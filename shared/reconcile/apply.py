@@ -1,114 +1,123 @@
-"""Making `docs/<site>/` match the manifest, and reading a lost manifest back from it."""
+"""Making `docs/<site>/` match the manifest, whatever was left there.
+
+The ETags of each document that was written or read here are remembered. While the listing shows
+the same ones, the document is known to be right, so 500 unchanged pages cost one request.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from contextlib import suppress
+from dataclasses import dataclass
 
-from shared.corpus.document import DocumentFiles, full_url, read_sidecar
-from shared.corpus.manifest import Entry, Header, Manifest, Outcome
+from shared.corpus.document import read_sidecar
+from shared.corpus.manifest import Manifest
+from shared.corpus.published import NOTHING, ETags, Published, publish, read_own, read_published
 from shared.corpus.sync_state import owe_sync
-from shared.corpus.versions import Version, load_version, save_version
+from shared.corpus.versions import load_version
 from shared.errors import SitekbError
-from shared.normalize.writer import Tags, put_pair
-from shared.site.settings import Site
+from shared.store import codec
 from shared.store.base import ABSENT, Store, in_parallel
 from shared.store.keys import SIDECAR_SUFFIX, SiteKeys, is_document_key
 
-_BATCH_PAGES = 500
+_BATCH_PAGES = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Repair:
-    """A pair that differs from the manifest. Without a version, it should not be there."""
-
+class _Document:
     key: str
-    found: Tags
-    version: Version | None = None
+    version: str  # its name
+    etags: ETags
 
 
-def find_repairs(store: Store, manifest: Manifest) -> list[Repair]:
-    """Compare the listing with the manifest. It costs one request for 500 unchanged pages."""
-    site = manifest.header.site.name
-    keys = SiteKeys(site)
-    tags = store.tags(keys.docs)
-
-    def take(key: str) -> Tags:
-        return tags.pop(key, ABSENT), tags.pop(key + SIDECAR_SUFFIX, ABSENT)
-
-    repairs = []
-    for url, version in manifest.documents():
-        found = take(key := keys.document(url))
-        if found != (version.document_tag, version.sidecar_tag):
-            repairs.append(Repair(key, found, version))
-
-    others = _document_keys(tags)
-    named = set(map(keys.document, manifest.entries)) if others else set()
-    ours = in_parallel(store, lambda key: key in named or _is_ours(store, site, key), others)
-    return repairs + [Repair(key, take(key)) for key, own in zip(others, ours, strict=True) if own]
+@dataclass(frozen=True)
+class _Listing:
+    right: list[_Document]
+    unknown: list[_Document]  # with the version that each should hold
+    unwanted: list[str]
 
 
-def converge(store: Store, manifest: Manifest, may_go_on: Callable[[], bool]) -> bool:
-    """Repair in batches while `may_go_on`, and tell whether `docs/` now matches."""
-    site = manifest.header.site.name
-    repairs = find_repairs(store, manifest)
-    lost: list[str] = []
-    for start in range(0, len(repairs), _BATCH_PAGES):
-        if start and not may_go_on():
-            return False
-        batch = repairs[start : start + _BATCH_PAGES]
+def apply_manifest(store: Store, manifest: Manifest, may_go_on: Callable[[], bool]) -> bool:
+    """Work in batches while `may_go_on`, and tell whether `docs/` now matches."""
+    site, listing = manifest.site, _list(store, manifest)
+    if listing.unwanted:
         owe_sync(store, site)
-        lost += filter(None, in_parallel(store, partial(_restore, store, site), batch))
-        # Documents go before their sidecars, which prove whose they are.
-        unwanted = [repair.key for repair in batch if not repair.version]
-        store.delete(unwanted)
-        store.delete([key + SIDECAR_SUFFIX for key in unwanted])
+        store.delete(listing.unwanted)  # before their sidecars, which prove whose they are
+        store.delete([key + SIDECAR_SUFFIX for key in listing.unwanted])
+    right, lost, is_done = listing.right, [], True
+    for start in range(0, len(listing.unknown), _BATCH_PAGES):
+        if not (is_done := not start or may_go_on()):
+            break
+        batch = listing.unknown[start : start + _BATCH_PAGES]
+        for wanted, etags in zip(batch, _repair(store, site, batch), strict=True):
+            if etags:
+                right.append(_Document(wanted.key, wanted.version, etags))
+            else:
+                lost.append(SiteKeys(site).versions + wanted.version)
+    if listing.unknown or listing.unwanted:
+        store.put(SiteKeys(site).etags, codec.pack([codec.Stored(), *right]))
     if lost:
         store.delete(lost)  # so that the next run knows to fetch them whole
         raise SitekbError(f"Stored text is missing or damaged, as in {lost[0]}: run {site} again.")
-    return True
+    return is_done
 
 
-def _restore(store: Store, site: str, repair: Repair) -> str | None:
-    """Write a pair from its version, or return the key of the version if it cannot be read."""
-    if not repair.version:
-        return None
-    if not (pair := load_version(store, site, repair.version.name)):
-        return SiteKeys(site).versions + repair.version.name
-    put_pair(store, repair.key, pair, repair.version, repair.found)
-    return None
+def matches_manifest(store: Store, manifest: Manifest) -> bool:
+    listing = _list(store, manifest)
+    checks = in_parallel(store, lambda each: _holds(_read(store, each), each), listing.unknown)
+    return all(checks) and not listing.unwanted
 
 
-def recover(store: Store, site: Site, *, keep: bool) -> Manifest:
-    """Build a manifest from the documents themselves. With `keep`, store their versions too."""
+def _list(store: Store, manifest: Manifest) -> _Listing:
+    keys = SiteKeys(manifest.site)
+    listed, remembered = store.etags(keys.docs), _remembered(store, keys.etags)
+    right: list[_Document] = []
+    unknown: list[_Document] = []
+    for url, version in manifest.documents():
+        key = keys.document(url)
+        etags = listed.pop(key, ABSENT), listed.pop(key + SIDECAR_SUFFIX, ABSENT)
+        document = _Document(key, version.name, etags)
+        (right if hash(document) in remembered else unknown).append(document)
 
-    def adopt(key: str) -> Entry | None:
-        if not (found := _adopt(store, site.name, key, keep=keep)):
-            return None
-        url, version = found
-        return Entry(url, Outcome.PAGE, version=version, published=True)
-
-    listed = store.keys(SiteKeys(site.name).docs)
-    adopted = in_parallel(store, adopt, [key for key in listed if is_document_key(key)])
-    return Manifest(Header(site=site), {entry.url: entry for entry in adopted if entry})
-
-
-def without_lost_versions(store: Store, manifest: Manifest) -> Manifest:
-    """Let a page whose version was deleted fall back on its document, if it has one."""
-    keys = SiteKeys(site := manifest.header.site.name)
-    stored = {key.removeprefix(keys.versions) for key in store.keys(keys.versions)}
-
-    def mend(entry: Entry) -> Entry:
-        found = _adopt(store, site, keys.document(entry.url), keep=True)
-        version = found[1] if found else None
-        return replace(entry, version=version, published=bool(found), lastmod="", recipe="")
-
-    lost = [e for e in manifest.entries.values() if e.version and e.version.name not in stored]
-    mended = {entry.url: entry for entry in in_parallel(store, mend, lost)}
-    return manifest.revised(manifest.entries | mended) if mended else manifest
+    others = sorted(filter(is_document_key, {key.removesuffix(SIDECAR_SUFFIX) for key in listed}))
+    named = set(map(keys.document, manifest.entries)) if others else set()
+    ours = in_parallel(
+        store, lambda key: key in named or _is_ours(store, manifest.site, key), others
+    )
+    return _Listing(right, unknown, [key for key, own in zip(others, ours, strict=True) if own])
 
 
-def _document_keys(keys: dict[str, str]) -> list[str]:
-    return sorted(filter(is_document_key, {key.removesuffix(SIDECAR_SUFFIX) for key in keys}))
+def _remembered(store: Store, key: str) -> set[int]:
+    """Return hashes, which take a tenth of the memory. Without them, each document is read once."""
+    if file := store.open(key):
+        with suppress(codec.Damaged), codec.lines(file, key) as lines:
+            codec.decode(next(lines), codec.Stored)
+            return {hash(codec.decode(line, _Document)) for line in lines}
+    return set()
+
+
+def _repair(store: Store, site: str, batch: list[_Document]) -> list[ETags | None]:
+    """Return each document's ETags once it is right, or None if its version cannot be read."""
+    pairs = list(
+        zip(in_parallel(store, lambda each: _read(store, each), batch), batch, strict=True)
+    )
+    if not all(_holds(found, wanted) for found, wanted in pairs):
+        owe_sync(store, site)
+
+    def repair(pair: tuple[Published, _Document]) -> ETags | None:
+        found, wanted = pair
+        if _holds(found, wanted):
+            return found.etags
+        files = load_version(store, site, wanted.version)
+        return publish(store, wanted.key, files, found) if files else None
+
+    return in_parallel(store, repair, pairs)
+
+
+def _read(store: Store, document: _Document) -> Published:
+    return NOTHING if document.etags == NOTHING.etags else read_published(store, document.key)
+
+
+def _holds(found: Published, wanted: _Document) -> bool:
+    return found.files.version_name() == wanted.version
 
 
 def _is_ours(store: Store, site: str, key: str) -> bool:
@@ -118,26 +127,4 @@ def _is_ours(store: Store, site: str, key: str) -> bool:
         return False
     if SiteKeys(site).document(attributes["source_url"]) == key:
         return True
-    return store.get(key) is None or _read(store, site, key) is not None
-
-
-def _adopt(store: Store, site: str, key: str, *, keep: bool) -> tuple[str, Version] | None:
-    if not (found := _read(store, site, key)):
-        return None
-    url, pair, date = found
-    version = Version.of(pair, pair.document.decode(errors="replace"), date)
-    if keep:
-        save_version(store, site, version, pair)
-    return url, version
-
-
-def _read(store: Store, site: str, key: str) -> tuple[str, DocumentFiles, int] | None:
-    """Return the address, pair and date at a key, if sitekb wrote it for this site."""
-    sidecar, document = store.get(key + SIDECAR_SUFFIX), store.get(key)
-    attributes = read_sidecar(sidecar or b"")
-    if not (sidecar and document and attributes and attributes["site"] == site):
-        return None
-    url = full_url(attributes["source_url"], document.decode(errors="replace"))
-    if SiteKeys(site).document(url) != key:
-        return None
-    return url, DocumentFiles(document, sidecar), attributes["scraped_date"]
+    return store.get(key) is None or read_own(store, site, key) is not None

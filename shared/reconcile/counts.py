@@ -2,10 +2,11 @@
 
 from collections import Counter
 
-from shared.corpus.manifest import INCONCLUSIVE, Entries, Outcome
+from shared.corpus.manifest import Entries, Outcome
 from shared.corpus.reports import Change, Report
-from shared.discover.frontier import differs, escalation
-from shared.prices import embedding_usd, fetching_usd
+from shared.discover.frontier import differs
+from shared.fetch.registry import chosen_kind
+from shared.prices import embedding_usd
 from shared.reconcile.evidence import Evidence
 from shared.site.settings import Site
 
@@ -26,8 +27,7 @@ def count_changes(report: Report, changes: list[Change], after: Entries) -> None
     if report.held and report.action != "sync":
         report.status = "held"
         report.alerts["RunsHeld"] = (
-            f"The run would remove {report.held} of {report.documents} pages, so it removed "
-            f"none. If that is right: sitekb approve {report.site}"
+            f"The run would remove {report.held} of {report.documents} pages, so it removed none."
         )
 
 
@@ -65,13 +65,4 @@ def count_records(
     report.changed_misses = sum(
         differs(before.get(url), seen[url]) for url in spared if url in seen
     )
-    if site.fetcher != "direct":
-        report.changed_saves_usd = fetching_usd(report.changed_saves_fetches)
-
-
-def needing_unlocker(evidence: Evidence) -> int:
-    """Count the pages that were blocked, or came back as an empty script shell."""
-    return sum(
-        seen.outcome in INCONCLUSIVE and escalation(seen.reason.code, "direct") is not None
-        for seen in evidence.seen.best.values()
-    )
+    report.changed_saves_usd = chosen_kind(site).price(report.changed_saves_fetches)

@@ -59,7 +59,6 @@ class Evidence:
     recipe: str = ""
     fetched_at: float | None = None  # None when stored deliveries were only read again
     leads: Mapping[str, FrontierEntry] = field(default_factory=dict)  # the addresses that it met
-    loose: Observations = field(default_factory=Observations)  # from files outside any run
     whole_site: bool = False  # a complete ingest, so absence from it is evidence
     every_link: bool = False  # it read every page, so what it did not meet is linked no more
     error: str = ""
@@ -85,7 +84,7 @@ def weigh(entry: Entry, seen: Observation, *, recipe: str, grace_runs: int) -> E
         return replace(entry, outcome=Outcome.FAILED, reason=Reason(Code.NOT_MODIFIED))
     return replace(
         entry,
-        version=version.as_stored(entry.version) or version,
+        version=version.if_unchanged(entry.version) or version,
         strikes=0,
         source=seen.source,
         recipe=recipe,

@@ -1,6 +1,5 @@
 """Reconcile: from the last manifest and a run's evidence to the next manifest. Pure."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -11,7 +10,7 @@ from shared.corpus.reports import Change
 from shared.discover.frontier_entry import FrontierEntry
 from shared.reconcile.disguised_failures import reject_disguised_failures
 from shared.reconcile.duplicates import elect
-from shared.reconcile.evidence import Evidence, Observations, weigh
+from shared.reconcile.evidence import Evidence, weigh
 from shared.reconcile.removal_limits import failure, is_mass_removal
 from shared.site.settings import Site
 
@@ -23,14 +22,13 @@ class Plan:
 
 
 def make_plan(before: Entries, evidence: Evidence, site: Site) -> Plan:
-    known = _with_loose_files(before, evidence.loose, site)
-    seen = evidence.seen.best | reject_disguised_failures(known, evidence.seen.best)
-    seen = _failures_of_redirect_targets(known, seen) | seen
-    error = evidence.error or failure(known, seen, evidence)
+    seen = evidence.seen.best | reject_disguised_failures(before, evidence.seen.best)
+    seen = _failures_of_redirect_targets(before, seen) | seen
+    error = evidence.error or failure(before, seen, evidence)
 
     entries = {}
-    for url in known.keys() | seen.keys() | evidence.leads.keys():
-        old = known.get(url) or Entry(url, Outcome.QUEUED, Reason(Code.QUEUED))
+    for url in before.keys() | seen.keys() | evidence.leads.keys():
+        old = before.get(url) or Entry(url, Outcome.QUEUED, Reason(Code.QUEUED))
         entry = _judge(old, seen.get(url), evidence, site, counting=not error)
         if old.version or url in seen or not _is_forgotten(url, evidence):
             entries[url] = entry
@@ -40,6 +38,22 @@ def make_plan(before: Entries, evidence: Evidence, site: Site) -> Plan:
     if error or is_mass_removal(before, evidence, removed, site):
         entries |= {url: _spared(before[url], entries[url], held=not error) for url in removed}
     return Plan(entries, error)
+
+
+def partial_ingest(before: Entries, evidence: Evidence, site: Site) -> Entries:
+    """Take only the new and changed pages from a plan. Nothing loses its document."""
+    if not evidence.seen.best:
+        return before
+    planned = make_plan(before, evidence, site).entries
+    return before | {
+        url: planned[url]
+        for url in evidence.seen.best
+        if planned[url].outcome is Outcome.PAGE
+        or (
+            planned[url].outcome is Outcome.DUPLICATE
+            and not (url in before and before[url].published)
+        )
+    }
 
 
 def _failures_of_redirect_targets(
@@ -60,7 +74,7 @@ def _judge(
     entry = replace(entry, held=False) if entry.held else entry
     lead = evidence.leads.get(entry.url)
     if lead:
-        entry = replace(entry, depth=lead.depth, via=lead.escalated)
+        entry = replace(entry, depth=lead.depth, escalated_to=lead.escalated_to)
     if seen:
         entry = _stamped(entry, seen, lead, evidence)
     if lead and lead.state == "refused":
@@ -109,35 +123,10 @@ def _is_forgotten(url: str, evidence: Evidence) -> bool:
     return evidence.whole_site or (evidence.every_link and not (lead and lead.met))
 
 
-def _with_loose_files(before: Entries, loose: Observations, site: Site) -> Entries:
-    """Take in the pages of loose files, except any that would cost a page its document."""
-    pages = {url: seen for url, seen in loose.best.items() if seen.version}
-    if not pages:
-        return before
-    texts = {(url, e.version.fingerprint) for url, e in before.items() if e.version}
-    texts |= {(url, seen.version.fingerprint) for url, seen in pages.items() if seen.version}
-    copies = Counter(fingerprint for _, fingerprint in texts)
-    notices = reject_disguised_failures(before, pages)
-    known = dict(before)
-    for url, seen in pages.items():
-        entry = before.get(url) or Entry(url, Outcome.QUEUED)
-        shared = seen.version is not None and copies[seen.version.fingerprint] > 1
-        if url not in notices and not (entry.published and shared):
-            known[url] = weigh(entry, seen, recipe="", grace_runs=site.grace_runs)
-    return known
-
-
 def _spared(old: Entry, new: Entry, *, held: bool) -> Entry:
     """Keep a document that the plan would remove. Its next fetch must bring the whole text."""
     kept = replace(new, version=old.version, source=old.source, published=True, held=held)
     return replace(kept, recipe="", lastmod="")
-
-
-def absorbed(entries: Entries, loose: Observations, site: Site) -> Entries:
-    """Take in loose files, and change nothing else."""
-    known = _with_loose_files(entries, loose, site)
-    elected = elect(entries, known, near=site.near_duplicates)
-    return entries | {url: elected[url] for url in known if known[url] is not entries.get(url)}
 
 
 def approved(entries: Entries, site: Site) -> Entries:
@@ -161,7 +150,5 @@ def changes(before: Entries, after: Entries) -> Iterator[Change]:
         elif entry and entry.held:
             yield Change("hold", url, entry.reason)
         elif old and new and old.name != new.name:
-            what = (
-                Code.METADATA_CHANGED if old.document_tag == new.document_tag else Code.TEXT_CHANGED
-            )
+            what = Code.METADATA_CHANGED if old.text_hash == new.text_hash else Code.TEXT_CHANGED
             yield Change("change", url, Reason(what), old.name, new.name)

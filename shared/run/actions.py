@@ -1,51 +1,53 @@
 """What each kind of run makes of the manifest."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 from shared.codes import Code
+from shared.corpus.change_feed import has_unsynced_writes
 from shared.corpus.manifest import Manifest, read_manifest
 from shared.corpus.pause import pause
 from shared.corpus.reports import Action, recent_reports
-from shared.corpus.sync_state import is_owed
 from shared.errors import SitekbError
+from shared.fetch.registry import DIRECT, KINDS, stronger
 from shared.reconcile import counts, plan
-from shared.reconcile.apply import find_repairs
-from shared.run.collect_evidence import gather_evidence, read_inbox
+from shared.reconcile.apply import matches_manifest
+from shared.reconcile.evidence import Evidence
+from shared.run.collect_evidence import gather_evidence
 from shared.run.finish import RETENTION_DAYS
+from shared.run.loose_files import with_loose_files
 from shared.run.state import Context, Phase, load_run
 from shared.store.keys import SiteKeys
 
 
-def _weigh_evidence(context: Context, before: Manifest) -> Manifest:
-    run = context.run
-    inbox, loose = read_inbox(context, before)
-    evidence = gather_evidence(context, before, loose)
-    decided = plan.make_plan(before.entries, evidence, run.effective_settings)
+def _weigh_evidence(context: Context, stored: Manifest) -> Manifest:
+    run, site = context.run, context.run.effective_settings
+    before = with_loose_files(context, stored)
+    evidence = gather_evidence(context, before)
+    decided = plan.make_plan(before.entries, evidence, site)
     if decided.error:
         run.report.fail(decided.error)
-    counts.count_records(
-        run.report, before.entries, decided.entries, evidence, run.effective_settings
+    counts.count_records(run.report, stored.entries, decided.entries, evidence, site)
+    _suggest_fetchers(context, evidence)
+    return before.revised(
+        decided.entries, site=run.saved_settings, seeds=run.seeds, boilerplate=run.boilerplate
     )
-    if not context.services.unlocker_zone and (pages := counts.needing_unlocker(evidence)):
-        run.report.note(
-            f"Pages that were blocked or need JavaScript: {pages}. To fetch them through Web "
-            f"Unlocker, set {context.services.zone_setting}."
+
+
+def _suggest_fetchers(context: Context, evidence: Evidence) -> None:
+    failures = Counter(seen.reason.code for seen in evidence.seen.best.values())
+    lacking: Counter[str] = Counter()
+    for code, pages in failures.items():
+        if kind := stronger(DIRECT, code, list(KINDS.values())):
+            lacking[kind.lacks(context.services.accounts)] += pages
+    context.run.report.note(
+        *(
+            f"Pages that were blocked or need JavaScript: {pages}. To fetch them, set {setting}."
+            for setting, pages in lacking.items()
+            if setting
         )
-    return before.revised(
-        decided.entries,
-        site=run.saved_settings,
-        seeds=run.seeds,
-        boilerplate=run.boilerplate,
-        absorbed=inbox,
-    )
-
-
-def _take_loose_files(context: Context, before: Manifest) -> Manifest:
-    inbox, loose = read_inbox(context, before)
-    return before.revised(
-        plan.absorbed(before.entries, loose, context.run.effective_settings), absorbed=inbox
     )
 
 
@@ -57,7 +59,7 @@ def _approve(context: Context, before: Manifest) -> Manifest:
     latest = next((r for r in reports if ACTIONS[r.action].decide is _weigh_evidence), None)
     if latest and not latest.held:
         raise SitekbError(f"A later run of {site.name} did not finish, so run it again first.")
-    current = _take_loose_files(context, before)
+    current = with_loose_files(context, before)
     return current.revised(plan.approved(current.entries, site))
 
 
@@ -66,8 +68,8 @@ def _roll_back(context: Context, before: Manifest) -> Manifest:
     keys, undo = SiteKeys(site), before.header.undo
     if _has_uncommitted_writes(context, before):
         undo = context.run.id
-        store.put(keys.snapshot(undo), before.pack())
-    if (restored := read_manifest(store, keys.snapshot(undo))) is None:
+        store.put(keys.undo_manifest(undo), before.pack())
+    if (restored := read_manifest(store, keys.undo_manifest(undo))) is None:
         raise SitekbError(
             f"No run of {site} can be rolled back: that is possible for {RETENTION_DAYS} days "
             "after one changes the documents."
@@ -79,18 +81,18 @@ def _roll_back(context: Context, before: Manifest) -> Manifest:
     # A plan that was held back then rests on old evidence now.
     entries = {url: replace(entry, held=False) for url, entry in restored.entries.items()}
     inbox = tuple(store.keys(keys.inbox))
-    return replace(restored, tag=before.tag).revised(entries, absorbed=inbox, undo=undo)
+    return replace(restored, etag=before.etag).revised(entries, absorbed=inbox, undo=undo)
 
 
 def _has_uncommitted_writes(context: Context, manifest: Manifest) -> bool:
     """Tell whether the last change came from a killed run or a loose file, and not a commit."""
     store, site = context.store, context.run.site
     committed = load_run(store, site, manifest.header.run_id) if manifest.header.run_id else None
-    if committed and not committed.converged:
+    if committed and not committed.applied:
         return False
     # With no sync owed, what differs was edited by hand.
-    is_ours = is_owed(store, site, context.services.index.identity())
-    return is_ours and bool(find_repairs(store, manifest))
+    is_ours = any(has_unsynced_writes(store, site, each) for each in context.services.consumers)
+    return is_ours and not matches_manifest(store, manifest)
 
 
 def _retire(context: Context, before: Manifest) -> Manifest:
@@ -109,7 +111,7 @@ ACTIONS: dict[Action, Handling] = {
     "crawl": Handling(Phase.SURVEY, _weigh_evidence),
     "ingest": Handling(Phase.READ_REMAINING, _weigh_evidence),
     "reprocess": Handling(Phase.READ_REMAINING, _weigh_evidence),
-    "sync": Handling(Phase.COMMIT, _take_loose_files),
+    "sync": Handling(Phase.COMMIT, with_loose_files),
     "approve": Handling(Phase.COMMIT, _approve),
     "rollback": Handling(Phase.COMMIT, _roll_back),
     "retire": Handling(Phase.COMMIT, _retire),

@@ -11,27 +11,16 @@ from shared.discover.frontier_entry import FrontierEntry
 from shared.reconcile.evidence import Evidence, Observations
 from shared.run.run_files import can_reprocess, load_frontier, run_files
 from shared.run.state import Context
-from shared.store.keys import SiteKeys, run_time
+from shared.store.keys import run_time
 
 
-def read_inbox(context: Context, manifest: Manifest) -> tuple[tuple[str, ...], Observations]:
-    """Return the receipts of all loose files, and what those not yet counted in say."""
-    store, site = context.store, context.run.site
-    inbox, loose = tuple(store.keys(SiteKeys(site).inbox)), Observations()
-    new = set(inbox).difference(manifest.header.absorbed)
-    for key in sorted(new, key=lambda key: read_receipt(store, key).written_at):
-        loose.add_wave(read_observations(store, key))
-        _note_problems(context, key)
-    return inbox, loose
-
-
-def gather_evidence(context: Context, before: Manifest, loose: Observations) -> Evidence:
+def gather_evidence(context: Context, before: Manifest) -> Evidence:
     run, report = context.run, context.run.report
     receipts = [file.receipt for file in run_files(context)]
     seen = Observations()
     for _, wave in groupby(receipts, lambda key: key.rpartition("/")[0]):
         seen.add_wave(each for key in wave for each in _observations(context, key, before))
-    unread = sum(_note_problems(context, key) for key in receipts)
+    unread = sum(note_problems(context, key) for key in receipts)
 
     leads = load_frontier(context).leads if report.action == "crawl" else _refused(context, before)
     seen.add_wave(
@@ -60,7 +49,6 @@ def gather_evidence(context: Context, before: Manifest, loose: Observations) -> 
         recipe=run.recipe.name,
         fetched_at=None if report.action == "reprocess" else run_time(run.id).timestamp(),
         leads=leads,
-        loose=loose,
         whole_site=report.action == "ingest" and not unread and bool(seen.best),
         every_link=report.action == "crawl" and read_all and not (left or resting or report.error),
         error=report.error or budget_message,
@@ -79,7 +67,7 @@ def _observations(context: Context, receipt: str, before: Manifest) -> Iterator[
             yield replace(seen, url=entry.url, version=entry.version) if entry and is_same else seen
 
 
-def _note_problems(context: Context, key: str) -> int:
+def note_problems(context: Context, key: str) -> int:
     receipt = read_receipt(context.store, key)
     is_stray = not receipt.rows and not receipt.abandoned
     if (

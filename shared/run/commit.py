@@ -1,15 +1,17 @@
 """Reconcile: decide the next manifest, commit it, and make `docs/` match."""
 
-from shared.corpus.manifest import Manifest, load_manifest, save_manifest
+from shared.corpus.manifest import Manifest, load_manifest
+from shared.corpus.reports import save_changes
 from shared.corpus.sync_state import owe_sync
 from shared.reconcile import counts, plan
-from shared.reconcile.apply import converge, recover, without_lost_versions
+from shared.reconcile.apply import apply_manifest
+from shared.reconcile.recover import recover, without_lost_versions
 from shared.run import lock
 from shared.run.actions import ACTIONS
 from shared.run.finish import has_expired
-from shared.run.run_files import loose_files, set_aside
+from shared.run.loose_files import loose_files
+from shared.run.run_files import set_aside
 from shared.run.state import Context, Phase
-from shared.store import codec
 from shared.store.keys import SiteKeys
 
 
@@ -20,7 +22,7 @@ def prepare(context: Context) -> None:
     if not run.report.dry_run:
         manifest = without_lost_versions(store, stored) if stored else _recover(context)
         if manifest is not stored:
-            save_manifest(store, manifest)
+            context.save_manifest(manifest)
     if stored:
         run.boilerplate = stored.header.boilerplate
         run.seeds = stored.header.seeds_for(run.effective_settings)
@@ -40,7 +42,7 @@ def _recover(context: Context) -> Manifest:
 
 
 def commit(context: Context) -> None:
-    run, store, before = context.run, context.store, context.manifest
+    run, store, before = context.run, context.store, context.load_manifest()
     if before.header.run_id == run.id:  # the step is being repeated
         run.enter(Phase.APPLY)
         return
@@ -48,7 +50,7 @@ def commit(context: Context) -> None:
     after = ACTIONS[run.report.action].decide(context, before)
     changes = list(plan.changes(before.entries, after.entries))
     counts.count_changes(run.report, changes, after.entries)
-    store.put(run.keys.changes, codec.pack(changes))
+    save_changes(store, run.site, run.id, changes)
     if run.report.dry_run:
         run.enter(Phase.FINISH)
         return
@@ -56,11 +58,11 @@ def commit(context: Context) -> None:
     undo, report = after.header.undo, run.report
     if report.action != "rollback" and (report.added or report.changed or report.removed):
         undo = run.id
-        store.put(SiteKeys(run.site).snapshot(undo), before.pack())
+        store.put(SiteKeys(run.site).undo_manifest(undo), before.pack())
     elif undo and has_expired(undo, context.services.now()):
         undo = ""
     context.save()
-    save_manifest(store, after.revised(after.entries, run_id=run.id, undo=undo))
+    context.save_manifest(after.revised(after.entries, run_id=run.id, undo=undo))
     run.enter(Phase.APPLY)
 
 
@@ -71,6 +73,6 @@ def apply(context: Context) -> None:
         return not context.out_of_time() and lock.holder(store, run.site) == run.id
 
     context.services.on_progress("Writing documents", 0, 0)
-    if converge(store, context.manifest, may_go_on):
-        run.converged = True
+    if apply_manifest(store, context.load_manifest(), may_go_on):
+        run.applied = True
         run.enter(Phase.SYNC)

@@ -2,22 +2,35 @@
 
 from contextlib import suppress
 from datetime import timedelta
+from functools import lru_cache
 from itertools import count
-from typing import TYPE_CHECKING
 
+from shared.corpus.manifest import Outcome
 from shared.corpus.receipt import read_observations, read_receipt
 from shared.discover.frontier import Frontier, FrontierState
+from shared.discover.sitemap_walk import SitemapWalk
+from shared.discover.survey import survey as survey_site
 from shared.errors import SitekbError
-from shared.fetch.base import PAID, Progress, Target, Via, Wave
+from shared.fetch.base import Fetcher, Progress, Target, Wave
+from shared.fetch.fetchers import Fetchers
+from shared.fetch.http.client import HttpClient
+from shared.fetch.paying import Payer
+from shared.fetch.registry import KINDS, FetcherKind, chosen_kind, fallbacks
 from shared.normalize.normalizer import File
-from shared.run.run_files import Targets, load_frontier, load_targets, normalize_missing, wave_files
+from shared.run.run_files import (
+    Targets,
+    load_frontier,
+    load_targets,
+    normalize_missing,
+    run_files,
+    wave_files,
+)
 from shared.run.state import Context, Phase
 from shared.site.seeds import may_adopt, not_adopted
+from shared.site.settings import Site
 from shared.store import codec
 from shared.store.keys import run_time
-
-if TYPE_CHECKING:
-    from shared.fetch.fetchers import Fetchers
+from shared.urls import origin
 
 # Step Functions fails an execution at 25,000 events, and a call costs nine.
 LAST_CALL_FOR_NEW_WAVES = 1500
@@ -34,7 +47,8 @@ _VALIDATOR_SECONDS = 21 * 86400
 def survey(context: Context) -> None:
     run = context.run
     context.services.on_progress("Reading robots.txt and sitemaps", 0, 0)
-    found = _access(context, {}).survey()
+    fetchers = _fetchers(context, {})
+    found = survey_site(fetchers.site, fetchers.http, fetchers.unblock, run.seeds)
     run.seeds = found.seeds
     run.report.note(*found.problems)
     frontier = _frontier(context, FrontierState(robots=found.robots))
@@ -45,7 +59,7 @@ def survey(context: Context) -> None:
 def fetch(context: Context) -> float | None:
     run = context.run
     if _is_past(context, LAST_CALL_FOR_FETCHING, TIME_FOR_FETCHING):
-        _access(context, {}).fetcher(run.via).cancel(run.progress)
+        _wave_fetcher(context).cancel(run.progress)
         _settle(context, run.progress.billed)
         run.enter(Phase.AWAIT_RECEIPTS)
         return None
@@ -61,7 +75,9 @@ def fetch(context: Context) -> float | None:
         context.services.on_progress("Fetching", next(done), total)
 
     show_progress()
-    fetcher = _access(context, wave.robots).fetcher(run.via, show_progress)
+    fetchers = _fetchers(context, wave.robots)
+    fetchers.on_row = show_progress
+    fetcher = KINDS[run.fetcher].build(fetchers)
     landing = run.keys.wave_landing(run.wave)
     run.progress = fetcher.advance(
         Wave(wave.targets, landing, save, context.out_of_time), run.progress
@@ -77,7 +93,7 @@ def await_receipts(context: Context) -> float | None:
     """Wait until receipts account for every row of the wave, then plan the next one."""
     run, store = context.run, context.store
     files = wave_files(context, run.wave)
-    if context.services.hosted and run.polls < _POLLS_FOR_RECEIPTS:
+    if context.services.stack and run.polls < _POLLS_FOR_RECEIPTS:
         written = set(store.keys(run.keys.wave_receipts(run.wave)))
         if any(file.receipt not in written for file in files):
             return context.poll_again()
@@ -88,9 +104,9 @@ def await_receipts(context: Context) -> float | None:
     adopted = _adopt_seeds(context, files, depths)
     frontier = _frontier(context, leads)
     if adopted:
-        frontier.widen(_access(context, leads.robots).listed_at(adopted))
+        frontier.widen(_sitemaps_of(context, adopted, leads.robots))
     seen = (each for file in files for each in read_observations(store, file.receipt))
-    frontier.absorb(run.via, depths, seen, is_cut_short=not run.progress.done)
+    frontier.absorb(KINDS[run.fetcher], depths, seen, is_cut_short=not run.progress.done)
     scope, rows_read = run.scope, 0
     for file in files:
         receipt = read_receipt(store, file.receipt)
@@ -101,7 +117,7 @@ def await_receipts(context: Context) -> float | None:
         frontier.follow(new)
     frontier.check_guesses()
     short = run.progress.done and rows_read < run.progress.rows and not run.progress.error
-    if short and (again := _access(context, {}).fetcher(run.via).land_again(run.progress)):
+    if short and (again := _wave_fetcher(context).land_again(run.progress)):
         run.progress = again
         run.enter(Phase.FETCH)
         return None
@@ -112,12 +128,27 @@ def await_receipts(context: Context) -> float | None:
     return None
 
 
-def refetch(context: Context, urls: list[str]) -> None:
-    """Go back to fetching, for pages whose text is needed after all."""
+def refetch(context: Context) -> None:
+    """The boilerplate has changed, so pages that answered "not modified" are needed whole."""
+    urls = [
+        seen.url
+        for file in run_files(context)
+        for seen in read_observations(context.store, file.receipt)
+        if seen.outcome is Outcome.PAGE and not seen.source
+    ]
+    context.run.refetched = True
     frontier = _frontier(context, load_frontier(context))
     frontier.requeue(urls)
-    frontier.state.fetches -= len(urls)  # their answers were only "not modified"
+    frontier.state.fetches -= len(urls)  # their first fetches do not count toward `max_pages`
     _next_wave(context, frontier)
+
+
+PHASES = {
+    Phase.SURVEY: survey,
+    Phase.FETCH: fetch,
+    Phase.AWAIT_RECEIPTS: await_receipts,
+    Phase.REFETCH: refetch,
+}
 
 
 def cancel_wave(context: Context) -> None:
@@ -125,28 +156,61 @@ def cancel_wave(context: Context) -> None:
     run = context.run
     billed = run.progress.billed
     with suppress(SitekbError):  # without a token, nothing was started
-        billed = _access(context, {}).fetcher(run.via).cancel(run.progress)
+        billed = _wave_fetcher(context).cancel(run.progress)
     with suppress(SitekbError):
         _settle(context, min(billed, len(load_targets(context, run.wave).targets)))
 
 
-def _access(context: Context, robots: dict[str, str]) -> "Fetchers":
-    from shared.fetch.fetchers import Fetchers
+@lru_cache(maxsize=1)
+def _http_client(site_json: str, run_id: str) -> HttpClient:
+    """Keep one client for a whole run, so that its rate limit holds from wave to wave."""
+    return HttpClient(Site.model_validate_json(site_json))
 
-    return Fetchers(context, robots)
+
+def _fetchers(context: Context, robots_texts: dict[str, str]) -> Fetchers:
+    run, services, site = context.run, context.services, context.run.effective_settings
+    http = _http_client(site.model_dump_json(), run.id)
+    return Fetchers(
+        site,
+        run.scope,
+        http,
+        services.accounts,
+        _payer(context),
+        services.poll_seconds,
+        robots_texts,
+    )
 
 
-def _is_past(context: Context, calls: int, age: timedelta) -> bool:
+def _wave_fetcher(context: Context) -> Fetcher:
+    return KINDS[context.run.fetcher].build(_fetchers(context, {}))
+
+
+def _payer(context: Context) -> Payer:
     run, services = context.run, context.services
-    return run.calls >= calls or (services.hosted and services.now() - run_time(run.id) >= age)
+    budget = services.budget(run_time(run.id))
+    return Payer(budget, f"{run.site}/{run.id}", run.report, services.preflight)
 
 
 def _settle(context: Context, billed: int) -> None:
     run = context.run
-    if run.via in PAID and not run.progress.settled:
-        context.budget.settle(_purpose(context, run.wave), billed)
-        run.report.paid_requests += billed
+    if not run.progress.settled:
+        _payer(context).settle(str(run.wave), KINDS[run.fetcher], billed)
         run.progress.settled = True
+
+
+def _sitemaps_of(context: Context, seeds: list[str], robots: dict[str, str]) -> dict[str, str]:
+    """Read the sitemaps of seeds that were adopted after the survey."""
+    fetchers, origins = _fetchers(context, robots), set(map(origin, seeds))
+    walk = SitemapWalk(fetchers.site, fetchers.http, fetchers.robots, fetchers.unblock)
+    walk.pass_over([url for url in fetchers.site.seeds if origin(url) in origins])
+    walk.collect(seeds, fetchers.scope)
+    context.run.report.note(*walk.problems)
+    return walk.listed
+
+
+def _is_past(context: Context, calls: int, age: timedelta) -> bool:
+    run, services = context.run, context.services
+    return run.calls >= calls or (bool(services.stack) and services.now() - run_time(run.id) >= age)
 
 
 def _adopt_seeds(context: Context, files: list[File], depths: dict[str, int]) -> list[str]:
@@ -172,37 +236,36 @@ def _frontier(context: Context, leads: FrontierState) -> Frontier:
     return Frontier(
         leads,
         site,
-        context.manifest.entries,
-        refusal=_access(context, leads.robots).refusal,
-        fetcher="render" if site.render else site.fetcher or "direct",
-        can_unlock=bool(context.services.unlocker_zone),
+        context.load_manifest().entries,
+        refusal=_fetchers(context, leads.robots).refusal,
+        fetcher=chosen_kind(site),
+        fallbacks=fallbacks(context.services.accounts),
         now=run_time(context.run.id).timestamp(),
     )
 
 
-def _choose(context: Context, frontier: Frontier) -> tuple[Via, list[str]]:
+def _choose(context: Context, frontier: Frontier) -> tuple[FetcherKind, list[str]]:
     """Return the next wave, with its cost reserved. Once the budget is spent, free ones go on."""
     run = context.run
-    via, urls = frontier.next_wave(can_pay="BudgetReached" not in run.report.alerts)
+    kind, urls = frontier.next_wave(can_pay="BudgetReached" not in run.report.alerts)
     if run.report.error or not urls:
-        return via, []
+        return kind, []
     if _is_past(context, LAST_CALL_FOR_NEW_WAVES, TIME_FOR_NEW_WAVES):
         run.report.note("The site is too much for one execution: the next run continues from here.")
-        return via, []
-    if via in PAID:
-        urls = urls[: _access(context, {}).reserve(_purpose(context, run.wave + 1), len(urls))]
-    return (via, urls) if urls else frontier.next_wave(can_pay=False)
+        return kind, []
+    urls = urls[: _payer(context).reserve(str(run.wave + 1), kind, len(urls))]
+    return (kind, urls) if urls else frontier.next_wave(can_pay=False)
 
 
 def _next_wave(context: Context, frontier: Frontier) -> None:
     run, wave = context.run, context.run.wave + 1
-    via, urls = _choose(context, frontier)
-    fetches_before = frontier.state.fetches
+    kind, urls = _choose(context, frontier)
+    fetches_before, max_pages = frontier.state.fetches, run.effective_settings.max_pages
     frontier.submit(urls)
     waiting = sum(lead.state == "queued" for lead in frontier.leads.values())
-    if waiting and not urls and frontier.state.fetches >= run.effective_settings.max_pages:
+    if waiting and not urls and frontier.state.fetches >= max_pages:
         run.report.note(
-            f"Stopped at max_pages ({run.effective_settings.max_pages}) with {waiting} pages not fetched: "
+            f"Stopped at max_pages ({max_pages}) with {waiting} pages not fetched: "
             "later runs reach them, or raise the limit."
         )
     targets = Targets(
@@ -210,11 +273,11 @@ def _next_wave(context: Context, frontier: Frontier) -> None:
         depths={url: frontier.depth(url) for url in urls},
         robots=frontier.state.robots,
         fetches_before=fetches_before,
-        fetches_expected=min(run.effective_settings.max_pages, frontier.state.fetches + waiting),
+        fetches_expected=min(max_pages, frontier.state.fetches + waiting),
     )
     codec.save(context.store, run.keys.targets(wave), targets)
     codec.save(context.store, run.keys.frontier(wave), frontier.state)
-    run.wave, run.via, run.progress = wave, via, Progress()
+    run.wave, run.fetcher, run.progress = wave, kind.name, Progress()
     run.enter(Phase.FETCH if urls else Phase.READ_REMAINING)
 
 
@@ -230,7 +293,3 @@ def _targets(context: Context, frontier: Frontier, urls: list[str]) -> list[Targ
         return Target(url)
 
     return [target(url) for url in urls]
-
-
-def _purpose(context: Context, wave: int) -> str:
-    return f"{context.run.site}/{context.run.id}/{wave}"

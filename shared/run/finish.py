@@ -4,7 +4,6 @@ from datetime import datetime, timedelta
 
 from shared.corpus.manifest import Manifest, read_manifest
 from shared.corpus.receipt import read_observations
-from shared.prices import fetching_usd
 from shared.run.state import Context, Phase
 from shared.store import codec
 from shared.store.keys import Landed, SiteKeys, is_run_id, run_time
@@ -20,7 +19,7 @@ def has_expired(run_id: str, now: datetime, days: int = RETENTION_DAYS) -> bool:
 def finish(context: Context) -> None:
     expired = _expired_run_files(context)
     if not context.run.report.dry_run:
-        manifest = context.manifest
+        manifest = context.load_manifest()
         expired += _expired_site_files(context, manifest) + _unused_versions(context, manifest)
     context.store.delete(expired)
     close(context)
@@ -28,7 +27,6 @@ def finish(context: Context) -> None:
 
 def close(context: Context) -> None:
     run, report = context.run, context.run.report
-    report.fetching_usd = fetching_usd(report.paid_requests)
     report.seconds = round(max(0, (context.services.now() - run_time(run.id)).total_seconds()), 1)
     codec.save(context.store, SiteKeys(run.site).report(run.id), report)
     run.enter(Phase.DONE)
@@ -50,14 +48,16 @@ def _expired_run_files(context: Context) -> list[str]:
 
 def _expired_site_files(context: Context, manifest: Manifest) -> list[str]:
     store, keys, now = context.store, SiteKeys(context.run.site), context.services.now()
-    expired = [key for key in store.keys(keys.undo) if key != keys.snapshot(manifest.header.undo)]
+    expired = [
+        key for key in store.keys(keys.undo) if key != keys.undo_manifest(manifest.header.undo)
+    ]
     landed = {key: Landed.parse(key) for key in store.keys(keys.landing)}
     # A loose file's receipt outlives the file, or a repeated event would write its text again.
     folders = {keys.loose_receipts(key) for key in landed}
     expired += [
         key for key in manifest.header.absorbed if key[: key.rindex("/") + 1] not in folders
     ]
-    if not context.services.hosted:
+    if not context.services.stack:
         in_use = {entry.source for entry in manifest.entries.values()}
         expired += [
             key
@@ -73,8 +73,8 @@ def _unused_versions(context: Context, manifest: Manifest) -> list[str]:
     yesterday = f"{context.services.now() - timedelta(days=1):%Y%m%d}"
     names = (key.removeprefix(keys.versions) for key in store.keys(keys.versions))
     unused = {name for name in names if name < yesterday} - _version_names(manifest)
-    if unused and (snapshot := read_manifest(store, keys.snapshot(manifest.header.undo))):
-        unused -= _version_names(snapshot)
+    if unused and (undo := read_manifest(store, keys.undo_manifest(manifest.header.undo))):
+        unused -= _version_names(undo)
     for receipt in set(store.keys(keys.inbox)).difference(manifest.header.absorbed):
         unused -= {seen.version.name for seen in read_observations(store, receipt) if seen.version}
     return [keys.versions + name for name in unused]

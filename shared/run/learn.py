@@ -9,14 +9,8 @@ from shared.corpus.manifest import Outcome
 from shared.corpus.receipt import read_observations, read_receipt
 from shared.normalize.drafts import read_drafts
 from shared.normalize.normalizer import File
-from shared.run.crawl import refetch
-from shared.run.run_files import (
-    loose_files,
-    normalize_missing,
-    normalizer_for,
-    run_files,
-    wave_files,
-)
+from shared.run.loose_files import loose_files
+from shared.run.run_files import normalize_missing, normalizer_for, run_files, wave_files
 from shared.run.state import Context, Phase
 from shared.urls import short_hash
 
@@ -35,43 +29,36 @@ def learn(context: Context) -> None:
     run = context.run
     context.services.on_progress("Learning what the site repeats", 0, 0)
     with_text: dict[str, list[File]] = {}
-    not_modified = []
+    any_not_modified = False
     for file in run_files(context):
         for seen in read_observations(context.store, file.receipt):
             if seen.source:
                 with_text.setdefault(seen.url, []).append(file)
             elif seen.outcome is Outcome.PAGE:
-                not_modified.append(seen.url)
+                any_not_modified = True
 
     # By hash, so that the sample depends on neither the order of records nor their files.
     sample = {
         url: with_text[url]
         for url in heapq.nsmallest(boilerplate.SAMPLE_PAGES, with_text, short_hash)
     }
-    stored = sum(1 for _ in context.manifest.documents())
+    stored = sum(1 for _ in context.load_manifest().documents())
     before = run.boilerplate
     if sample and (before is None or 2 * len(sample) >= min(boilerplate.SAMPLE_PAGES, stored)):
         run.boilerplate = boilerplate.learn(_drafts(context, sample), before)
-    run.enter(Phase.RECLEAN)
-    if (
-        run.boilerplate != before
-        and not_modified
-        and run.report.action == "crawl"
-        and not run.refetched
-    ):
-        run.refetched = True
-        refetch(context, not_modified)
+    needs_text = run.boilerplate != before and any_not_modified and run.report.action == "crawl"
+    run.enter(Phase.REFETCH if needs_text and not run.refetched else Phase.RECLEAN)
 
 
 def reclean(context: Context) -> None:
     """Finish again, from their drafts, the files that were normalized with another recipe."""
-    normalizer = normalizer_for(context, context.manifest)
+    normalizer = normalizer_for(context, context.load_manifest())
     files = run_files(context)
     for done, file in enumerate(files):
         receipt = read_receipt(context.store, file.receipt)
         if receipt.recipe != normalizer.recipe.name and not receipt.abandoned:
             context.services.on_progress("Cleaning", done, len(files))
-            normalizer.redo(file)
+            normalizer.reclean(file)
             if context.out_of_time():
                 return
     context.run.enter(Phase.COMMIT)

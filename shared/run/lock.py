@@ -3,7 +3,7 @@
 from shared.errors import SitekbError
 from shared.run.services import Services
 from shared.store import codec
-from shared.store.base import Conflict, Store, tag_of
+from shared.store.base import Conflict, Store
 from shared.store.keys import SiteKeys
 
 
@@ -24,14 +24,14 @@ def holder(store: Store, site: str) -> str | None:
 def acquire(services: Services, site: str, lock: Lock) -> str | None:
     """Take the site's lock. Return the id of the dead run that still held it, if any."""
     key = SiteKeys(site).lock
-    data = services.store.get(key)
+    data, etag = services.store.get_with_etag(key)
     held = codec.parse(data, key, Lock) if data is not None else None
     if held == lock:
         return None
     if held and services.is_running(held.owner):
         raise SitekbError(f"Another run of {site} is in progress ({held.run_id}).")
     try:
-        services.store.put(key, lock.model_dump_json().encode(), expect=tag_of(data))
+        services.store.put(key, lock.model_dump_json().encode(), expect=etag)
     except Conflict:
         raise SitekbError(f"Another run of {site} has just started.") from None
     return held.run_id if held else None

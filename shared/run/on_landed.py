@@ -1,22 +1,16 @@
 """What the S3-triggered normalizer does with one key under `landing/`."""
 
 from dataclasses import dataclass, replace
-from itertools import islice
 
-from shared.clean import boilerplate
 from shared.corpus.manifest import Header, Manifest, load_manifest
 from shared.corpus.receipt import Receipt
-from shared.normalize.normalizer import File, Normalizer
-from shared.normalize.observe import Recipe
-from shared.normalize.writer import PageWriter
+from shared.normalize.normalizer import File
 from shared.run import lock
-from shared.run.request import find_site
-from shared.run.run_files import load_targets, loose_file, normalizer_for, run_file
+from shared.run.loose_files import normalize_loose
+from shared.run.run_files import load_targets, normalizer_for, run_file
 from shared.run.services import Services
 from shared.run.state import Context, load_run
-from shared.site.scope import Scope
-from shared.site.settings import Site
-from shared.store.keys import Landed, SiteKeys
+from shared.store.keys import Landed
 
 
 @dataclass(frozen=True)
@@ -36,7 +30,7 @@ def normalize_landed(services: Services, key: str) -> Normalized:
     if landed.run_id:
         outcome = _normalize_for_run(services, key, landed, landed.run_id)
     else:
-        outcome = _normalize_loose(services, key, landed.site)
+        outcome = normalize_loose(services, key, landed.site)
     if isinstance(outcome, str):
         return replace(result, skipped=outcome)
     if not outcome.rows and outcome.problems:
@@ -56,39 +50,16 @@ def _normalize_for_run(services: Services, key: str, landed: Landed, run_id: str
 
     def is_crawling() -> bool:
         now = load_run(store, site, run_id)
-        return bool(now and now.phase.is_crawling) and lock.holder(store, site) == run_id
+        return (
+            bool(now and now.phase.is_crawling and not now.stop_because)
+            and lock.holder(store, site) == run_id
+        )
 
     context = Context(services, run)
     manifest = load_manifest(store, site) or Manifest(Header(site=run.saved_settings))
-    # After state was lost, pages finished without the site's boilerplate would all look changed.
-    can_compare = run.boilerplate is not None or not any(manifest.documents())
     depths = load_targets(context, landed.wave).depths
-    normalizer = normalizer_for(context, manifest, depths, is_crawling if can_compare else None)
+    normalizer = normalizer_for(context, manifest, depths, is_crawling)
     if is_crawling():
         return normalizer.normalize(file)
     late = file.receipt.replace(run.keys.receipts, run.keys.late)
     return replace(normalizer, writer=None).normalize(File(key, late))
-
-
-def _normalize_loose(services: Services, key: str, name: str) -> Receipt | str:
-    store = services.store
-    if not (file := loose_file(store, name, key)):
-        return "it does not exist"
-    if file.receipt in store.keys(SiteKeys(name).inbox):
-        return "it already has a receipt"
-    site = find_site(services, name) or Site(name=name)
-    manifest = load_manifest(store, name) or Manifest(Header(site=site))
-    header = manifest.header
-    scope = Scope(site, header.seeds_for(site))
-    normalizer = Normalizer(
-        store,
-        Recipe(site, scope, header.boilerplate or boilerplate.Boilerplate()),
-        manifest.entries,
-        date=int(f"{services.now():%Y%m%d}"),
-        writer=lambda: PageWriter(store, manifest, may_publish=lambda: True),
-    )
-    if header.boilerplate is None:
-        drafts = (draft for _, draft in normalizer.read(Receipt(file=key)) if draft)
-        learned = boilerplate.learn(islice(drafts, boilerplate.SAMPLE_PAGES), None)
-        normalizer = replace(normalizer, recipe=Recipe(site, scope, learned))
-    return normalizer.normalize(file)

@@ -1,8 +1,6 @@
 """A run's working files: each wave's targets, its landed files and their receipts."""
 
-import hashlib
 from collections.abc import Callable, Mapping
-from contextlib import closing
 from dataclasses import replace
 
 from shared.corpus.manifest import Entry, Manifest, Outcome
@@ -15,7 +13,7 @@ from shared.records.record import Record
 from shared.run.state import Context, Run
 from shared.store import codec
 from shared.store.base import Store
-from shared.store.keys import Landed, SiteKeys
+from shared.store.keys import SiteKeys
 from shared.urls import identity, short_hash
 
 _MAX_READ_ATTEMPTS = 2
@@ -48,7 +46,7 @@ def run_file(run: Run, wave: int, key: str) -> File:
 def wave_files(context: Context, wave: int) -> list[File]:
     run = context.run
     if run.report.action == "reprocess":
-        entries = context.manifest.entries.values()
+        entries = context.load_manifest().entries.values()
         sources = {entry.source for entry in entries if can_reprocess(entry)}
         keys = sources.intersection(context.store.keys(SiteKeys(run.site).landing))
     else:
@@ -62,26 +60,6 @@ def run_files(context: Context) -> list[File]:
     written = set(context.store.keys(run.keys.receipts))
     waves = sorted({int(key.removeprefix(run.keys.receipts).partition("/")[0]) for key in written})
     return [file for wave in waves for file in wave_files(context, wave) if file.receipt in written]
-
-
-def loose_file(store: Store, site: str, key: str) -> File | None:
-    """Name a loose file's receipt after its content, so that only new content is read again."""
-    if (stream := store.open(key)) is None:
-        return None
-    digest = hashlib.sha256(key.encode())
-    with closing(stream):
-        while block := stream.read(2**20):
-            digest.update(block)
-    folder, name = SiteKeys(site).loose_receipts(key), f"{digest.hexdigest()[:16]}.jsonl.gz"
-    earlier = sorted(store.keys(folder))
-    is_repeat = bool(earlier) and earlier[-1].endswith(name)
-    return File(key, earlier[-1] if is_repeat else f"{folder}{len(earlier):06}-{name}")
-
-
-def loose_files(store: Store, site: str) -> list[File]:
-    landed = ((key, Landed.parse(key)) for key in store.keys(SiteKeys(site).landing))
-    files = (loose_file(store, site, key) for key, place in landed if place and not place.run_id)
-    return [file for file in files if file]
 
 
 def set_aside(store: Store, file: File, problem: str) -> None:
@@ -113,7 +91,15 @@ def normalizer_for(
         return entry is not None and has_text and entry.source == file and can_reprocess(entry)
 
     writer = None if run.report.dry_run else lambda: PageWriter(store, manifest, may_publish)
-    normalizer = Normalizer(store, run.recipe, manifest.entries, run.date, writer, depths or {})
+    normalizer = Normalizer(
+        store,
+        run.recipe,
+        manifest.entries,
+        run.date,
+        writer,
+        depths or {},
+        knows_boilerplate=run.boilerplate is not None,
+    )
     if run.report.action == "reprocess":
         return replace(normalizer, accepts=is_stored_source)
     return normalizer
@@ -127,7 +113,7 @@ def normalize_missing(context: Context, files: list[File], wave: int | None) -> 
     if not (missing := [file for file in files if file.receipt not in written]):
         return True
     depths = {} if wave is None else load_targets(context, wave).depths
-    normalizer = normalizer_for(context, context.manifest, depths)
+    normalizer = normalizer_for(context, context.load_manifest(), depths)
     for done, file in enumerate(missing):
         if done and context.out_of_time():
             return False
@@ -140,6 +126,5 @@ def normalize_missing(context: Context, files: list[File], wave: int | None) -> 
         if run.read_attempts > _MAX_READ_ATTEMPTS:
             set_aside(store, file, "it ran out of time or memory; split it into smaller files")
         else:
-            # Until the site's boilerplate is known, finishing a page would only have to be done again.
-            normalizer.normalize(file, finish=run.boilerplate is not None or not file.drafts)
+            normalizer.normalize(file)
     return True

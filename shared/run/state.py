@@ -7,18 +7,18 @@ from enum import StrEnum
 from pydantic import Field
 
 from shared.clean.boilerplate import Boilerplate
-from shared.corpus.budget import Budget
-from shared.corpus.manifest import Manifest, load_manifest
+from shared.corpus.change_feed import SyncJob
+from shared.corpus.manifest import Manifest, load_manifest, save_manifest
 from shared.corpus.reports import Report
-from shared.fetch.base import Progress, Via
+from shared.fetch.base import Progress
 from shared.normalize.observe import Recipe
-from shared.reconcile.apply import recover
+from shared.reconcile.recover import recover
 from shared.run.services import Services
 from shared.site.scope import Scope
 from shared.site.settings import Site
 from shared.store import codec
 from shared.store.base import Store
-from shared.store.keys import RunKeys, run_time
+from shared.store.keys import RunKeys
 
 
 class Phase(StrEnum):
@@ -29,12 +29,12 @@ class Phase(StrEnum):
     AWAIT_RECEIPTS = "await_receipts"
     READ_REMAINING = "read_remaining"
     LEARN = "learn"
+    REFETCH = "refetch"
     RECLEAN = "reclean"
     # The reconcile function's.
     COMMIT = "commit"
     APPLY = "apply"
     SYNC = "sync"
-    VERIFY = "verify"
     EVALUATE = "evaluate"
     FINISH = "finish"
     DONE = "done"
@@ -54,18 +54,17 @@ class Run(codec.Stored):
     phase: Phase = Phase.PREPARE
     calls: int = 0  # by the state machine
     polls: int = 0  # in this phase
+    stop_because: str = ""  # set to make the next step end the run
 
     wave: int = 0
-    via: Via = "direct"
+    fetcher: str = ""  # of this wave
     progress: Progress = Field(default_factory=Progress)
     refetched: bool = False
     reading: str = ""  # a file that a step is normalizing, and how often that has been tried
     read_attempts: int = 0
 
-    converged: bool = False
-    sync_token: str | None = None
-    job_id: str = ""
-    listing_checks: int = 0
+    applied: bool = False  # `docs/` matches its manifest
+    syncs: dict[str, SyncJob] = {}  # by consumer
 
     @property
     def id(self) -> str:
@@ -99,27 +98,28 @@ def load_run(store: Store, site: str, run_id: str) -> Run | None:
     return codec.load(store, RunKeys(site, run_id).state, Run)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Context:
     """One step's view of its run. A phase returns the seconds to wait before the next."""
 
     services: Services
     run: Run
     out_of_time: Callable[[], bool] = lambda: False
+    _manifest: Manifest | None = None
 
     @property
     def store(self) -> Store:
         return self.services.store
 
-    @property
-    def manifest(self) -> Manifest:
+    def load_manifest(self) -> Manifest:
+        """Read it once a step: only the run that holds the site's lock changes it."""
+        self._manifest = self._manifest or load_manifest(self.store, self.run.site)
         # Only a dry run can find none here: it may not store the one that it recovers.
-        stored = load_manifest(self.store, self.run.site)
-        return stored or recover(self.store, self.run.saved_settings, keep=False)
+        self._manifest = self._manifest or recover(self.store, self.run.saved_settings, keep=False)
+        return self._manifest
 
-    @property
-    def budget(self) -> Budget:
-        return Budget(self.store, self.services.config().monthly_budget_usd, run_time(self.run.id))
+    def save_manifest(self, manifest: Manifest) -> None:
+        self._manifest = save_manifest(self.store, manifest)
 
     def save(self) -> None:
         codec.save(self.store, self.run.keys.state, self.run)

@@ -1,144 +1,106 @@
-"""Sync: start an ingestion job if one is owed, check what it really did, and evaluate."""
+"""Sync: bring each consumer of the change feed up to date, then run the golden set."""
 
-from collections.abc import Callable
-from functools import wraps
-
+from shared.corpus.change_feed import Busy, Consumer, SyncJob, SyncResult, digests, is_behind
 from shared.corpus.lookup import Lookup
-from shared.corpus.sync_state import Synced, is_owed, load_synced, owed_token
+from shared.corpus.sync_state import LastSync, owed_token, save_last_sync
 from shared.errors import SitekbError
 from shared.index import evaluate as golden
-from shared.index.base import Busy, Job
-from shared.index.verdict import Verdict, judge
 from shared.run.services import DEFAULT_POLL_SECONDS
 from shared.run.state import Context, Phase
-from shared.store import codec
-from shared.store.keys import SIDECAR_SUFFIX, SiteKeys, is_document_key
+from shared.store.keys import SiteKeys
 
-# With back-off, about 4 hours for other jobs to end, and 28 for our own.
-MAX_POLLS = {Phase.SYNC: 60, Phase.VERIFY: 340, Phase.EVALUATE: 10}
-
-_CHECKS_OF_THE_LISTING = 5
+# With back-off, about 4 hours for other sites' jobs to end, and 28 for our own.
+_POLLS_TO_START, _POLLS_TO_END = 60, 340
+_POLLS_TO_EVALUATE = 10
 _GOLDEN_K = 5
 
-PhaseFunction = Callable[[Context], float | None]
+
+def sync(context: Context) -> float | None:
+    run, services = context.run, context.services
+    if not run.syncs:
+        _open_jobs(context)
+    for consumer in services.consumers:
+        if (job := run.syncs.get(consumer.name)) and not job.done:
+            _advance(context, consumer, job)
+    if waiting := [job for job in run.syncs.values() if not job.done]:
+        return services.backoff(min(job.polls for job in waiting) - 1)
+
+    has_questions = run.effective_settings.golden and run.report.action != "retire"
+    if run.report.sync == "ok" and has_questions and services.index:
+        run.enter(Phase.EVALUATE)
+        return services.index.lag_seconds * services.poll_seconds / DEFAULT_POLL_SECONDS
+    run.enter(Phase.FINISH)
+    return None
 
 
-def _retry_while_busy(phase: PhaseFunction) -> PhaseFunction:
-    """Wait while the index is busy. Giving up, or any lasting error, leaves the sync owed."""
-
-    @wraps(phase)
-    def wrapped(context: Context) -> float | None:
-        run = context.run
-        try:
-            return phase(context)
-        except Busy as error:
-            if run.polls < MAX_POLLS[run.phase]:
-                return context.poll_again()
-            cause = f"Gave up waiting for the index ({str(error).rstrip('.')})."
-        except SitekbError as error:
-            cause = str(error)
-        if run.phase is Phase.EVALUATE:
-            run.report.alerts["EvaluationsFailed"] = f"The golden set could not be run: {cause}"
-        else:
-            run.report.sync = "failed"
-            run.report.alerts["SyncsFailed"] = f"{cause} To try again now: sitekb sync {run.site}"
-            run.report.status, run.report.error = "failed", run.report.error or cause
-        run.enter(Phase.FINISH)
-        return None
-
-    return wrapped
+def _open_jobs(context: Context) -> None:
+    run, store = context.run, context.store
+    for consumer in context.services.consumers:
+        if run.report.action == "sync" or is_behind(store, context.load_manifest(), consumer):
+            run.syncs[consumer.name] = SyncJob(token=owed_token(store, run.site))
+    if run.syncs:
+        context.save()  # before a job starts, because a repeated start returns the first job
 
 
-@_retry_while_busy
-def start(context: Context) -> None:
-    run, store, index = context.run, context.store, context.services.index
-    site = run.site
-    if run.report.action != "sync" and not is_owed(store, site, index.identity()):
-        run.enter(Phase.FINISH)
-        return
-    if run.sync_token is None:
-        # Stored before the job starts, because a repeated start returns the first job.
-        run.sync_token = owed_token(store, site)
-        context.save()
+def _advance(context: Context, consumer: Consumer, job: SyncJob) -> None:
+    """A consumer that fails, or stays busy too long, remains owed and holds up no other."""
+    run, report = context.run, context.run.report
     context.services.on_progress("Indexing", 0, 0)
-    run.job_id = index.start_job(site, f"{site}-{run.id}")
-    run.enter(Phase.VERIFY)
+    try:
+        result = consumer.apply(run.site, digests(context.load_manifest()), job, run.id)
+        cause = _record(context, consumer, job, result)
+    except Busy as error:
+        job.polls += 1
+        if job.polls <= (_POLLS_TO_END if job.id else _POLLS_TO_START):
+            return
+        cause = f"Gave up waiting for the index ({str(error).rstrip('.')})."
+    except SitekbError as error:
+        cause = str(error)
+    job.done = True
+    if cause:
+        report.sync, report.status, report.error = "failed", "failed", report.error or cause
+        report.alerts.setdefault("SyncsFailed", cause)
+    elif report.sync != "failed":
+        report.sync = "ok"
 
 
-@_retry_while_busy
-def verify(context: Context) -> float | None:
+def _record(context: Context, consumer: Consumer, job: SyncJob, result: SyncResult) -> str:
+    """Store and report how a sync ended. Return why it failed, if it did."""
+    site, owed = context.run.site, result.still_owed
+    token = None if owed else job.token
+    last = LastSync(token=token, identity=consumer.identity(), refused=result.refused)
+    save_last_sync(context.store, site, consumer.name, last)
+
+    wrong = {key: refusal.reason.rstrip(".") for key, refusal in result.refused.items()}
+    wrong |= dict.fromkeys(result.lingering, "removed, but still indexed")
+    keys = SiteKeys(site)
+    urls = {keys.document(url): url for url in context.load_manifest().entries} if wrong else {}
+    pages = {key: f"{urls.get(key, key)} ({why})" for key, why in wrong.items()}
+    context.run.report.note(*(f"Not synced: {page}" for page in pages.values()))
+    return f"The sync left {len(owed)} documents wrong, such as {pages[owed[0]]}." if owed else ""
+
+
+def evaluate(context: Context) -> float | None:
+    try:
+        _evaluate(context)
+    except SitekbError as error:
+        if isinstance(error, Busy) and context.run.polls < _POLLS_TO_EVALUATE:
+            return context.poll_again()
+        context.run.report.alerts["EvaluationsFailed"] = f"The golden set could not be run: {error}"
+    context.run.enter(Phase.FINISH)
+    return None
+
+
+def _evaluate(context: Context) -> None:
     run, store, index = context.run, context.store, context.services.index
-    site = run.site
-    job = index.job(run.job_id)
-    if job.status == "running":
-        raise Busy(f"the ingestion job {run.job_id} is still running")
-    if job.status == "failed":
-        reason = job.failures[0].reason.rstrip(".") if job.failures else "it was stopped"
-        raise SitekbError(f"The ingestion job {run.job_id} failed: {reason}.")
-
-    synced = load_synced(store, site)
-    verdict = _judge(context, job, synced)
-    if verdict.unsettled and run.listing_checks < _CHECKS_OF_THE_LISTING:
-        run.listing_checks += 1
-        return context.services.backoff(run.listing_checks)
-
-    owing = verdict.worth_another_job
-    paid = None if owing else run.sync_token
-    result = Synced(token=paid, index=index.identity(), refused=verdict.refused)
-    codec.save(store, SiteKeys(site).synced, result)
-    pages = _name_pages(context, verdict)
-    if owing:
-        raise SitekbError(f"The sync left {len(owing)} documents wrong, such as {pages[owing[0]]}.")
-    run.report.sync = "ok"
-    if not run.effective_settings.golden or run.report.action == "retire":
-        run.enter(Phase.FINISH)
-        return None
-    run.enter(Phase.EVALUATE)
-    return index.settle_seconds * context.services.poll_seconds / DEFAULT_POLL_SECONDS
-
-
-@_retry_while_busy
-def evaluate(context: Context) -> None:
-    run, store, index = context.run, context.store, context.services.index
-    site = run.effective_settings
-    resolve = Lookup(store, site.name).resolve
+    assert index
+    site, resolve = run.effective_settings, Lookup(store, run.site).resolve
     result = golden.evaluate(index, site.golden, k=_GOLDEN_K, resolve=resolve, site=site.name)
     run.report.hit_rate = result.hit_rate
     if result.falls_under(site.min_hit_rate):
         run.report.alerts["EvaluationsFailed"] = (
             f"Only {result.hit_rate:.0%} of the golden questions find their page, under the "
-            f"minimum of {site.min_hit_rate:.0%}. To undo the last change: "
-            f"sitekb rollback {site.name}"
+            f"minimum of {site.min_hit_rate:.0%}."
         )
     else:
         golden.save_floor(store, index, result)
-    run.enter(Phase.FINISH)
-
-
-def _judge(context: Context, job: Job, synced: Synced) -> Verdict:
-    site, index = context.run.site, context.services.index
-    keys = SiteKeys(site)
-    expected = {keys.document(url): version.digest for url, version in context.manifest.documents()}
-    present = set(context.store.keys(keys.docs))
-    # A file that the manifest does not name is someone else's, or a loose file's.
-    listed = {
-        key: state
-        for key, state in index.documents(site).items()
-        if key in expected or (is_document_key(key) and key not in present)
-    }
-    complete = {k: v for k, v in expected.items() if k in present and k + SIDECAR_SUFFIX in present}
-    earlier = synced.refused if synced.index == index.identity() else {}
-    return judge(context.run.id, job, complete, listed, earlier)
-
-
-def _name_pages(context: Context, verdict: Verdict) -> dict[str, str]:
-    """Put each wrong document in the report by its page's address, and return those lines."""
-    if not verdict.refused and not verdict.lingering:
-        return {}
-    keys = SiteKeys(context.run.site)
-    urls = {keys.document(url): url for url in context.manifest.entries}
-    reasons = {key: refusal.reason.rstrip(".") for key, refusal in verdict.refused.items()}
-    reasons |= dict.fromkeys(verdict.lingering, "removed, but still indexed")
-    lines = {key: f"{urls.get(key, key)} ({reason})" for key, reason in reasons.items()}
-    context.run.report.note(*(f"Not synced: {line}" for line in lines.values()))
-    return lines

@@ -9,9 +9,10 @@ from uuid import uuid4
 
 from shared.corpus.reports import Report
 from shared.errors import SettingsError, SitekbError
-from shared.run import commit, crawl, finish, learn, lock, sync
-from shared.run.request import Request, settings_for, site_for
+from shared.run import commit, finish, learn, lock, sync
+from shared.run.request import Request
 from shared.run.services import Services
+from shared.run.site_settings import effective_settings, saved_settings
 from shared.run.state import Context, Phase, Run, load_run
 from shared.store import codec
 from shared.store.keys import SiteKeys, new_run_id
@@ -21,20 +22,15 @@ SLICE_SECONDS = 420  # of a function's 900, so that the work in hand can end
 
 _PHASES: dict[Phase, Callable[[Context], float | None]] = {
     Phase.PREPARE: commit.prepare,
-    Phase.SURVEY: crawl.survey,
-    Phase.FETCH: crawl.fetch,
-    Phase.AWAIT_RECEIPTS: crawl.await_receipts,
     Phase.READ_REMAINING: learn.read_remaining,
     Phase.LEARN: learn.learn,
     Phase.RECLEAN: learn.reclean,
     Phase.COMMIT: commit.commit,
     Phase.APPLY: commit.apply,
-    Phase.SYNC: sync.start,
-    Phase.VERIFY: sync.verify,
+    Phase.SYNC: sync.sync,
     Phase.EVALUATE: sync.evaluate,
     Phase.FINISH: finish.finish,
 }
-_FETCHING = (Phase.SURVEY, Phase.FETCH, Phase.AWAIT_RECEIPTS)
 
 
 @dataclass(frozen=True)
@@ -61,9 +57,11 @@ def advance(services: Services, execution: Execution, *, crawl_only: bool = Fals
     """Work on a run until it must wait, time is short, or the reconcile function takes over."""
     site = execution.request.site
     run = load_run(services.store, site, execution.run_id) or _begin(services, execution)
+    if run.stop_because:
+        return Step("done", abort(services, site, run.id, run.stop_because) or run.report)
     deadline = time.monotonic() + SLICE_SECONDS
-    context = Context(services, run, lambda: services.hosted and time.monotonic() > deadline)
-    run.calls += services.hosted
+    context = Context(services, run, lambda: bool(services.stack) and time.monotonic() > deadline)
+    run.calls += bool(services.stack)
     wait = 0.0
     while run.phase.is_crawling or not (crawl_only or run.phase is Phase.DONE):
         if lock.holder(services.store, site) != run.id:
@@ -106,14 +104,14 @@ def run_here(services: Services, request: Request) -> Report:
 
 def _begin(services: Services, execution: Execution) -> Run:
     request, run_id = execution.request, execution.run_id
-    settings = settings_for(services, request)
+    settings = saved_settings(services, request)
     report = Report(run_id=run_id, site=request.site, action=request.action)
     report.dry_run = request.dry_run
     try:
         run = Run(
             report=report,
             saved_settings=settings,
-            effective_settings=site_for(services, request, settings),
+            effective_settings=effective_settings(services, request, settings),
         )
     except SettingsError as error:
         if request.site in services.config().sites:  # it runs unattended, so `status` must tell
@@ -130,17 +128,25 @@ def _begin(services: Services, execution: Execution) -> Run:
 def _perform(context: Context) -> float:
     run = context.run
     try:
-        return _PHASES[run.phase](context) or 0
+        return (_PHASES.get(run.phase) or _fetching_phase(run.phase))(context) or 0
     except SitekbError as error:
         run.report.fail(str(error))
         _stop_fetching(context)
-        if run.phase in _FETCHING:
+        if run.phase not in _PHASES:
             run.enter(Phase.READ_REMAINING)  # what has landed is still reconciled, removing nothing
         else:
             finish.close(context)
         return 0
 
 
+def _fetching_phase(phase: Phase) -> Callable[[Context], float | None]:
+    from shared.run.crawl import PHASES  # the HTTP stack is slow to import, and `ingest` needs none
+
+    return PHASES[phase]
+
+
 def _stop_fetching(context: Context) -> None:
     if context.run.phase is Phase.FETCH:
-        crawl.cancel_wave(context)
+        from shared.run.crawl import cancel_wave
+
+        cancel_wave(context)

@@ -1,137 +1,166 @@
-"""What the steps need, in a deployed stack."""
+"""A corpus in a deployed stack.
 
-from collections.abc import Callable
-from functools import cache
+Each model holds what one function, or the operator, is told about the stack, and builds the
+services that go with it. A function that lacks a setting fails at once, and names it.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, lru_cache
+from typing import Any
 
 import boto3
 from botocore.config import Config as ClientConfig
 from pydantic import BaseModel
 
-from shared.errors import SettingsError, raise_faults
-from shared.fetch.brightdata.checks import Account, check_account
-from shared.fetch.brightdata.crawl_api import Destination
+from shared.errors import raise_faults
+from shared.fetch.brightdata.account import Account, Destination
+from shared.fetch.registry import Accounts, FetcherKind, check_accounts
 from shared.index.bedrock import BedrockIndex
-from shared.run.services import Services, connect_brightdata, poll_seconds_from_environment
+from shared.index.ingestion import Ingestion
+from shared.run.request import Request
+from shared.run.services import Services
+from shared.runtime.local import poll_seconds
 from shared.runtime.preflight import check_knowledge_base
-from shared.site.config import with_options
-from shared.site.scope import Scope
-from shared.site.seeds import parse_seed, seed_folder
-from shared.site.settings import Config, Site
-from shared.store.base import Store
-from shared.store.codec import FORMAT, Stored, load
-from shared.store.keys import CONFIG
+from shared.runtime.stack_config import stack_config
 from shared.store.s3 import PARALLEL_REQUESTS, S3Store
-from shared.urls import default_site_name
 
 CLIENTS = ClientConfig(
     max_pool_connections=PARALLEL_REQUESTS, retries={"mode": "standard", "max_attempts": 8}
 )
+_MAX_SUBJECT_CHARS = 99
 
 
-class Stack(BaseModel, frozen=True):
-    """A stack's resources and parameters. Each function is told only those that it uses."""
+@lru_cache(maxsize=8)  # making one takes 20 ms
+def _client(session: boto3.Session, service: Any) -> Any:
+    return session.client(service, config=CLIENTS)
 
-    bucket: str
+
+class NormalizeEnvironment(BaseModel, frozen=True):
     stack: str
-    state_machine_arn: str = ""
-    knowledge_base_id: str = ""
-    data_source_id: str = ""
-    secret_arn: str = ""
+    bucket: str
+
+    def services(self, session: boto3.Session) -> Services:
+        store = S3Store(_client(session, "s3"), self.bucket)
+        return Services(
+            store=store,
+            config=cache(lambda: stack_config(store)),
+            poll_seconds=poll_seconds(),
+            stack=self.stack,
+            flags=f" --stack {self.stack}",
+            is_running=lambda execution: _is_running(session, execution),
+        )
+
+
+class DispatchEnvironment(NormalizeEnvironment, frozen=True):
+    state_machine_arn: str
+    seeds: str
+
+    def services(self, session: boto3.Session) -> Services:
+        services = super().services(session)
+        return replace(
+            services,
+            config=cache(lambda: stack_config(services.store, self.seeds)),
+            start_run=lambda request: start_execution(session, self.state_machine_arn, request),
+        )
+
+
+class ReconcileEnvironment(NormalizeEnvironment, frozen=True):
+    knowledge_base_id: str
+    data_source_id: str
+    alert_topic_arn: str
+    unlocker_zone: str
+
+    def services(self, session: boto3.Session) -> Services:
+        services = super().services(session)
+        index = BedrockIndex(session, self.bucket, self.knowledge_base_id, self.data_source_id)
+
+        def notify(subject: str, message: str) -> None:
+            _client(session, "sns").publish(
+                TopicArn=self.alert_topic_arn, Subject=subject[:_MAX_SUBJECT_CHARS], Message=message
+            )
+
+        return replace(
+            services,
+            index=index,
+            consumers=[Ingestion(services.store, index)],
+            accounts=Accounts(Account(unlocker_zone=self.unlocker_zone, stack=self.stack)),
+            notify=notify,
+        )
+
+
+class CrawlEnvironment(ReconcileEnvironment, frozen=True):
+    seeds: str
+    max_pages: int | None
+    monthly_budget_usd: float | None
+    secret_arn: str
+    customer_id: str
+    delivery_role_arn: str  # empty without a customer id
+
+    def services(self, session: boto3.Session) -> Services:
+        services, accounts = super().services(session), Accounts(self.account(session))
+        parameters = self.seeds, self.max_pages, self.monthly_budget_usd
+
+        def preflight(kind: FetcherKind) -> None:
+            ids = self.knowledge_base_id, self.data_source_id
+            findings = check_accounts(accounts, {"this run": kind})
+            raise_faults(findings + check_knowledge_base(session, self.bucket, *ids))
+
+        config = cache(lambda: stack_config(services.store, *parameters))
+        return replace(services, config=config, accounts=accounts, preflight=preflight)
+
+    def account(self, session: boto3.Session) -> Account:
+        role = self.delivery_role_arn
+        destination = Destination(self.bucket, session.region_name, role, self.customer_id)
+        return Account(
+            read_token=cache(lambda: _read_secret(session, self.secret_arn)),
+            unlocker_zone=self.unlocker_zone,
+            destination=destination if role else None,
+            stack=self.stack,
+        )
+
+
+class OperatorEnvironment(CrawlEnvironment, frozen=True):
+    """The stack's parameters and outputs, as the command line reads them. It needs fewer."""
+
+    state_machine_arn: str
+    seeds: str = ""
+    max_pages: int | None = None
+    monthly_budget_usd: float | None = None
     alert_topic_arn: str = ""
-    delivery_role_arn: str = ""
     customer_id: str = ""
+    delivery_role_arn: str = ""
     unlocker_zone: str = ""
     serp_zone: str = ""
-    seeds: str = ""
-    max_pages: int = Site.model_fields["max_pages"].default
-    monthly_budget_usd: float | None = None
+
+    def account(self, session: boto3.Session) -> Account:
+        return replace(super().account(session), serp_zone=self.serp_zone)
 
 
-class Published(Stored):
-    config: Config
-
-
-def publish_config(store: Store, config: Config) -> None:
-    # Without what the file leaves unset, so that the stack's budget holds unless the file has one.
-    published = Published(format=FORMAT, config=config)
-    store.put(CONFIG, published.model_dump_json(exclude_unset=True).encode())
-
-
-def stack_config(store: Store, stack: Stack) -> Config:
-    """Return the published settings or, until there are any, a site for each seed parameter."""
-    if published := load(store, CONFIG, Published):
-        config = published.config
-    else:
-        config = Config(sites={site.name: site for site in _sites_from_seeds(stack)})
-    if stack.monthly_budget_usd is None or "monthly_budget_usd" in config.model_fields_set:
-        return config
-    return config.model_copy(update={"monthly_budget_usd": stack.monthly_budget_usd})
-
-
-def _sites_from_seeds(stack: Stack) -> list[Site]:
-    """A seed inside another's scope joins that site, so that no page is paid for twice."""
-    sites: list[Site] = []
-    for seed in sorted({parse_seed(s) for s in stack.seeds.split(",") if s.strip()}, key=_width):
-        site = Site(name=default_site_name(seed), seeds=(seed,), max_pages=stack.max_pages)
-        wider = next((other for other in sites if Scope(other).overlaps(Scope(site))), None)
-        if wider:
-            sites[sites.index(wider)] = with_options(wider, seeds=(*wider.seeds, seed))
-        else:
-            sites.append(site)
-    return sites
-
-
-def _width(seed: str) -> tuple[int, str]:
-    return len(seed_folder(seed)), seed
-
-
-def hosted_services(
-    session: boto3.Session, stack: Stack, read_token: Callable[[], str]
-) -> Services:
-    store = S3Store(session.client("s3", config=CLIENTS), stack.bucket)
-
-    def token() -> str:
-        if secret := read_token().strip():
-            return secret
-        raise SettingsError(
-            f"The stack has no Bright Data token yet: run `sitekb token --stack {stack.stack}`."
+def start_execution(session: boto3.Session, state_machine_arn: str, request: Request) -> str:
+    """Start a run and return its execution's ARN. Its run id makes a repeat start nothing."""
+    client = _client(session, "stepfunctions")
+    name = f"{request.site.replace('.', '-')}-{request.run_id}"
+    with suppress(client.exceptions.ExecutionAlreadyExists):
+        client.start_execution(
+            stateMachineArn=state_machine_arn,
+            name=name,
+            input=request.model_dump_json(exclude_defaults=True),
         )
-
-    def is_running(execution: str) -> bool:
-        client = session.client("stepfunctions", config=CLIENTS)
-        try:
-            return client.describe_execution(executionArn=execution)["status"] == "RUNNING"
-        except (client.exceptions.ExecutionDoesNotExist, client.exceptions.InvalidArn):
-            return False
-
-    def preflight() -> None:
-        account = Account(stack.unlocker_zone, stack=stack.stack)
-        ids = stack.knowledge_base_id, stack.data_source_id
-        raise_faults(
-            check_account(account, read_token(), needed_by="this run")
-            + check_knowledge_base(session, stack.bucket, *ids)
-        )
-
-    role = stack.delivery_role_arn
-    return Services(
-        store=store,
-        index=BedrockIndex(session, stack.bucket, stack.knowledge_base_id, stack.data_source_id),
-        config=cache(lambda: stack_config(store, stack)),
-        brightdata=cache(lambda: connect_brightdata(token(), stack.unlocker_zone, stack.serp_zone)),
-        unlocker_zone=stack.unlocker_zone,
-        poll_seconds=poll_seconds_from_environment(),
-        hosted=True,
-        destination=Destination(stack.bucket, session.region_name, role, stack.customer_id)
-        if role
-        else None,
-        is_running=is_running,
-        preflight=preflight,
-    )
+    return f"{state_machine_arn.replace(':stateMachine:', ':execution:')}:{name}"
 
 
-def read_secret(session: boto3.Session, arn: str) -> str:
-    client = session.client("secretsmanager", config=CLIENTS)
+def _is_running(session: boto3.Session, execution: str) -> bool:
+    client = _client(session, "stepfunctions")
     try:
-        return client.get_secret_value(SecretId=arn).get("SecretString", "")
+        return bool(client.describe_execution(executionArn=execution)["status"] == "RUNNING")
+    except (client.exceptions.ExecutionDoesNotExist, client.exceptions.InvalidArn):
+        return False
+
+
+def _read_secret(session: boto3.Session, arn: str) -> str:
+    client = _client(session, "secretsmanager")
+    try:
+        return str(client.get_secret_value(SecretId=arn).get("SecretString", ""))
     except client.exceptions.ResourceNotFoundException:
         return ""  # the stack creates it without a value

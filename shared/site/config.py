@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from itertools import combinations
 from pathlib import Path
@@ -30,7 +30,7 @@ _EXPECTED = {
 }
 
 
-def load_config(path: Path) -> Config:
+def load_config(path: Path, check_fetcher: Callable[[Site], object]) -> Config:
     try:
         document = tomllib.loads(_read(path))
     except (ValueError, RecursionError) as error:
@@ -41,6 +41,11 @@ def load_config(path: Path) -> Config:
     elif sites is not None:
         raise SettingsError(f"{path}: sites: give each site a table of its own, as [sites.NAME].")
     config = _validate(Config, document, f"{path}: ")
+    for name, site in config.sites.items():
+        try:
+            check_fetcher(site)
+        except SettingsError as error:
+            raise SettingsError(f"{path}: {_key(['sites', name])}.{error}") from None
     scopes = {name: Scope(site) for name, site in config.sites.items() if site.seeds}
     for (first, one), (second, other) in combinations(scopes.items(), 2):
         if one.overlaps(other):

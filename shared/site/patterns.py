@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from urllib.parse import unquote
 
+import re2  # type: ignore[import-untyped]
+
 
 class Patterns:
     def __init__(self, patterns: Sequence[str]) -> None:
@@ -31,9 +33,6 @@ def check_pattern(pattern: str) -> None:
 
 
 def _compile(pattern: str) -> Callable[[str], object]:
-    # Imported here because most sites have no patterns, and start-up time counts.
-    import re2  # type: ignore[import-untyped]
-
     if not pattern.strip():
         raise ValueError("an empty pattern would match every address")
     options = re2.Options()

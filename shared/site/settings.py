@@ -6,7 +6,7 @@ import re
 from datetime import timedelta
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from turbohtml import Element
 
 from shared.errors import SettingsError
@@ -18,7 +18,6 @@ SITE_NAME = r"[a-z0-9][a-z0-9._-]{0,39}"
 MAX_METADATA_BYTES = 300  # of a sidecar's 1,024
 BUILT_IN_METADATA = ("source_url", "title", "section", "site", "scraped_date")
 
-FetcherName = Literal["direct", "crawl-api", "unlocker"]
 Refresh = Literal["all", "changed"]
 Metadata = dict[str, str | bool | int | float | tuple[str, ...]]
 
@@ -84,12 +83,6 @@ def _header_text(text: str) -> str:
             "it is sent in a header, so it must be up to 200 ASCII characters on a line"
         )
     return text.strip()
-
-
-def _render(render: bool, info: ValidationInfo) -> bool:
-    if render and (fetcher := info.data.get("fetcher")) in ("direct", "crawl-api"):
-        raise ValueError(f'the {fetcher} fetcher cannot run JavaScript; use fetcher = "unlocker"')
-    return render
 
 
 def _read_period(value: object) -> object:
@@ -185,12 +178,12 @@ class Site(_Strict):
     depth: _Count | None = Field(None, ge=0)
     drop_params: _Several[Annotated[str, AfterValidator(_parameter)]] = ()
 
-    fetcher: FetcherName | None = None
+    fetcher: str | None = None  # checked, like `render`, against the registry of fetchers
     max_pages: _Count = Field(5000, ge=1)
     rate: _Number = Field(5.0, gt=0)
     country: Annotated[str, AfterValidator(_country)] | None = None
     user_agent_suffix: Annotated[str, AfterValidator(_header_text)] = ""
-    render: Annotated[bool, AfterValidator(_render)] = False
+    render: bool = False
     markdown_twins: bool = False
     refresh: Refresh = "all"
     every: _Period | None = None

@@ -1,13 +1,17 @@
-"""The Store seam: named objects with conditional writes, in S3 or in a folder."""
+"""A Store holds named objects, and can write one on condition that it has not changed.
 
-import hashlib
+An ETag is an opaque token from the store. It changes whenever an object's content does, but
+cannot be worked out from the content: in an encrypted bucket, equal bytes get different ETags.
+"""
+
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Protocol, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-ABSENT = ""  # the tag of an object that does not exist
+ABSENT = ""  # the ETag of an object that does not exist
 
 
 class Conflict(Exception):
@@ -19,11 +23,13 @@ class Store(Protocol):
 
     def get(self, key: str) -> bytes | None: ...
 
+    def get_with_etag(self, key: str) -> tuple[bytes | None, str]: ...
+
     def open(self, key: str) -> IO[bytes] | None:
         """Return the object as a stream, which need not be seekable."""
 
-    def put(self, key: str, data: bytes, *, expect: str | None = None) -> None:
-        """Write atomically. With `expect`, raise Conflict unless the object has that tag."""
+    def put(self, key: str, data: bytes, *, expect: str | None = None) -> str:
+        """Write atomically and return the new ETag. Raise Conflict if it is not now `expect`."""
 
     def upload(self, key: str, file: IO[bytes]) -> None:
         """Write a stream of any size atomically."""
@@ -37,20 +43,13 @@ class Store(Protocol):
     def folders(self, prefix: str) -> list[str]:
         """Return the names of the folders directly below a prefix, sorted."""
 
-    def tags(self, prefix: str) -> dict[str, str]:
-        """Map the keys below a prefix to their tags."""
-
-
-def tag_of(data: bytes | None) -> str:
-    """Return the tag of an object with this content: its MD5, like the ETag of an SSE-S3 PUT."""
-    return ABSENT if data is None else hashlib.md5(data, usedforsecurity=False).hexdigest()
+    def etags(self, prefix: str) -> dict[str, str]:
+        """Map the keys below a prefix to their ETags."""
 
 
 def in_parallel(store: Store, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """Apply `work` to every item, with as many requests in flight as suits the store."""
     if store.parallelism == 1:
         return [work(item) for item in items]
-    from concurrent.futures import ThreadPoolExecutor  # a local run starts sooner without it
-
     with ThreadPoolExecutor(store.parallelism) as pool:
         return list(pool.map(work, items))

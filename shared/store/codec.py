@@ -10,9 +10,10 @@ from isal import igzip, isal_zlib
 from pydantic import BaseModel, ConfigDict, TypeAdapter, field_validator
 
 from shared.errors import SitekbError
+from shared.store import migration
 from shared.store.base import Store
 
-FORMAT = 1
+FORMAT = 2  # migration.py reads the older ones
 
 T = TypeVar("T")
 
@@ -50,7 +51,7 @@ def load(store: Store, key: str, kind: type[S]) -> S | None:
 
 def parse(data: bytes, key: str, kind: type[S]) -> S:
     with _reading(key):
-        return kind.model_validate_json(data)
+        return kind.model_validate_json(migration.upgrade(key, data))
 
 
 def save(store: Store, key: str, value: Stored) -> None:
@@ -78,7 +79,7 @@ def writer(file: IO[bytes]) -> IO[bytes]:
 
 
 def pack(rows: Iterable[Any]) -> bytes:
-    """Return rows as gzipped lines. Two packs joined are one pack."""
+    """Return rows as gzipped lines. Two results can be joined, as gzip allows."""
     buffer = io.BytesIO()
     with writer(buffer) as out:
         out.writelines(map(encode, rows))
@@ -86,8 +87,15 @@ def pack(rows: Iterable[Any]) -> bytes:
 
 
 @contextmanager
-def lines(file: IO[bytes] | None, key: str) -> Iterator[IO[bytes]]:
-    """Open a pack to read. Any damage that the block meets in it is reported by key."""
+def lines(file: IO[bytes] | None, key: str) -> Iterator[Iterator[bytes]]:
+    """Read packed rows, of which the first is a `Stored` header, in today's format."""
+    with reader(file, key) as unpacked:
+        yield migration.upgrade_lines(key, iter(unpacked))
+
+
+@contextmanager
+def reader(file: IO[bytes] | None, key: str) -> Iterator[IO[bytes]]:
+    """Open a gzipped state file. Any damage that the block meets in it is reported by key."""
     if file is None:
         raise SitekbError(f"The state file {key} is missing.")
     with _reading(key), closing(file), igzip.IGzipFile(fileobj=file) as unpacked:

@@ -2,6 +2,7 @@
 
 # ruff: noqa: PTH105, PTH123 - building a Path costs more than writing a small file
 import fcntl
+import hashlib
 import os
 import shutil
 import time
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import IO, TypeVar
 
 from shared.errors import SitekbError
-from shared.store.base import Conflict, tag_of
+from shared.store.base import ABSENT, Conflict
 
 T = TypeVar("T")
 
@@ -31,21 +32,25 @@ class FolderStore:
         with file:
             return file.read()
 
+    def get_with_etag(self, key: str) -> tuple[bytes | None, str]:
+        data = self.get(key)
+        return data, ABSENT if data is None else _etag(data)
+
     def open(self, key: str) -> IO[bytes] | None:
         try:
             return open(self._path(key), "rb")
         except (FileNotFoundError, IsADirectoryError):
             return None
 
-    def put(self, key: str, data: bytes, *, expect: str | None = None) -> None:
+    def put(self, key: str, data: bytes, *, expect: str | None = None) -> str:
         if expect is None:
             self._write(key, lambda out: out.write(data))
-            return
+            return _etag(data)
         with self._lock_file("write") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            if tag_of(self.get(key)) != expect:
+            if self.get_with_etag(key)[1] != expect:
                 raise Conflict(key)
-            self._write(key, lambda out: out.write(data))
+            return self.put(key, data)
 
     def upload(self, key: str, file: IO[bytes]) -> None:
         self._write(key, lambda out: shutil.copyfileobj(file, out))
@@ -77,8 +82,8 @@ class FolderStore:
     def folders(self, prefix: str) -> list[str]:
         return sorted(path.name for path in Path(self._path(prefix)).glob("*") if path.is_dir())
 
-    def tags(self, prefix: str) -> dict[str, str]:
-        return {key: tag_of(self.get(key)) for key in self.keys(prefix)}
+    def etags(self, prefix: str) -> dict[str, str]:
+        return {key: self.get_with_etag(key)[1] for key in self.keys(prefix)}
 
     @contextmanager
     def exclusively(self, site: str) -> Iterator[None]:
@@ -106,6 +111,10 @@ class FolderStore:
         if key.startswith("/") or ".." in key.split("/"):
             raise SitekbError(f"The key {key!r} leads outside the corpus.")
         return f"{self.root}/{key}"
+
+
+def _etag(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:24]
 
 
 def _in_its_folder(path: str, create: Callable[[], T]) -> T:

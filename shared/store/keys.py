@@ -57,9 +57,11 @@ class SiteKeys:
         self.manifest = f"{state}manifest.jsonl.gz"
         self.lock = f"{state}lock.json"
         self.paused = f"{state}paused"
+        self.etags = f"{state}etags.jsonl.gz"
         self.owed = f"{state}owed"
         self.synced = f"{state}synced.json"
         self.versions = f"{state}versions/"
+        self.applied = f"{state}applied/"
         self.undo = f"{state}undo/"
         self.inbox = f"{state}inbox/"
         self.runs = f"{state}runs/"
@@ -68,7 +70,7 @@ class SiteKeys:
     def document(self, url: str) -> str:
         return f"{self.docs}{slug(url)}.md"
 
-    def snapshot(self, run_id: str) -> str:
+    def undo_manifest(self, run_id: str) -> str:
         """The manifest as it was before that run."""
         return f"{self.undo}{run_id}.jsonl.gz"
 

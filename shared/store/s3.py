@@ -1,7 +1,7 @@
 """A Store in an S3 bucket."""
 
 from collections.abc import Iterator, Sequence
-from typing import IO, TYPE_CHECKING, Any, cast
+from typing import IO, TYPE_CHECKING, Any
 
 from botocore.exceptions import ClientError
 
@@ -28,31 +28,40 @@ class S3Store:
         self.bucket = bucket
 
     def get(self, key: str) -> bytes | None:
-        body = self.open(key)
-        return None if body is None else body.read()
+        return self.get_with_etag(key)[0]
+
+    def get_with_etag(self, key: str) -> tuple[bytes | None, str]:
+        reply = self._get_object(key)
+        return (reply["Body"].read(), reply["ETag"]) if reply else (None, ABSENT)
 
     def open(self, key: str) -> IO[bytes] | None:
+        reply = self._get_object(key)
+        return reply["Body"] if reply else None
+
+    def _get_object(self, key: str) -> Any:
         try:
-            return cast("IO[bytes]", self.client.get_object(Bucket=self.bucket, Key=key)["Body"])
+            return self.client.get_object(Bucket=self.bucket, Key=key)
         except self.client.exceptions.NoSuchKey:
             return None
 
-    def put(self, key: str, data: bytes, *, expect: str | None = None) -> None:
+    def put(self, key: str, data: bytes, *, expect: str | None = None) -> str:
         condition: dict[str, Any] = {}
         if expect is not None:
-            condition = {"IfNoneMatch": "*"} if expect == ABSENT else {"IfMatch": f'"{expect}"'}
+            condition = {"IfNoneMatch": "*"} if expect == ABSENT else {"IfMatch": expect}
         content_type = _CONTENT_TYPES.get(key.rpartition(".")[2], "application/octet-stream")
         try:
-            self.client.put_object(
+            return self.client.put_object(
                 Bucket=self.bucket, Key=key, Body=data, ContentType=content_type, **condition
-            )
+            )["ETag"]
         except ClientError as error:
             lost_race = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
             if error.response["Error"]["Code"] not in lost_race:
                 raise
             # botocore repeats a PUT whose reply was lost, and the repeat then meets our own write.
-            if self.get(key) != data:
+            found, etag = self.get_with_etag(key)
+            if found != data:
                 raise Conflict(key) from error
+            return etag
 
     def upload(self, key: str, file: IO[bytes]) -> None:
         self.client.upload_fileobj(file, self.bucket, key)
@@ -73,7 +82,7 @@ class S3Store:
         raise DeleteFailed(f"S3 kept {len(keys)} objects, such as {keys[0]}")
 
     def keys(self, prefix: str) -> Iterator[str]:
-        return iter(self.tags(prefix))
+        return iter(self.etags(prefix))
 
     def folders(self, prefix: str) -> list[str]:
         return [
@@ -82,9 +91,9 @@ class S3Store:
             for folder in page.get("CommonPrefixes", [])
         ]
 
-    def tags(self, prefix: str) -> dict[str, str]:
+    def etags(self, prefix: str) -> dict[str, str]:
         return {
-            item["Key"]: item["ETag"].strip('"')
+            item["Key"]: item["ETag"]
             for page in self._list(Prefix=prefix)
             for item in page.get("Contents", [])
         }

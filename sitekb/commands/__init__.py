@@ -1,1 +1,1 @@
-"""The commands. Each imports what is slow only when it runs."""
+"""One module for each command, or group of them. boto3 and the HTTP stack are imported late."""

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from shared.errors import SettingsError
-from shared.run.request import fetcher_for
-from shared.site.config import load_config
+from shared.fetch.registry import chosen_kind
+from shared.runtime.local import read_config
+from shared.runtime.stack_config import publish_config
 from sitekb.corpus import connect
 from sitekb.options import DEFAULT_CONFIG, ConfigFile, Stack
 from sitekb.output import say, warn
@@ -16,7 +17,7 @@ from sitekb.output import say, warn
 def publish(config: ConfigFile = None, stack: Stack = None) -> None:
     """Check sites.toml and, with --stack, publish it."""
     path = config or DEFAULT_CONFIG
-    settings = load_config(path)
+    settings = read_config(path)
     if not settings.sites:
         raise SettingsError(f"{path} describes no site: add a [sites.NAME] table.")
     names = ", ".join(settings.sites)
@@ -24,13 +25,12 @@ def publish(config: ConfigFile = None, stack: Stack = None) -> None:
         say(f"{path} is valid. Its sites: {names}.")
         return
 
-    from shared.runtime.aws import publish_config
-
     corpus = connect(None, stack)
+    accounts = corpus.services.accounts
     for name, site in settings.sites.items():
-        if fetcher_for(corpus.services, site) == "unlocker" and not corpus.services.unlocker_zone:
+        if setting := chosen_kind(site, accounts).lacks(accounts):
             key = "render" if site.render else "fetcher"
-            raise SettingsError(f"{path}: sites.{name}.{key}: the stack has no UnlockerZone.")
+            raise SettingsError(f"{path}: sites.{name}.{key}: that needs {setting}.")
     publish_config(corpus.store, settings)
     say(f"Published to {stack}: {names}.")
     for name in sorted(set(corpus.store.folders("docs/")).difference(settings.sites)):

@@ -1,8 +1,7 @@
 """`sitekb doctor`: what is wrong with a set-up, and how to fix it."""
 
-import os
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 from uuid import uuid4
 
 import typer
@@ -10,11 +9,10 @@ import typer
 from shared.errors import Finding, SettingsError, faults
 from shared.site.seeds import parse_seed
 from sitekb.corpus import Corpus, connect
+from sitekb.doctor.settings_checks import check_settings
+from sitekb.doctor.smoke_test import SmokeTest
 from sitekb.options import ConfigFile, Data, Json, Stack
 from sitekb.output import one_line, print_json, say, warn
-
-if TYPE_CHECKING:
-    from sitekb.deployment import Deployment
 
 _LABELS = {"unchecked": "could not check"}
 _COLORS = {"ok": "green", "warning": "yellow", "unchecked": "yellow", "fault": "red"}
@@ -35,8 +33,7 @@ def doctor(
         raise SettingsError("--live sends a page through a deployed pipeline: add --stack NAME.")
     url = None if live is None else parse_seed(live)
     corpus = connect(data, stack, config)
-    deployment = corpus.deployment
-    findings = _check_stack(corpus, deployment) if deployment else _check_here(corpus)
+    findings = _check(corpus)
     if url and stack:
         if faults(findings):
             findings.append(Finding("live", "unchecked", "No page is sent while there is a fault."))
@@ -51,44 +48,31 @@ def doctor(
     raise typer.Exit(int(failed))
 
 
-def _check_here(corpus: Corpus) -> list[Finding]:
-    from shared.fetch.brightdata.checks import Account  # the HTTP stack is slow to import
-    from sitekb.doctor.settings_checks import check_settings
-
-    serp_zone = os.environ.get("BRIGHTDATA_SERP_ZONE", "").strip()
-    account = Account(corpus.services.unlocker_zone, serp_zone)
-    token = os.environ.get("BRIGHTDATA_TOKEN", "")
-    return list(check_settings(corpus.services, account, lambda: token))
-
-
-def _check_stack(corpus: Corpus, deployment: "Deployment") -> list[Finding]:
-    from shared.fetch.brightdata.checks import Account
+def _check(corpus: Corpus) -> list[Finding]:
+    if not corpus.deployment:
+        return list(check_settings(corpus.services))
     from shared.runtime.preflight import asking_aws, check_knowledge_base
-    from sitekb.doctor.settings_checks import check_settings
 
-    stack = deployment.stack
-    account = Account(stack.unlocker_zone, stack.serp_zone, stack.stack)
+    session, stack = corpus.deployment.session, corpus.deployment.stack
     findings: list[Finding] = []
     with asking_aws("settings or token", findings):
-        findings.extend(check_settings(corpus.services, account, deployment.token))
-    return findings + check_knowledge_base(
-        deployment.session, stack.bucket, stack.knowledge_base_id, stack.data_source_id
-    )
+        findings.extend(check_settings(corpus.services))
+    ids = stack.knowledge_base_id, stack.data_source_id
+    return findings + check_knowledge_base(session, stack.bucket, *ids)
 
 
 def _send_page(corpus: Corpus, stack: str, url: str) -> list[Finding]:
     from shared.runtime.preflight import asking_aws
-    from sitekb.doctor.smoke_test import SmokeTest
 
-    trial = SmokeTest(corpus.services, corpus.execute, f"doctor-{uuid4().hex[:8]}", stack)
-    say(f"Sending {url} through {stack}, as the throw-away site {trial.name}.", err=True)
+    test = SmokeTest(corpus.services, corpus.execute, f"doctor-{uuid4().hex[:8]}", stack)
+    say(f"Sending {url} through {stack}, as the throw-away site {test.name}.", err=True)
     findings: list[Finding] = []
     try:
         with asking_aws("live", findings):
-            findings.extend(trial.send(url))
-        findings.append(trial.remove())
+            findings.extend(test.send(url))
+        findings.append(test.remove())
     except BaseException:
-        warn(f"Once its run has ended, `{trial.retire_command}` removes that site.")
+        warn(f"Once its run has ended, `{test.retire_command}` removes that site.")
         raise
     return findings
 

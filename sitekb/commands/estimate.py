@@ -6,17 +6,15 @@ from typing import Annotated
 
 from typer import Argument
 
-from shared.codes import Code, Reason
-from shared.discover.frontier import Frontier, FrontierState
-from shared.errors import SettingsError, SitekbError
-from shared.run.request import Request, fetcher_for, settings_for
+from shared.errors import SettingsError
+from shared.fetch.registry import chosen_kind
+from shared.run.request import Request
+from shared.run.site_settings import saved_settings
 from shared.site.config import with_options
-from shared.site.extensions import non_page_reason
-from shared.site.scope import Scope
 from shared.site.settings import Site
 from sitekb.commands.run import identify
 from sitekb.corpus import connect
-from sitekb.estimate import ASSUMED_CHANGE_SHARE, Cost, Estimate, estimate_site
+from sitekb.estimate.pricing import ASSUMED_CHANGE_SHARE, Cost, Estimate, estimate_site
 from sitekb.options import ConfigFile, Data, Json, Stack
 from sitekb.output import one_line, print_json, progress, say, warn
 
@@ -31,16 +29,18 @@ def estimate(
     as_json: Json = False,
 ) -> None:
     """Count a site's pages from its sitemaps and price them. It pays and writes nothing."""
+    from sitekb.estimate.counting import count_pages
+
     corpus = connect(data, stack, config)
     services = corpus.services
     name, seed = identify(corpus, target)
-    site = settings_for(services, Request(site=name, seed=seed))
-    site = with_options(site, fetcher=fetcher_for(services, site))
+    site = saved_settings(services, Request(site=name, seed=seed))
+    site = with_options(site, fetcher=chosen_kind(site, services.accounts).setting)
     if not site.seeds:
         raise SettingsError(f"The site {name} has no seed: give its address instead.")
     with progress() as show:
         show("Reading robots.txt and sitemaps", 0, 0)
-        lastmods, left_out, problems = _survey(site)
+        lastmods, left_out, problems = count_pages(services, site)
     budget = services.budget()
     result = estimate_site(site, lastmods, budget.monthly_usd, budget.spent_usd())
     result = replace(result, notes=(*problems, *result.notes))
@@ -51,41 +51,6 @@ def estimate(
         _print(site, result, left_out)
 
 
-def _survey(site: Site) -> tuple[list[str] | None, Counter[str], tuple[str, ...]]:
-    """Return the lastmod of each page to fetch, why others are not, and what could not be read."""
-    from shared.discover.survey import robots_reader, survey
-    from shared.fetch.http.client import HttpClient  # the HTTP stack is slow to import
-    from shared.fetch.robots import Robots
-
-    unknown_rules = []
-
-    def do_without(url: str) -> None:
-        """Stand in for Bright Data, through which a run may buy a file that the site blocks."""
-        if not url.endswith("/robots.txt"):
-            raise SitekbError("the site blocks it, and an estimate pays for nothing")
-        unknown_rules.append(f"The site blocks {url}, so pages that it bans may be counted.")
-
-    web = HttpClient(site)
-    found = survey(site, web, do_without)
-    scope, robots = Scope(site, found.seeds), Robots(found.robots, robots_reader(web, do_without))
-    web.obey(robots.crawl_delay)
-
-    def refusal(url: str) -> Reason | None:
-        reason = scope.refusal(url) or non_page_reason(url)
-        return reason or (None if robots.allows(url) else Reason(Code.BANNED))
-
-    frontier = Frontier(FrontierState(), site, {}, refusal, fetcher="direct", can_unlock=False)
-    # Of the seeds, only those given: where one redirects to is the same page.
-    frontier.open(site.seeds, found.listed)
-    wanted = {url: lead.lastmod for url, lead in frontier.leads.items() if lead.state == "queued"}
-    left_out = Counter(
-        str(lead.reason) for lead in frontier.leads.values() if lead.state != "queued"
-    )
-    is_known = not wanted or site.depth == 0 or any(url in found.listed for url in wanted)
-    lastmods = list(wanted.values()) if is_known else None
-    return lastmods, left_out, (*unknown_rules, *found.problems)
-
-
 def _print(site: Site, result: Estimate, left_out: Counter[str]) -> None:
     if result.pages is None:
         say(f"{site.name}: size unknown", bold=True)
@@ -94,7 +59,7 @@ def _print(site: Site, result: Estimate, left_out: Counter[str]) -> None:
         say(f"{site.name}: {counts}, and any more that only links lead to", bold=True)
     for reason, count in left_out.most_common(_REASONS_SHOWN):
         say(f"  {count:,} left out: {one_line(reason)}")
-    if site.fetcher == "direct":
+    if not chosen_kind(site).is_paid:
         say("Fetching directly, as now, is free. Through Bright Data it would cost about:")
     else:
         say("Through Bright Data it costs about:")

@@ -10,7 +10,7 @@ from shared.corpus.document import read_sidecar
 from shared.corpus.lookup import Lookup
 from shared.corpus.manifest import GOOD, Entry, Manifest, Outcome
 from shared.corpus.versions import load_version
-from shared.run.request import fetcher_for
+from shared.fetch.registry import KINDS, chosen_kind
 from shared.site.extensions import non_page_reason
 from shared.site.scope import Scope
 from shared.site.seeds import parse_seed
@@ -36,7 +36,6 @@ _LABELS = {
     "depth": "Link depth",
     "record": "Record",
 }
-_ESCALATIONS = {"unlocker": "unlocker", "render": "unlocker, with JavaScript"}
 
 Explanation = dict[str, Any]
 
@@ -98,19 +97,19 @@ def _explain(corpus: Corpus, manifest: Manifest, entry: Entry) -> Explanation:
 
 def _fetcher(corpus: Corpus, manifest: Manifest, entry: Entry) -> str | None:
     """Say how a crawl without options fetches this page."""
-    site = corpus.services.config().sites.get(manifest.header.site.name, manifest.header.site)
+    site = corpus.services.config().sites.get(manifest.site, manifest.header.site)
     if entry.outcome is Outcome.SKIPPED:
         return None
     if not site.seeds:
         return "none: the site is only ingested"
-    if entry.via in _ESCALATIONS:
-        return f"{_ESCALATIONS[entry.via]}, since a plain fetch was not enough"
-    how = _ESCALATIONS["render"] if site.render else fetcher_for(corpus.services, site)
+    if entry.escalated_to in KINDS:
+        return f"{KINDS[entry.escalated_to]}, since a plain fetch was not enough"
+    how = chosen_kind(site, corpus.services.accounts)
     return f"{'its Markdown twin, or else ' if site.markdown_twins else ''}{how}"
 
 
 def _why_unmet(corpus: Corpus, url: str, names: list[str], manifests: list[Manifest]) -> str:
-    headers = {manifest.header.site.name: manifest.header for manifest in manifests}
+    headers = {manifest.site: manifest.header for manifest in manifests}
     inside: list[str] = []
     nearby: list[str] = []
     elsewhere: list[str] = []

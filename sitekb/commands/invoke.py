@@ -4,7 +4,8 @@ import json
 import os
 import re
 import sys
-from contextlib import nullcontext, redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
@@ -33,8 +34,6 @@ def invoke(
 
     If a `landing/` folder lies beside the event, its files for the event's site are landed first.
     """
-    from unittest.mock import patch  # slow to import
-
     # The template's names, such as NormalizeFunction, mean the same.
     name = next((name for name in FUNCTIONS if function.lower().startswith(name)), None)
     if name is None:
@@ -44,13 +43,16 @@ def invoke(
     if named:
         _land_samples(corpus.store, event_file.parent, named[1])
 
-    settings = {"SITEKB_DATA": data or DEFAULT_DATA, "SITEKB_CONFIG": config_path(config) or ""}
+    settings = {
+        "SITEKB_DATA": str(data or DEFAULT_DATA),
+        "SITEKB_CONFIG": str(config_path(config) or ""),
+    }
     context = SimpleNamespace(
         function_name=name, memory_limit_in_mb=0, invoked_function_arn="", aws_request_id="local"
     )
     with (
         corpus.services.exclusively(named[1]) if named else nullcontext(),
-        patch.dict(os.environ, {key: str(value) for key, value in settings.items()}),
+        _environment(settings),
         redirect_stdout(sys.stderr),  # logs and metrics
     ):
         try:
@@ -61,6 +63,16 @@ def invoke(
             ) from error
     print_json(result)
     raise typer.Exit({"failed": 1, "held": 3}.get(result.get("status"), 0))
+
+
+@contextmanager
+def _environment(variables: dict[str, str]) -> Iterator[None]:
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            del os.environ[name]
 
 
 def _read_event(path: Path) -> dict[str, Any]:

@@ -9,7 +9,8 @@ from shared.codes import Code
 from shared.corpus import pause as pausing
 from shared.corpus.reports import Action
 from shared.errors import SettingsError
-from shared.run.request import Request, settings_for
+from shared.run.request import Request
+from shared.run.site_settings import saved_settings
 from shared.site.config import check_site_name
 from sitekb.corpus import Corpus, connect
 from sitekb.options import ConfigFile, Data, DryRun, Json, SiteName, Stack
@@ -104,4 +105,4 @@ def _request(site: str, action: Action) -> Request:
 
 
 def _check_known(corpus: Corpus, site: str) -> None:
-    settings_for(corpus.services, _request(site, "sync"))
+    saved_settings(corpus.services, _request(site, "sync"))

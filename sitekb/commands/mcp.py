@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING, Annotated
 
+from botocore.exceptions import BotoCoreError, ClientError
 from pydantic import Field
 
 from shared.corpus.lookup import Lookup
@@ -49,7 +50,6 @@ def mcp(data: Data = None, stack: Stack = None) -> None:
 
 
 def _add_tools(server: "MCPServer", corpus: Corpus) -> None:
-    from botocore.exceptions import BotoCoreError, ClientError
     from mcp.server.mcpserver.exceptions import ToolError
     from mcp.types import ToolAnnotations
 

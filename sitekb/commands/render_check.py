@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from shared.errors import SettingsError
-from shared.prices import fetching_usd
 from shared.site.extensions import non_page_reason
 from shared.site.scope import Scope
 from shared.site.seeds import parse_seed
@@ -30,7 +29,7 @@ def render_check(
     as_json: Json = False,
 ) -> None:
     """Compare a plain, an unlocked and a rendered fetch of a page. The last two are paid."""
-    from sitekb.render_check.fetches import Fetches  # the HTTP stack is slow to import
+    from sitekb.render_check.fetches import compare_fetches
 
     url = parse_seed(address)
     if reason := non_page_reason(url):
@@ -38,15 +37,17 @@ def render_check(
     if probe is not None and not comparable(probe):
         raise SettingsError("--probe needs some words of the page.")
     services = connect(data, stack, config).services
-    fetches = Fetches(services, _site_of(url, services.config()), probe)
+    site = _site_of(url, services.config())
     with progress() as show:
-        attempts = fetches.compare(url, lambda way: show(f"Trying the {way} fetch", 0, 0))
+        attempts, paid = compare_fetches(
+            services, site, probe, lambda way: show(f"Trying the {way} fetch", 0, 0)
+        )
     advice = advise(attempts)
     if as_json:
-        cost = {"paid_requests": fetches.paid, "fetching_usd": fetching_usd(fetches.paid)}
+        cost = paid.model_dump(include={"paid_requests", "fetching_usd"})
         print_json({"url": url, "fetches": [*map(asdict, attempts)], **asdict(advice), **cost})
     else:
-        _print(attempts, advice, fetches.paid)
+        _print(attempts, advice, paid.fetching_usd)
 
 
 def _site_of(url: str, config: Config) -> Site:
@@ -55,7 +56,7 @@ def _site_of(url: str, config: Config) -> Site:
     return next(owners, Site(name="page")).model_copy(update={"seeds": (url,)})
 
 
-def _print(attempts: list[Attempt], advice: Advice, paid: int) -> None:
+def _print(attempts: list[Attempt], advice: Advice, usd: float) -> None:
     for attempt in attempts:
         text = attempt.reason
         if attempt.outcome == "content":
@@ -67,5 +68,5 @@ def _print(attempts: list[Attempt], advice: Advice, paid: int) -> None:
     say(f"\n{advice.reason}{' In sites.toml:' if advice.settings else ''}", bold=True)
     for line in advice.settings.splitlines():
         say(f"  {line}")
-    if paid:
-        say(f"This check cost about ${fetching_usd(paid):.4f}.")
+    if usd:
+        say(f"This check cost about ${usd:.4f}.")

@@ -8,12 +8,14 @@ from uuid import uuid4
 from typer import Argument, Option
 
 from shared.errors import SettingsError
+from shared.fetch.registry import SETTINGS, chosen_kind
 from shared.records.deliveries import NotADelivery, read_records
-from shared.run.request import Request, settings_for
+from shared.run.request import Request
 from shared.run.schedule import is_due
+from shared.run.site_settings import saved_settings
 from shared.site.config import check_site_name, with_options
 from shared.site.seeds import parse_seed
-from shared.site.settings import FetcherName, Refresh, Site
+from shared.site.settings import Refresh, Site
 from shared.store.keys import RunKeys, new_run_id
 from shared.urls import default_site_name
 from sitekb.corpus import Corpus, connect
@@ -28,7 +30,9 @@ def run(
         Argument(metavar="[URL|SITE]", help="Without it, every configured site that is due."),
     ] = None,
     site: Annotated[str | None, Option(metavar="NAME", help="The site's name, for a URL.")] = None,
-    fetcher: Annotated[FetcherName | None, Option(help="How pages are fetched.")] = None,
+    fetcher: Annotated[
+        str | None, Option(metavar="|".join(SETTINGS), help="How pages are fetched.")
+    ] = None,
     max_pages: Annotated[int | None, Option(metavar="N", help="Most fetches in this run.")] = None,
     rate: Annotated[float | None, Option(help="Direct requests a second, per host.")] = None,
     refresh: Annotated[Refresh | None, Option(help="`changed` trusts the sitemap's dates.")] = None,
@@ -40,7 +44,7 @@ def run(
 ) -> None:
     """Crawl a site and bring its documents and index up to date."""
     options = {"fetcher": fetcher, "max_pages": max_pages, "rate": rate, "refresh": refresh}
-    with_options(Site(name="any"), **options)
+    chosen_kind(with_options(Site(name="any"), **options))  # so that a mistake shows at once
     corpus = connect(data, stack, config)
     given = target if target is not None else site
     sites = _due_sites(corpus) if given is None else [identify(corpus, given, site)]
@@ -88,7 +92,7 @@ def ingest(
     corpus = connect(data, stack, config)
     run_id = new_run_id(corpus.services.now(), uuid4().hex)
     request = Request(site=check_site_name(site), action="ingest", run_id=run_id, dry_run=dry_run)
-    settings_for(corpus.services, request)
+    saved_settings(corpus.services, request)
     files = list(dict.fromkeys(files))
     for path in files:
         _check_delivery(path)

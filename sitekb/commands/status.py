@@ -65,7 +65,7 @@ def _summary(health: SiteHealth, flags: str) -> Summary:
     if health.runs:
         last = health.runs[0]
         started = iso_time(run_time(last.run_id).timestamp())
-        last_run = {"started": started} | last.model_dump(exclude={"format"})
+        last_run = {"started": started} | last.for_display(flags)
     return {
         "site": health.site.name,
         "health": found[0].label if found else "ok",

@@ -1,27 +1,23 @@
-"""Checking a corpus's settings and budget, and what they ask of Bright Data."""
+"""Checking a corpus's settings and budget, and what they ask of the fetchers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from shared.errors import Finding, SitekbError
-from shared.fetch.brightdata.checks import Account, check_account, judge_missing_zone
+from shared.fetch.registry import Users, check_accounts, chosen_kind
 from shared.prices import USD_PER_PAID_REQUEST
-from shared.run.request import fetcher_for
 from shared.run.services import Services
 
 
-def check_settings(
-    services: Services, account: Account, read_token: Callable[[], str]
-) -> Iterator[Finding]:
-    fetchers: dict[str, str] = {}
+def check_settings(services: Services) -> Iterator[Finding]:
+    users: Users = {}
     try:
         config = services.config()
     except SitekbError as error:
-        then = f", and run `sitekb publish --stack {account.stack}`" if account.stack else ""
+        then = f", and run `sitekb publish --stack {services.stack}`" if services.stack else ""
         yield Finding("settings", "fault", str(error), f"Correct the settings file{then}.")
     else:
-        fetchers = {
-            n: fetcher_for(services, site) for n, site in config.sites.items() if site.seeds
-        }
+        crawled = (site for site in config.sites.values() if site.seeds)
+        users = {f"the site {s.name}": chosen_kind(s, services.accounts) for s in crawled}
         if config.sites:
             yield Finding("settings", "ok", f"The settings are valid: {', '.join(config.sites)}.")
         else:
@@ -29,11 +25,7 @@ def check_settings(
         budget = services.budget()
         yield judge_budget(budget.spent_usd(), budget.monthly_usd)
 
-    paying = [name for name, fetcher in fetchers.items() if fetcher != "direct"]
-    yield from check_account(account, read_token(), f"the site {paying[0]}" if paying else "")
-    unlocking = [name for name in paying if fetchers[name] == "unlocker"]
-    if unlocking and not account.unlocker_zone:
-        yield judge_missing_zone(account, unlocking[0])
+    yield from check_accounts(services.accounts, users)
 
 
 def judge_budget(spent_usd: float, monthly_usd: float) -> Finding:

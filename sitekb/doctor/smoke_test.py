@@ -51,7 +51,7 @@ class SmokeTest:
         fetcher, paid = run.effective_settings.fetcher, report.paid_requests
         detail = f"The {fetcher} fetcher got {page.url} (paid requests: {paid})."
         yield Finding("live fetch", "ok", detail)
-        if fetcher == "crawl-api":
+        if self.services.accounts.brightdata.destination:
             yield judge_delivery(list(store.keys(run.keys.landing)))
             yield self._check_record(page)
         else:
@@ -89,6 +89,7 @@ class SmokeTest:
         for attempt in range(_SEARCHES):
             time.sleep(self.services.backoff(attempt - 1) if attempt else 0)
             try:
+                assert self.services.index
                 hits = self.services.index.search(query)
             except SitekbError as error:
                 return Finding("live search", "unchecked", str(error))

@@ -12,25 +12,26 @@ from shared.clean.boilerplate import Boilerplate, clean
 from shared.clean.extract import extract
 from shared.clean.hashes import visible_text
 from shared.codes import Reason
+from shared.fetch.registry import DIRECT, RENDER, UNLOCKER
 from shared.records.record import Record
 from shared.site.settings import Site
 
-Way = Literal["plain", "unlocked", "rendered"]  # cheapest first
+WAYS = {"plain": DIRECT, "unlocked": UNLOCKER, "rendered": RENDER}  # cheapest first
 
 ENOUGH_SHARE = 0.8  # of the fullest fetch's text, since two fetches of a page always differ a bit
 
 _MARKS = re.compile(r"[*_`\\\[\]]")
-_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
-_SETTINGS: dict[Way, tuple[str, str]] = {
-    "plain": ('fetcher = "direct"', "A plain fetch gets the page, and is free."),
-    "unlocked": ('fetcher = "unlocker"', "The page needs Web Unlocker, but no JavaScript."),
-    "rendered": ('fetcher = "unlocker"\nrender = true', "The page needs JavaScript."),
+_VERDICTS = {
+    "plain": "A plain fetch gets the page, and is free.",
+    "unlocked": "The page needs Web Unlocker, but no JavaScript.",
+    "rendered": "The page needs JavaScript.",
 }
+_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 @dataclass(frozen=True)
 class Attempt:
-    way: Way
+    way: str
     outcome: Literal["content", "rejected", "failed", "not tried"]
     reason: str = ""
     characters: int = 0  # of the cleaned text
@@ -40,12 +41,12 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Advice:
-    use: Way | None
+    use: str | None
     settings: str  # as lines of a site's table
     reason: str
 
 
-def examine(way: Way, record: Record, site: Site, probe: str | None) -> Attempt:
+def examine(way: str, record: Record, site: Site, probe: str | None) -> Attempt:
     if record.error_code:
         return Attempt(way, "failed", record.error)
     draft = extract(record, site)
@@ -84,7 +85,8 @@ def advise(attempts: Sequence[Attempt]) -> Advice:
         return Advice(None, "", f"No fetch {lack}: it may need a login, a click or a country.")
     fullest = max(attempt.characters for attempt in good)
     best = next(a for a in good if a.probe or a.characters >= ENOUGH_SHARE * fullest)
-    settings, reason = _SETTINGS[best.way]
+    kind, reason = WAYS[best.way], _VERDICTS[best.way]
+    settings = f'fetcher = "{kind.setting}"' + "\nrender = true" * kind.renders
     if best.probe == "cut":
         reason += " The cleaner cuts the probe's text: name its element in keep_selectors."
     elif is_partial and not best.probe:

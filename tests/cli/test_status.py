@@ -5,7 +5,7 @@ import pytest
 
 from shared.corpus.budget import Budget
 from shared.corpus.manifest import load_manifest
-from shared.corpus.sync_state import Refusal, load_synced, owe_sync
+from shared.corpus.sync_state import Refusal, last_syncs, owe_sync, save_last_sync
 from shared.run.lock import Lock
 from shared.store import codec
 from shared.store.keys import SiteKeys
@@ -99,9 +99,9 @@ def test_a_lost_index_is_owed_a_sync_and_not_created(corpus):
 def test_a_refusal_shows_until_the_document_changes(corpus):
     url = f"{BASE}/eels"
     digest = load_manifest(corpus.store, "river").entries[url].version.digest
-    synced = load_synced(corpus.store, "river")
+    synced = last_syncs(corpus.store, "river")["keyword"]
     synced.refused = {KEYS.document(url): Refusal(digest=digest, first_run="", reason="too big")}
-    codec.save(corpus.store, KEYS.synced, synced)
+    save_last_sync(corpus.store, "river", "keyword", synced)
     assert health(corpus)["refused_pages"] == [{"url": url, "reason": "too big"}]
     assert corpus.cli("explain", url, "--json").json["refused"] == "too big"
     corpus.ingest(pages(eels=page("eels", "Eels are shorter now.")))
@@ -150,7 +150,7 @@ def test_one_damaged_site_hides_no_other(corpus):
 
 def test_the_spend_is_set_against_the_budget(corpus):
     corpus.config.write_text("monthly_budget_usd = 20\n")
-    Budget(corpus.store, 20, datetime.now(UTC)).settle("a crawl", 3000)
+    Budget(corpus.store, 20, datetime.now(UTC)).settle("a crawl", 4.5)
     assert "$4.50 of $20.00" in corpus.cli("status").out
     assert corpus.cli("status", "--json").json["spend"]["spent_usd"] == 4.5
 

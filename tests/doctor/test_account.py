@@ -121,7 +121,9 @@ def test_broken_settings_are_a_fault_and_the_other_checks_go_on(sitekb, brightda
 
 
 def test_a_spent_budget_is_a_warning(sitekb):
-    Budget(FolderStore(Path("sitekb-data")), 50, datetime.now(UTC)).reserve("earlier", 10**6)
+    Budget(FolderStore(Path("sitekb-data")), 50, datetime.now(UTC)).reserve(
+        "earlier", 10**6, 0.0015
+    )
 
     assert statuses(sitekb)["budget"] == "warning"
 

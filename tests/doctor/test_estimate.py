@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from shared.site.settings import Site
-from sitekb.estimate import Cost, estimate_site
+from sitekb.estimate.pricing import Cost, estimate_site
 from tests.standins.website import Reply, Website, html, redirect
 
 DATES = [f"2026-01-{day:02}" for day in range(1, 11)]

@@ -6,9 +6,10 @@ import pytest
 from moto import mock_aws
 
 from shared.fetch.base import Progress, Target, Wave
+from shared.fetch.brightdata.account import Destination
 from shared.fetch.brightdata.backoff import Backoff
 from shared.fetch.brightdata.client import BrightData
-from shared.fetch.brightdata.crawl_api import CrawlApiFetcher, Destination
+from shared.fetch.brightdata.crawl_api import CrawlApiFetcher
 from shared.records.deliveries import NotADelivery, read_records
 from shared.store.folder import FolderStore
 from shared.store.s3 import S3Store
@@ -141,7 +142,7 @@ def test_an_older_snapshot_of_the_same_inputs_is_not_adopted(crawl, vendor, age_
     crawl.save(Progress())
     vendor.fail("trigger", 500, "Internal server error")
 
-    assert crawl.finish().job.snapshot_id == "sd_000002"
+    assert crawl.finish().job["snapshot_id"] == "sd_000002"
 
 
 def test_another_sites_snapshot_is_not_adopted(crawl, vendor, site, tmp_path):

@@ -1,9 +1,8 @@
 import pytest
 
-from shared.discover import survey
 from shared.errors import SitekbError
 from shared.fetch.http.client import HttpClient
-from shared.fetch.robots import Robots, RobotsUnreachable
+from shared.fetch.robots import MAX_ROBOTS_BYTES, Robots, RobotsUnreachable, robots_reader
 from shared.site.settings import Site
 from tests.standins.website import Reply, Website, html, redirect
 
@@ -13,7 +12,7 @@ CHALLENGE = "<html><title>Just a moment...</title></html>"
 
 @pytest.fixture
 def site(monkeypatch):
-    monkeypatch.setattr(survey, "RETRY_SECONDS", 0)
+    monkeypatch.setattr("shared.fetch.robots.RETRY_SECONDS", 0)
     monkeypatch.setattr("shared.fetch.http.client.BACK_OFF_SECONDS", (0.01,))
     with Website() as site:
         yield site
@@ -21,7 +20,7 @@ def site(monkeypatch):
 
 def robots_of(url, unblock=None):
     web = HttpClient(Site(name="s", seeds=(url,), rate=1000))
-    return Robots({}, survey.robots_reader(web, unblock))
+    return Robots({}, robots_reader(web, unblock))
 
 
 def verdicts(site, unblock=None):
@@ -52,7 +51,7 @@ def test_rules_as_sites_write_them(site, reply):
 
 
 def test_a_rule_cut_by_the_size_limit_is_not_applied(site):
-    padding = "#" * (survey.MAX_ROBOTS_BYTES - len(RULES + "\nDisallow: /"))
+    padding = "#" * (MAX_ROBOTS_BYTES - len(RULES + "\nDisallow: /"))
     site.pages["/robots.txt"] = f"{RULES}{padding}\nDisallow: /other\n"
     assert verdicts(site) == (True, False)
 

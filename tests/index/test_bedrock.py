@@ -4,10 +4,12 @@ from uuid import uuid4
 import pytest
 from botocore.exceptions import ClientError
 
+from shared.corpus.change_feed import Busy
 from shared.errors import SitekbError
-from shared.index.base import Busy, Failure, Job, Listed, Query
+from shared.index.base import Query
 from shared.index.bedrock import BedrockIndex
 from shared.index.bedrock_failures import failures_in
+from shared.index.ingestion import Failure, Job, Listed
 from tests.index.pages import names, write
 
 

@@ -7,11 +7,14 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from shared.corpus.change_feed import SyncJob
+from shared.corpus.published import read_published
 from shared.errors import SettingsError
 from shared.index import keyword
-from shared.index.base import Job, Listed, Query
+from shared.index.base import Query
 from shared.index.keyword import KeywordIndex
 from shared.store.folder import FolderStore
+from shared.store.keys import is_document_key
 from tests.index.pages import names, write
 
 PAGES = {
@@ -46,6 +49,15 @@ def filled(tmp_path_factory):
     for name, body in PAGES.items():
         write(store, name, body, title="Untitled")
     return KeywordIndex(store)
+
+
+def sync(index, site):
+    index.apply(site, versions(index.store, site), SyncJob(token=""), "run")
+
+
+def versions(store, site):
+    keys = filter(is_document_key, store.keys(f"docs/{site}/"))
+    return {key: read_published(store, key).files.version_name() for key in keys}
 
 
 def found(index, text, **options):
@@ -131,32 +143,21 @@ def test_filters_apply_before_the_limit(store, index):
     assert found(index, "otters", limit=1, changed_since=20260101) == ["api"]
 
 
-def test_a_site_that_nobody_has_searched_costs_a_job_nothing(store, index, monkeypatch):
-    key = write(store, "a", "Otters.")
-    with monkeypatch.context() as patch:
-        patch.setattr(store, "get", pytest.fail)
-        index.start_job("docs", "1")
-        assert list(index.documents("docs")) == [key]
-    assert found(index, "otters") == ["a"]
-
-
 def test_a_job_reads_only_what_changed(store, index, monkeypatch):
     kept, changed, moved, gone = (write(store, name, "Otters.") for name in "abcd")
     assert found(index, "otters") == list("abcd")
     document = store.get(moved)
     write(store, "b", "Beaver.")
     store.put(f"{moved}.metadata.json", store.get(f"{moved}.metadata.json").replace(b"guide", b"x"))
-    store.delete([gone])
+    store.delete([gone, f"{gone}.metadata.json"])
     added = write(store, "e", "Otters.")
-    read, get = [], store.get
+    read, get, wanted = [], store.get, versions(store, "docs")
     monkeypatch.setattr(store, "get", lambda key: read.append(key) or get(key))
 
-    assert index.job(index.start_job("docs", "2")) == Job("complete")
+    index.apply("docs", wanted, SyncJob(token=""), "run")
 
     assert {key for key in read if key.endswith(".md")} == {changed, moved, added}
-    assert index.documents("docs") == dict.fromkeys(
-        [kept, changed, moved, added], Listed("indexed")
-    )
+    assert set(index.applied("docs")) == {kept, changed, moved, added}
     assert found(index, "otters") == ["a", "c", "e"]
     assert found(index, "beaver") == ["b"]
     assert index.search(Query("otters", section="x"))[0].text == document.decode().strip()
@@ -176,7 +177,7 @@ def test_foreign_files_are_ignored(store, index):
         store.put(f"docs/{name}", b"# Otters")
     store.put("docs/docs/other.md.metadata.json", b'{"metadataAttributes": {"a": 1}}')
     assert found(index, "otters") == ["a"]
-    assert list(index.documents("docs")) == [key]
+    assert list(index.applied("docs")) == [key]
 
 
 def test_an_address_that_the_sidecar_cut_comes_back_whole(store, index):
@@ -209,7 +210,7 @@ def run_sql(sql):
 def test_a_broken_database_is_rebuilt_under_a_new_identity(store, index, damage):
     write(store, "a", "Otters.")
     write(store, "b", "Otters.", site="blog")
-    index.start_job("docs", "1")
+    sync(index, "docs")
     before = index.identity()
     assert KeywordIndex(store).identity() == before
     damage(index.path)
@@ -231,7 +232,7 @@ def test_an_interrupted_build_is_finished_by_the_next_search(store, index, monke
         patch.setattr(store, "get", get_until_last)
         with pytest.raises(KeyboardInterrupt):
             found(index, "otters")
-    assert len(index.documents("docs")) == 3
+    assert len(index.applied("docs")) == 3
     assert found(index, "otters") == list("abcde")
 
 
@@ -241,13 +242,13 @@ def test_sites_can_be_synced_at_the_same_time(store):
         for number in range(20):
             write(store, f"{site}/{number}", "Otters.", site=site)
 
-    def sync(site):
+    def sync_one(site):
         index = KeywordIndex(store)
-        index.start_job(site, "1")
-        return index.identity(), len(index.documents(site))
+        sync(index, site)
+        return index.identity(), len(index.applied(site))
 
     with ThreadPoolExecutor(len(sites)) as pool:
-        assert set(pool.map(sync, sites)) == {(KeywordIndex(store).identity(), 20)}
+        assert set(pool.map(sync_one, sites)) == {(KeywordIndex(store).identity(), 20)}
 
 
 def test_searching_where_there_is_no_corpus_creates_nothing(tmp_path):

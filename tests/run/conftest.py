@@ -3,6 +3,7 @@ import pytest
 from shared.store.folder import FolderStore
 from tests.standins.brightdata import BrightDataStandIn
 from tests.standins.corpus import Corpus
+from tests.standins.memory import MemoryWebsite
 from tests.standins.website import Website
 
 
@@ -13,7 +14,7 @@ def corpus(tmp_path):
 
 @pytest.fixture
 def either(either_store):
-    """The same corpus on each of the two stores."""
+    """The same corpus on each kind of store."""
     return Corpus(either_store)
 
 
@@ -21,6 +22,11 @@ def either(either_store):
 def web():
     with Website() as website:
         yield website
+
+
+@pytest.fixture
+def quick_web(monkeypatch):
+    return MemoryWebsite(monkeypatch)
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ def test_an_aborted_run_keeps_in_the_ledger_what_may_be_billed(
     web.pages = flat(0) | {"/sitemap.xml": sitemap(web, {"/gone": "2026-01-01"})}
     corpus.use_brightdata(vendor)
     corpus.configure(seeds=[web.url], fetcher="crawl-api")
-    services = workflow.Services(**vars(corpus.services) | {"hosted": True})
+    services = workflow.Services(**vars(corpus.services) | {"stack": "test"})
     execution = workflow.Execution(Request(site="site"), "owner", corpus.now)
     while not (
         vendor.snapshots

@@ -5,11 +5,11 @@ from contextlib import suppress
 
 import pytest
 
-from shared.store.s3 import S3Store
 from tests.standins.corpus import Killed
+from tests.standins.memory import MemoryStore
 from tests.standins.website import html
 
-S3_SAMPLE = 4  # moto is slow, so it takes a seeded sample of the writes
+SAMPLE = 4  # in memory every write is tried, and on the slower stores a seeded sample
 SEED = 4
 
 NOTICE = html("A short break", "We are rearranging the shelves and will open again shortly.")
@@ -33,8 +33,8 @@ def serve(web, pages):
 
 def kill_points(corpus, writes):
     points = [(at, after) for at in range(writes) for after in (False, True)]
-    if isinstance(corpus.store.store, S3Store):
-        return random.Random(SEED).sample(points, S3_SAMPLE)
+    if not isinstance(corpus.store.store, MemoryStore):
+        return random.Random(SEED).sample(points, SAMPLE)
     # Dying after one write is dying before the next, unless the write sets off the normalizer.
     landings = [at for at, key in enumerate(corpus.store.writes) if key.startswith("landing/")]
     return [(at, after) for at, after in points if not after or at in landings]
@@ -53,6 +53,11 @@ def next_run(corpus, *arguments):
     corpus.run(*arguments, days_later=0.01)
     assert corpus.is_indexed
     return corpus.files()
+
+
+@pytest.fixture
+def web(quick_web):
+    return quick_web
 
 
 @pytest.fixture

@@ -1,7 +1,5 @@
 """What a crawl fetches, and what it leaves alone."""
 
-import subprocess
-import sys
 from dataclasses import replace
 from datetime import timedelta
 
@@ -9,6 +7,8 @@ import pytest
 
 from shared.corpus.budget import Budget
 from shared.corpus.manifest import Outcome
+from shared.fetch.brightdata.account import Account
+from shared.fetch.registry import Accounts
 from shared.run import crawl, workflow
 from shared.run.request import Request
 from tests.standins.website import Reply, chain, fetched, flat, html, redirect, sitemap
@@ -121,7 +121,7 @@ def test_a_site_too_deep_for_one_execution_is_continued_by_the_next(corpus, web,
     monkeypatch.setattr(crawl, "LAST_CALL_FOR_NEW_WAVES", 12)
     monkeypatch.setattr(crawl, "_POLLS_FOR_RECEIPTS", 0)
     monkeypatch.setattr(workflow, "SLICE_SECONDS", -1)  # one phase a call
-    corpus.services = workflow.Services(**vars(corpus.services) | {"hosted": True})
+    corpus.services = workflow.Services(**vars(corpus.services) | {"stack": "test"})
     web.pages = chain(8)
     corpus.configure(seeds=[web.url])
     first = corpus.run()
@@ -137,18 +137,13 @@ def test_a_crawl_that_runs_out_of_days_in_mid_wave_is_ok_and_is_continued(corpus
 
     monkeypatch.setattr(crawl, "_POLLS_FOR_RECEIPTS", 0)
     monkeypatch.setattr(workflow, "SLICE_SECONDS", -1)  # one page a call
-    corpus.services = replace(corpus.services, hosted=True)
+    corpus.services = replace(corpus.services, stack="test")
     web.pages = flat(9) | {"/p1": slowly}
     corpus.configure(seeds=[web.url])
     first = corpus.run()
     assert (first.status, first.incomplete, first.failed, first.queued) == ("ok", True, 0, 7)
     web.pages = flat(9)
     assert corpus.run().documents == 10
-
-
-def test_the_crawl_steps_import_no_http_library():
-    code = "import sys, shared.run.crawl; sys.exit('requests' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
 @pytest.mark.parametrize("sitemap_path", ["/sitemap.xml", "/docs/sitemap.xml"])
@@ -285,8 +280,9 @@ class TestPagesThatNeedMore:
 
     @pytest.mark.parametrize("fetcher", ["direct", "crawl-api"])
     def test_only_web_unlocker_can_render(self, corpus, fetcher):
-        with pytest.raises(ValueError, match="cannot run JavaScript"):
-            corpus.configure(render=True, fetcher=fetcher)
+        corpus.configure(render=True, fetcher=fetcher)
+        with pytest.raises(workflow.SettingsError, match="cannot run JavaScript"):
+            corpus.run()
 
     def test_a_spent_budget_does_not_stop_the_free_fetches(self, corpus, web, vendor):
         web.pages |= chain(4) | {"/": html("Home", links=["/1", "/guarded"])}
@@ -297,9 +293,6 @@ class TestPagesThatNeedMore:
             assert list(report.alerts) == ["BudgetReached"]
 
     def test_a_zone_without_a_token_leaves_nothing_reserved(self, corpus):
-        def no_token():
-            raise workflow.SitekbError("There is no token.")
-
-        corpus.services = replace(corpus.services, brightdata=no_token, unlocker_zone="zone")
-        assert corpus.run().error == "There is no token."
+        corpus.services = replace(corpus.services, accounts=Accounts(Account(unlocker_zone="zone")))
+        assert "set BRIGHTDATA_TOKEN" in corpus.run().error
         assert Budget(corpus.store, 50, corpus.now).spent_usd() == 0

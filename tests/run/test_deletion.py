@@ -118,7 +118,7 @@ def test_a_mass_removal_is_held_while_the_rest_is_applied_until_approved(either)
     either.ingest([*dead(15), *pages(20, first=15)])
     report = either.ingest([*dead(15), *pages(21, first=15)])
     assert (report.status, report.removed, report.added) == ("held", 0, 1)
-    assert "sitekb approve site" in report.alerts["RunsHeld"]
+    assert "sitekb approve site" in report.advised_alerts("")["RunsHeld"]
     assert either.is_indexed
     assert either.run("approve").removed == 15
     assert len(either.texts()) == 6

@@ -1,18 +1,16 @@
 """Any history of edits, outages, crashes and repeated events keeps the corpus's promises."""
 
 import re
-import tempfile
-from contextlib import ExitStack
-from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from shared.corpus.manifest import load_manifest
-from shared.store.folder import FolderStore
 from tests.standins.corpus import Corpus, Killed
-from tests.standins.website import Reply, Website, html
+from tests.standins.memory import MemoryStore, MemoryWebsite
+from tests.standins.website import Reply, html
 
 PATHS = [f"/p{number}" for number in range(6)]
 OUTAGES = {
@@ -26,10 +24,8 @@ paths = st.sampled_from(PATHS)
 class History(RuleBasedStateMachine):
     @initialize()
     def first_run(self):
-        self.web = self.cleanup.enter_context(Website())
-        self.corpus = Corpus(
-            FolderStore(Path(self.cleanup.enter_context(tempfile.TemporaryDirectory())))
-        )
+        self.web = MemoryWebsite(self.patches)
+        self.corpus = Corpus(MemoryStore())
         self.corpus.configure(seeds=[self.web.url])
         self.corpus.normalize_on_landing()
         self.web.pages["/"] = html("Home", links=PATHS)
@@ -41,10 +37,10 @@ class History(RuleBasedStateMachine):
 
     def __init__(self):
         super().__init__()
-        self.cleanup = ExitStack()
+        self.patches = pytest.MonkeyPatch()
 
     def teardown(self):
-        self.cleanup.close()
+        self.patches.undo()
 
     @rule(path=paths)
     def edit(self, path):

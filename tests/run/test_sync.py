@@ -1,8 +1,13 @@
 """When a sync is owed, and when it has succeeded."""
 
+from dataclasses import replace
+
 import pytest
 
-from shared.index.base import Failure, Job
+from shared.corpus.change_feed import digests, is_behind
+from shared.corpus.manifest import load_manifest
+from shared.index.base import Query
+from shared.index.ingestion import Failure, Job
 from shared.index.keyword import KeywordIndex
 from shared.store.folder import FolderStore
 from shared.store.keys import SiteKeys
@@ -79,9 +84,38 @@ def test_a_golden_set_is_run_after_each_sync_and_names_the_rollback(tmp_path):
     report = corpus.ingest([*pages(2), page("/care", "Descaling needs vinegar.")])
     assert (report.hit_rate, report.alerts) == (1, {})
     report = corpus.ingest([*pages(2), page("/care", "Nothing of use.")])
-    assert "sitekb rollback site" in report.alerts["EvaluationsFailed"]
+    assert "sitekb rollback site" in report.advised_alerts("")["EvaluationsFailed"]
 
 
 def test_an_index_that_takes_next_to_nothing_stays_owed(corpus):
     corpus.index.drops = {SiteKeys("site").document(f"{BASE}/p{n}") for n in range(9)}
     assert [corpus.ingest(pages(10)).sync for _ in range(3)] == ["failed"] * 3
+
+
+def test_one_consumers_failure_holds_up_no_other(tmp_path):
+    corpus = Corpus(store := FolderStore(tmp_path))
+    keyword = KeywordIndex(store)
+    corpus.services = replace(corpus.services, consumers=[*corpus.services.consumers, keyword])
+    corpus.index.result = Job("failed")
+    assert corpus.ingest(pages(2)).sync == "failed"
+    manifest = load_manifest(store, "site")
+    assert [is_behind(store, manifest, each) for each in corpus.services.consumers] == [True, False]
+    assert keyword.applied("site") == digests(manifest)
+
+
+def test_the_run_builds_the_local_index_so_a_search_reads_no_document(tmp_path, monkeypatch):
+    corpus = Corpus(store := FolderStore(tmp_path), KeywordIndex(store))
+    corpus.ingest([page("/a", "Otters."), page("/b", "Beavers.")])
+    corpus.ingest([page("/a", "Herons."), page("/b", "Beavers.")])
+    monkeypatch.setattr(store, "get", pytest.fail)
+    assert [len(corpus.index.search(Query(word))) for word in ("otters", "herons")] == [0, 1]
+    monkeypatch.undo()
+    corpus.run("rollback")
+    assert [len(corpus.index.search(Query(word))) for word in ("otters", "herons")] == [1, 0]
+
+
+def test_a_commit_that_never_reached_the_documents_counts_as_owed(corpus):
+    corpus.ingest(pages(2))
+    manifest, [consumer] = load_manifest(corpus.store, "site"), corpus.services.consumers
+    assert not is_behind(corpus.store, manifest, consumer)
+    assert is_behind(corpus.store, manifest.revised({}), consumer)

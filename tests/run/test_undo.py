@@ -83,7 +83,7 @@ def test_a_document_that_someone_deleted_or_edited_is_put_back(either):
 def test_newer_state_is_refused_and_damaged_state_is_named(corpus):
     corpus.ingest(pages(2))
     files, stored = corpus.files(), gzip.decompress(corpus.store.get(MANIFEST))
-    corpus.store.put(MANIFEST, gzip.compress(b'{"format":2,"unheard_of":true}\n'))
+    corpus.store.put(MANIFEST, gzip.compress(b'{"format":3,"unheard_of":true}\n'))
     with pytest.raises(SitekbError, match="newer sitekb"):
         corpus.ingest(pages(3))
     corpus.store.put(MANIFEST, gzip.compress(stored)[:-30])

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from shared.errors import SettingsError
-from shared.site.config import check_site_name, load_config, load_golden, with_options
+from shared.runtime.local import read_config
+from shared.site.config import check_site_name, load_golden, with_options
 from shared.site.settings import Config, Question, Site
 
 ROOT = Path(__file__).parents[2]
@@ -16,13 +17,13 @@ def load(tmp_path):
     def load(text):
         path = tmp_path / "sites.toml"
         path.write_bytes(text.encode() if isinstance(text, str) else text)
-        return load_config(path)
+        return read_config(path)
 
     return load
 
 
 def test_the_example_loads_and_survives_being_stored():
-    config = load_config(ROOT / "sites.example.toml")
+    config = read_config(ROOT / "sites.example.toml")
 
     assert config.sites["docs"] == Site(name="docs", seeds=("https://example.com/docs/",))
     assert config.sites["help.example.org"].metadata["audience"] == ("customers", "support")

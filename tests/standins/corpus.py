@@ -6,16 +6,17 @@ from datetime import UTC, datetime, timedelta
 from io import BytesIO
 from uuid import uuid4
 
+from shared.corpus.change_feed import Busy
 from shared.corpus.document import read_sidecar
 from shared.corpus.manifest import load_manifest
-from shared.fetch.brightdata.client import BrightData
-from shared.index.base import Busy, Job, Listed
+from shared.fetch.brightdata.account import Account
+from shared.fetch.registry import Accounts
+from shared.index.ingestion import Ingestion, Job, Listed
 from shared.run.on_landed import normalize_landed
 from shared.run.request import Request
 from shared.run.services import Services
 from shared.run.workflow import run_here
 from shared.site.settings import Config, Site
-from shared.store.base import tag_of
 from shared.store.keys import RunKeys, new_run_id
 from tests.standins.website import html
 
@@ -59,7 +60,7 @@ class WatchedStore:
         return getattr(self.store, name)
 
     def put(self, key, data, **condition):
-        self._write(key, lambda: self.store.put(key, data, **condition))
+        return self._write(key, lambda: self.store.put(key, data, **condition))
 
     def upload(self, key, file):
         self._write(key, lambda: self.store.upload(key, file))
@@ -72,17 +73,18 @@ class WatchedStore:
         dying = self.die_at == len(self.writes)
         self.writes.append(key)
         if not dying or self.die_after_writing:
-            write()
+            result = write()
         if dying:
             raise Killed(key)
         if self.on_landed and key.startswith("landing/"):
             self.on_landed(key)
+        return result
 
 
 class MemoryIndex:
     """Like Bedrock, a job takes in every site's files as they are at that moment."""
 
-    settle_seconds = 0
+    lag_seconds = 0
 
     def __init__(self, store):
         self.store, self.name = store, "first"
@@ -97,7 +99,9 @@ class MemoryIndex:
             self.busy_for -= 1
             raise Busy("another job is running")
         if token not in self.jobs and self.result.status == "complete":
-            self.held = {k: t for k, t in self.store.tags("docs/").items() if k not in self.drops}
+            self.held = {
+                k: self.store.get(k) for k in self.store.keys("docs/") if k not in self.drops
+            }
         self.jobs.setdefault(token, self.result)
         return token
 
@@ -117,9 +121,9 @@ class Corpus:
         self.sites, self.budget_usd = {}, 50
         self.services = Services(
             self.store,
-            self.index,
             config=lambda: Config(sites=self.sites, monthly_budget_usd=self.budget_usd),
-            brightdata=None,
+            index=self.index,
+            consumers=[index or Ingestion(self.store, self.index)],
             poll_seconds=0.0001,
             now=lambda: self.now,
         )
@@ -128,8 +132,8 @@ class Corpus:
         self.sites[name] = Site(name=name, **{"rate": 10_000, **settings})
 
     def use_brightdata(self, stand_in, zone=""):
-        api = BrightData(stand_in.token, stand_in.url, unlocker_zone=zone)
-        self.services = replace(self.services, brightdata=lambda: api, unlocker_zone=zone)
+        account = Account(lambda: stand_in.token, zone, api_url=stand_in.url)
+        self.services = replace(self.services, accounts=Accounts(account))
 
     def normalize_on_landing(self):
         self.store.on_landed = self.deliver_event
@@ -176,7 +180,7 @@ class Corpus:
 
     @property
     def is_indexed(self):
-        return self.index.held == {key: tag_of(data) for key, data in self.files().items()}
+        return self.index.held == self.files()
 
     def lose(self, prefix):
         self.store.store.delete(list(self.store.keys(prefix)))
@@ -188,10 +192,10 @@ class Corpus:
 
         def restore():
             for prefix, files in saved.items():
-                found = self.store.tags(prefix)
+                found = self.files(prefix)
                 self.store.store.delete([key for key in found if key not in files])
                 for key, data in files.items():
-                    if found.get(key) != tag_of(data):
+                    if found.get(key) != data:
                         self.store.store.put(key, data)
             self.now, self.index.held = now, dict(held)
 

@@ -6,8 +6,8 @@ would give up on paid work too soon, waits of whole seconds follow. A wait of 0 
 
 from dataclasses import dataclass
 
-from shared.fetch.base import CrawlJob
 from shared.fetch.brightdata.client import THROTTLE_WINDOW_SECONDS
+from shared.fetch.brightdata.job import CrawlJob
 
 _LONGEST_WAIT = 6  # a minute
 _LONGEST_EXTRA_SECONDS = 32

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from shared.errors import Finding, SettingsError
+from shared.fetch.brightdata.account import Account
 from shared.fetch.brightdata.client import BrightData, BrightDataError, Unavailable
-from shared.run.services import connect_brightdata
 
 _PRODUCTS = {"unblocker": "Web Unlocker", "serp": "SERP"}  # by Bright Data's zone type
 _ZONES_SHOWN = 5
@@ -22,52 +22,36 @@ class Zone:
         return f"{_PRODUCTS[self.kind]} zone"
 
 
-@dataclass(frozen=True)
-class Account:
-    """What is configured, on a laptop or in the named stack."""
-
-    unlocker_zone: str = ""
-    serp_zone: str = ""
-    stack: str = ""
-
-    @property
-    def unlocker(self) -> Zone:
-        setting = "the stack's UnlockerZone" if self.stack else "BRIGHTDATA_UNLOCKER_ZONE"
-        return Zone(self.unlocker_zone, "unblocker", setting)
-
-    @property
-    def zones(self) -> list[Zone]:
-        setting = "the stack's SerpZone" if self.stack else "BRIGHTDATA_SERP_ZONE"
-        return [z for z in (self.unlocker, Zone(self.serp_zone, "serp", setting)) if z.name]
-
-
-def check_account(account: Account, token: str, needed_by: str) -> list[Finding]:
-    """`needed_by` names what is set to use Bright Data, if anything is."""
-    if not token.strip():
-        verdict = judge_missing_token(account, needed_by)
+def check_account(account: Account, needed_by: str, zone_needed_by: str) -> list[Finding]:
+    """The last two name what is set to use Bright Data, and Web Unlocker, if anything is."""
+    unlocker = Zone(account.unlocker_zone, "unblocker", account.unlocker_setting)
+    zones = [z for z in (unlocker, Zone(account.serp_zone, "serp", account.serp_setting)) if z.name]
+    findings = [_check_token(account, needed_by or next((zone.setting for zone in zones), ""))]
+    if zones and findings[0].status == "ok":
+        findings += _check_zones(account.api, zones)
     else:
-        verdict, api = _check_token(account, token)
-        if api and account.zones:
-            return [verdict, *_check_zones(api, account.zones)]
-    detail = "That takes a token that works."
-    return [verdict, *(Finding(zone.check, "unchecked", detail) for zone in account.zones)]
+        findings += [Finding(z.check, "unchecked", "That takes a token that works.") for z in zones]
+    if zone_needed_by and not unlocker.name:
+        detail = f"There is no Web Unlocker zone, and {zone_needed_by} needs one."
+        fix = f"Create one in Bright Data's control panel, and set {unlocker.setting} to its name."
+        findings.append(Finding(unlocker.check, "fault", detail, fix))
+    return findings
 
 
-def judge_missing_token(account: Account, needed_by: str) -> Finding:
-    if user := needed_by or next((zone.setting for zone in account.zones), ""):
-        detail = f"There is no Bright Data token, and {user} needs one."
-        stack = account.stack
-        how = f"run `sitekb token --stack {stack}`" if stack else "set BRIGHTDATA_TOKEN"
-        fix = f"Copy an API token from Bright Data's control panel, and {how}."
-        return Finding("token", "fault", detail, fix)
-    return Finding("token", "skipped", "There is no Bright Data token, and nothing needs one.")
-
-
-def judge_missing_zone(account: Account, site: str) -> Finding:
-    zone = account.unlocker
-    detail = f"There is no Web Unlocker zone, and the site {site} needs one."
-    fix = f"Create one in Bright Data's control panel, and set {zone.setting} to its name."
-    return Finding(zone.check, "fault", detail, fix)
+def _check_token(account: Account, needed_by: str) -> Finding:
+    fix = f"Copy an API token from Bright Data's control panel, and {account.how_to_set_token}."
+    if not account.read_token().strip():
+        if needed_by:
+            detail = f"There is no Bright Data token, and {needed_by} needs one."
+            return Finding("token", "fault", detail, fix)
+        return Finding("token", "skipped", "There is no Bright Data token, and nothing needs one.")
+    try:
+        account.api.check_token()
+    except Unavailable as error:
+        return Finding("token", "unchecked", str(error), "Try again later.")
+    except (BrightDataError, SettingsError) as error:
+        return Finding("token", "fault", str(error), fix)
+    return Finding("token", "ok", "Bright Data accepts the token.")
 
 
 def judge_zone(zone: Zone, active: Mapping[str, str]) -> Finding:
@@ -85,26 +69,6 @@ def judge_zone(zone: Zone, active: Mapping[str, str]) -> Finding:
     # The types are not a closed list, and one that we do not know may serve all the same.
     detail = f"The zone {zone.name!r} is of the type {kind!r}, and not a {product} zone."
     return Finding(zone.check, "fault" if kind in _PRODUCTS else "warning", detail, fix)
-
-
-def _check_token(account: Account, token: str) -> tuple[Finding, BrightData | None]:
-    """Return a client too, if the token works."""
-    try:
-        api = connect_brightdata(token)
-        api.check_token()
-    except Unavailable as error:
-        return Finding("token", "unchecked", *_cause_and_advice(error)), None
-    except (BrightDataError, SettingsError) as error:
-        cause, advice = _cause_and_advice(error)
-        how = f" `sitekb token --stack {account.stack}` stores a token." if account.stack else ""
-        return Finding("token", "fault", cause, advice + how), None
-    return Finding("token", "ok", "Bright Data accepts the token."), api
-
-
-def _cause_and_advice(error: Exception) -> tuple[str, str]:
-    """The client words its errors as "cause; what to do"."""
-    cause, _, advice = str(error).rpartition("; ")
-    return (f"{cause}.", advice[0].upper() + advice[1:]) if cause else (advice, "Correct it.")
 
 
 def _check_zones(api: BrightData, zones: list[Zone]) -> list[Finding]:

@@ -9,11 +9,12 @@ from typing import Any
 
 import requests
 
-from shared.errors import SettingsError, SitekbError
+from shared.errors import SettingsError
+from shared.fetch.base import NotBilled
+from shared.fetch.brightdata.account import DEFAULT_API_URL
 from shared.fetch.http.reply import retry_after
 from shared.urls import identity
 
-DEFAULT_API_URL = "https://api.brightdata.com"
 DATASET_ID = "gd_m6gjtfmeh43we6cqc"  # the Crawl API, the same for every account
 
 # Bright Data blocks an address, until its support lifts the block, at 25 in this time.
@@ -21,7 +22,7 @@ THROTTLE_WINDOW_SECONDS = 300
 _CONNECT_SECONDS = 10
 
 
-class BrightDataError(SitekbError):
+class BrightDataError(NotBilled):
     """Bright Data refused, and asking again would not help."""
 
 

@@ -8,15 +8,15 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from shared.codes import Code
-from shared.fetch.base import RECORDS_PER_FILE, CrawlJob, Progress, Stage, Wave
+from shared.fetch.base import RECORDS_PER_FILE, Progress, Wave
 from shared.fetch.brightdata import snapshots
+from shared.fetch.brightdata.account import Destination
 from shared.fetch.brightdata.backoff import Backoff
 from shared.fetch.brightdata.client import BrightData, BrightDataError, Throttled, Unavailable
-from shared.fetch.brightdata.snapshots import Destination, Empty, InvalidInput, NotReady
+from shared.fetch.brightdata.job import CrawlJob, Stage
+from shared.fetch.brightdata.snapshots import Empty, InvalidInput, NotReady
 from shared.records.deliveries import BadRow, NotADelivery, read_records
 from shared.store.base import Store
-
-__all__ = ["CrawlApiFetcher", "Destination"]
 
 _MAX_RETRY_AFTER_SECONDS = 3600
 _MAX_LOST_TRIGGERS = 3
@@ -42,8 +42,8 @@ class CrawlApiFetcher:
     def advance(self, wave: Wave, progress: Progress) -> Progress:
         if progress.done:
             return progress
-        progress = progress.model_copy(update={"wait_seconds": 0}, deep=True)
-        job = progress.job = progress.job or CrawlJob()
+        progress = progress.model_copy(update={"wait_seconds": 0})
+        job = CrawlJob.model_validate(progress.job)
         stages = {
             "trigger": self._trigger,
             "find": self._find,
@@ -66,11 +66,11 @@ class CrawlApiFetcher:
                 break
         if progress.done:
             self._land_refusals(wave, progress, job)
-        return progress
+        return _with_job(progress, job)
 
     def land_again(self, progress: Progress) -> Progress | None:
-        job = progress.job
-        if job is None or not job.snapshot_id or job.landing_again or progress.error:
+        job = CrawlJob.model_validate(progress.job)
+        if not job.snapshot_id or job.landing_again or progress.error:
             return None
         again = CrawlJob(
             stage="download",
@@ -79,10 +79,11 @@ class CrawlApiFetcher:
             refused=job.refused,
             landing_again=True,
         )
-        return Progress(billed=progress.billed, settled=progress.settled, job=again)
+        return _with_job(Progress(billed=progress.billed, settled=progress.settled), again)
 
     def cancel(self, progress: Progress) -> int:
-        if (job := progress.job) and not progress.done and job.stage in ("find", "collect"):
+        job = CrawlJob.model_validate(progress.job)
+        if not progress.done and job.stage in ("find", "collect"):
             with suppress(BrightDataError):
                 if snapshot_id := job.snapshot_id or self._look_for_snapshot(job):
                     snapshots.cancel(self.api, snapshot_id)
@@ -115,7 +116,7 @@ class CrawlApiFetcher:
         # it counts as paid for and its snapshot is looked for before another is started.
         _enter(job, "find")
         progress.billed = len(urls)
-        wave.save(progress.model_copy(deep=True))
+        wave.save(_with_job(progress, job))
         try:
             job.snapshot_id = snapshots.trigger(self.api, urls, self.country)
         except BrightDataError as error:
@@ -226,7 +227,7 @@ class CrawlApiFetcher:
         if part >= job.parts:
             progress.done, progress.rows = True, job.snapshot_rows or job.rows_landed
         else:
-            wave.save(progress.model_copy(deep=True))
+            wave.save(_with_job(progress, job))
 
     def _land(self, file: IO[bytes], key: str) -> int:
         """Store a downloaded file if it is whole, and return its number of rows."""
@@ -284,6 +285,10 @@ class CrawlApiFetcher:
         if job.stage == "collect":
             snapshots.cancel(self.api, job.snapshot_id)
         progress.done, progress.error = True, reason
+
+
+def _with_job(progress: Progress, job: CrawlJob) -> Progress:
+    return progress.model_copy(update={"job": job.model_dump(mode="json")})
 
 
 def _enter(job: CrawlJob, stage: Stage) -> None:

@@ -12,6 +12,7 @@ from typing import IO, Any, Literal
 import requests
 
 from shared.fetch.base import RECORDS_PER_FILE
+from shared.fetch.brightdata.account import Destination
 from shared.fetch.brightdata.client import DATASET_ID, BrightData, BrightDataError, Unavailable
 from shared.fetch.http.reply import server_time
 from shared.urls import identity, short_hash
@@ -22,16 +23,6 @@ _COLLECT = {"dataset_id": DATASET_ID, "include_errors": "true"}
 _CLOCK_SLACK_SECONDS = 2
 _NO_SUCH_CALL = (404, 405)  # listing and counting parts are done without, where they are missing
 _EMPTY = ("snapshot is empty", "no data found")
-
-
-@dataclass(frozen=True)
-class Destination:
-    """The bucket that Bright Data delivers to, and the role that it assumes to do so."""
-
-    bucket: str
-    region: str
-    role_arn: str
-    external_id: str
 
 
 @dataclass(frozen=True)

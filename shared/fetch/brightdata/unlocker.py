@@ -36,6 +36,10 @@ _TIMEOUT_SECONDS = 180
 _MAX_THROTTLES = 10
 _IN_FLIGHT = threading.BoundedSemaphore(MAX_IN_FLIGHT)
 _MAX_PAUSE_SECONDS = 60
+_KEEPS_LIMITING = (
+    "Bright Data keeps limiting this account (HTTP 429), and asking on would get this address "
+    "blocked; run again later."
+)
 _FUTILE = ("premium", "feature_not_active", "ub_bad_endpoint_robots")
 _ACCOUNT_FAILURE = re.compile(r"client_10(0\d\d|100)")
 _PAGE_TYPES = ("", "text/html", "application/xhtml+xml")
@@ -108,22 +112,23 @@ def unlock(
 
 def _send(api: BrightData, request: dict[str, str]) -> requests.Response:
     """Send a request once the latest 429 to any thread has been waited out."""
-    while True:
-        if throttles := api.recent_throttles():
-            backoff = min(2 ** len(throttles), 32)
-            pause = max(at + (asked or backoff) for at, asked in throttles) - time.monotonic()
-            if len(throttles) >= _MAX_THROTTLES or pause > _MAX_PAUSE_SECONDS:
-                raise BrightDataError(
-                    "Bright Data keeps limiting this account (HTTP 429), and asking on would get "
-                    "this address blocked; run again later."
-                )
-            if pause > 0:
-                time.sleep(pause)
-                continue
+    for _ in range(_MAX_THROTTLES):
+        while (pause := _pause_seconds(api)) > 0:
+            time.sleep(pause)
         with suppress(Throttled):
             return api.send(
                 "POST", "/request", body=request, stream=True, timeout_seconds=_TIMEOUT_SECONDS
             )
+    raise BrightDataError(_KEEPS_LIMITING)
+
+
+def _pause_seconds(api: BrightData) -> float:
+    throttles = api.recent_throttles()
+    backoff = min(2 ** len(throttles), 32)
+    until = max((at + (asked or backoff) for at, asked in throttles), default=0)
+    if len(throttles) >= _MAX_THROTTLES or until - time.monotonic() > _MAX_PAUSE_SECONDS:
+        raise BrightDataError(_KEEPS_LIMITING)
+    return until - time.monotonic()
 
 
 def _refused(api: BrightData, reply: requests.Response, zone: str) -> Unlocked:

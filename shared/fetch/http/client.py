@@ -51,6 +51,10 @@ class HttpError(Exception):
     """There is no answer. The message is a clause that names the cause."""
 
 
+class NotListening(HttpError):
+    """Nothing at that port speaks the protocol."""
+
+
 class DeadEnd(HttpError):
     """Trying again would be futile."""
 
@@ -143,7 +147,7 @@ class HttpClient:
                 raise DeadEnd("it is not an address that can be requested") from error
             except (OSError, urllib3.exceptions.HTTPError) as error:
                 pace.record(answered=False)
-                raise HttpError(_cause(error)) from error
+                raise _explained(error) from error
             if not _asks_to_wait(reply):
                 pace.record(answered=True)
                 return reply
@@ -197,12 +201,15 @@ def _asks_to_wait(reply: Reply) -> bool:
     return busy and not reply.is_challenge
 
 
-def _cause(error: BaseException) -> str:
+def _explained(error: BaseException) -> HttpError:
     """Name the failure that lies under the HTTP libraries' wrappers."""
     if isinstance(error, requests.exceptions.ProxyError):
-        return "the proxy did not connect to it"
+        return HttpError("the proxy did not connect to it")
     chain = [error]
     while inner := chain[-1].__cause__ or chain[-1].__context__:
         chain.append(inner)
-    causes = (cause for kind, cause in _CAUSES if any(isinstance(e, kind) for e in chain))
-    return next(causes, "the connection failed")
+    for kind, cause in _CAUSES:
+        if any(isinstance(each, kind) for each in chain):
+            is_deaf = kind in (ConnectionRefusedError, ssl.SSLError)
+            return NotListening(cause) if is_deaf else HttpError(cause)
+    return HttpError("the connection failed")

@@ -1,10 +1,10 @@
-from shared.runtime.aws import Stack, stack_config
+from shared.runtime.stack_config import stack_config
 from shared.store.folder import FolderStore
 
 
 def test_a_seed_inside_another_joins_its_site(tmp_path):
     seeds = "example.com/docs/api/, example.com/blog, example.com/docs/"
-    config = stack_config(FolderStore(tmp_path), Stack(bucket="b", stack="s", seeds=seeds))
+    config = stack_config(FolderStore(tmp_path), seeds)
     assert {name: len(site.seeds) for name, site in config.sites.items()} == {
         "example.com_blog": 1,
         "example.com_docs": 2,

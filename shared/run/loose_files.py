@@ -1,0 +1,84 @@
+"""Loose files: deliveries that someone put under `landing/<site>/`, outside any run.
+
+Each is normalized when it lands, and its receipt waits in the site's inbox. The next run takes
+the inbox as a partial ingest, which adds and changes pages and removes none.
+"""
+
+import hashlib
+from contextlib import closing
+from dataclasses import replace
+from itertools import islice
+
+from shared.clean import boilerplate
+from shared.corpus.manifest import Header, Manifest, load_manifest
+from shared.corpus.receipt import Receipt, read_observations, read_receipt
+from shared.normalize.normalizer import File, Normalizer
+from shared.normalize.observe import Recipe
+from shared.normalize.writer import PageWriter
+from shared.reconcile.evidence import Evidence, Observations
+from shared.reconcile.plan import partial_ingest
+from shared.run.collect_evidence import note_problems
+from shared.run.services import Services
+from shared.run.site_settings import find_site
+from shared.run.state import Context
+from shared.site.scope import Scope
+from shared.site.settings import Site
+from shared.store.base import Store
+from shared.store.keys import Landed, SiteKeys, run_time
+
+
+def loose_file(store: Store, site: str, key: str) -> File | None:
+    """Name a loose file's receipt after its content, so that only new content is read again."""
+    if (stream := store.open(key)) is None:
+        return None
+    digest = hashlib.sha256(key.encode())
+    with closing(stream):
+        while block := stream.read(2**20):
+            digest.update(block)
+    folder, name = SiteKeys(site).loose_receipts(key), f"{digest.hexdigest()[:16]}.jsonl.gz"
+    earlier = sorted(store.keys(folder))
+    is_repeat = bool(earlier) and earlier[-1].endswith(name)
+    return File(key, earlier[-1] if is_repeat else f"{folder}{len(earlier):06}-{name}")
+
+
+def loose_files(store: Store, site: str) -> list[File]:
+    landed = ((key, Landed.parse(key)) for key in store.keys(SiteKeys(site).landing))
+    files = (loose_file(store, site, key) for key, place in landed if place and not place.run_id)
+    return [file for file in files if file]
+
+
+def normalize_loose(services: Services, key: str, name: str) -> Receipt | str:
+    store = services.store
+    if not (file := loose_file(store, name, key)):
+        return "it does not exist"
+    if file.receipt in store.keys(SiteKeys(name).inbox):
+        return "it already has a receipt"
+    site = find_site(services, name) or Site(name=name)
+    manifest = load_manifest(store, name) or Manifest(Header(site=site))
+    header = manifest.header
+    scope = Scope(site, header.seeds_for(site))
+    normalizer = Normalizer(
+        store,
+        Recipe(site, scope, header.boilerplate or boilerplate.Boilerplate()),
+        manifest.entries,
+        date=int(f"{services.now():%Y%m%d}"),
+        writer=lambda: PageWriter(store, manifest, may_publish=lambda: True),
+    )
+    if header.boilerplate is None:
+        drafts = (draft for _, draft in normalizer.read(Receipt(file=key)) if draft)
+        learned = boilerplate.learn(islice(drafts, boilerplate.SAMPLE_PAGES), None)
+        normalizer = replace(normalizer, recipe=Recipe(site, scope, learned))
+    return normalizer.normalize(file)
+
+
+def with_loose_files(context: Context, manifest: Manifest) -> Manifest:
+    run, store = context.run, context.store
+    inbox, seen = tuple(store.keys(SiteKeys(run.site).inbox)), Observations()
+    new = set(inbox).difference(manifest.header.absorbed)
+    for key in sorted(new, key=lambda key: read_receipt(store, key).written_at):
+        seen.add_wave(read_observations(store, key))
+        note_problems(context, key)
+    pages = Observations({url: each for url, each in seen.best.items() if each.version})
+    evidence = Evidence(pages, fetched_at=run_time(run.id).timestamp())
+    entries = partial_ingest(manifest.entries, evidence, run.effective_settings)
+    return manifest.revised(entries, absorbed=inbox)

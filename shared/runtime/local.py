@@ -1,0 +1,51 @@
+"""A corpus in a folder on this machine."""
+
+import os
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from shared.errors import SettingsError
+from shared.fetch.brightdata.account import Account
+from shared.fetch.registry import Accounts, chosen_kind
+from shared.index.keyword import KeywordIndex
+from shared.run.services import DEFAULT_POLL_SECONDS, Services
+from shared.run.workflow import run_here
+from shared.site.config import load_config
+from shared.site.settings import Config
+from shared.store.folder import FolderStore
+
+
+def local_services(data: Path, config: Path | None, flags: str = "") -> Services:
+    store = FolderStore(data)
+    index = KeywordIndex(store)
+    account = Account(
+        read_token=lambda: os.environ.get("BRIGHTDATA_TOKEN", ""),
+        unlocker_zone=os.environ.get("BRIGHTDATA_UNLOCKER_ZONE", "").strip(),
+        serp_zone=os.environ.get("BRIGHTDATA_SERP_ZONE", "").strip(),
+    )
+    services = Services(
+        store=store,
+        config=cache(lambda: read_config(config) if config else Config()),
+        index=index,
+        consumers=[index],
+        accounts=Accounts(account),
+        poll_seconds=poll_seconds(),
+        flags=flags,
+        exclusively=store.exclusively,
+    )
+    return replace(services, start_run=lambda request: run_here(services, request))
+
+
+def read_config(path: Path) -> Config:
+    return load_config(path, check_fetcher=chosen_kind)
+
+
+def poll_seconds() -> float:
+    text = os.environ.get("SITEKB_POLL_SECONDS") or str(DEFAULT_POLL_SECONDS)
+    try:
+        if 0 <= (seconds := float(text)) <= 3600:
+            return seconds
+    except ValueError:
+        pass
+    raise SettingsError(f"SITEKB_POLL_SECONDS must be a number from 0 to 3600, not {text!r}.")

@@ -1,0 +1,1 @@
+"""What `sitekb estimate` counts and prices."""

@@ -1,0 +1,46 @@
+"""Counting a site's pages from its robots.txt and sitemaps, without paying for either."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from shared.discover.frontier import Frontier, FrontierState
+from shared.discover.survey import survey
+from shared.errors import SitekbError
+from shared.fetch.fetchers import Fetchers
+from shared.fetch.http.client import HttpClient
+from shared.fetch.paying import Payer
+from shared.fetch.registry import DIRECT
+from shared.fetch.site_files import Unblock
+from shared.run.services import Services
+from shared.site.scope import Scope
+from shared.site.settings import Site
+
+
+@dataclass
+class _FreeFetchers(Fetchers):
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def unblock(self) -> Unblock:
+        return self._do_without
+
+    def _do_without(self, url: str) -> None:
+        if not url.endswith("/robots.txt"):
+            raise SitekbError("the site blocks it, and an estimate pays for nothing")
+        self.notes.append(f"The site blocks {url}, so pages that it bans may be counted.")
+
+
+def count_pages(services: Services, site: Site) -> tuple[list[str] | None, Counter[str], list[str]]:
+    """Return the lastmod of each page to fetch, why others are not, and what could not be read."""
+    payer = Payer(services.budget(), "estimate")
+    fetchers = _FreeFetchers(site, Scope(site), HttpClient(site), services.accounts, payer, 0)
+    found = survey(site, fetchers.http, fetchers.unblock)
+    fetchers.scope, fetchers.robots_texts = Scope(site, found.seeds), found.robots
+    frontier = Frontier(FrontierState(), site, {}, fetchers.refusal, DIRECT, [])
+    # Of the seeds, only those given: where one redirects to is the same page.
+    frontier.open(site.seeds, found.listed)
+    leads = frontier.leads
+    wanted = {url: lead.lastmod for url, lead in leads.items() if lead.state == "queued"}
+    left_out = Counter(str(lead.reason) for lead in leads.values() if lead.state != "queued")
+    is_known = not wanted or site.depth == 0 or any(url in found.listed for url in wanted)
+    return list(wanted.values()) if is_known else None, left_out, [*fetchers.notes, *found.problems]
