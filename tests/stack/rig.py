@@ -10,23 +10,22 @@ policy, and leaving the block fails if one was denied.
 
 import io
 import json
+import time
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from datetime import UTC, datetime
-from functools import cache
 from unittest import mock
 
-import boto3
-import botocore.handlers
-import botocore.session
-from botocore.awsrequest import AWSResponse
-from moto import mock_aws
+from botocore.client import BaseClient
+from botocore.exceptions import ClientError
 from moto.secretsmanager.models import secretsmanager_backends
+from moto.sqs.models import sqs_backends
 
 from tests.cli.result import Result
+from tests.stack.aws import emulated, own_client, s3_shortcut
 from tests.stack.functions import FunctionError, Functions, environment
 from tests.stack.iam import OPERATOR, Iam
 from tests.stack.template import ACCOUNT, REGION, Deployment, arn
-from tests.stack.workflow import MOTO_CONFIG, Workflow
+from tests.stack.workflow import Workflow
 from tests.standins.bedrock import BedrockStandIn
 from tests.standins.brightdata import BrightDataStandIn
 from tests.standins.embedding import EmbeddingStandIn
@@ -38,8 +37,8 @@ ENVIRON = {
     "AWS_REGION": REGION,
     "AWS_EC2_METADATA_DISABLED": "true",
 }
-# Reading the services' models anew for each session would take most of a test's time.
-_shared_loader = cache(botocore.session.create_loader)
+ADMIN = "admin"  # the test itself, whose calls no policy limits
+_send, _sleep = BaseClient._make_api_call, time.sleep
 
 
 class Stack(ExitStack):
@@ -47,6 +46,8 @@ class Stack(ExitStack):
 
     `route(events)` returns the S3 events to deliver now, out of those that S3 has just sent.
     `watch(principal, operation, params)` sees each AWS call first, and may raise.
+
+    Clear `shortcut` to send every S3 call through botocore's and moto's HTTP layers.
     """
 
     def __init__(self, poll_seconds=0.001, **parameters):
@@ -57,28 +58,23 @@ class Stack(ExitStack):
         self.iam = Iam(self.deployment)
         self.route = lambda events: events
         self.watch = lambda principal, operation, params: None
-        self._poll_seconds, self._principal = poll_seconds, None
+        self.shortcut = True
+        self._poll_seconds, self._principal, self._owners = poll_seconds, None, {}
 
     def __enter__(self):
         self.enter_context(mock.patch.dict("os.environ", ENVIRON))
-        self.enter_context(mock.patch("botocore.session.create_loader", _shared_loader))
-        self.enter_context(mock_aws(config=MOTO_CONFIG))
-        self._admin = boto3.Session()
-        self.s3, self._sqs = self._admin.client("s3"), self._admin.client("sqs")
+        self.enter_context(emulated())
+        self.enter_context(
+            mock.patch.object(BaseClient, "_make_api_call", lambda *call: self._call(*call))
+        )
+        self.enter_context(mock.patch("time.sleep", self._sleep))
+        self.s3, self._sqs = self._client("s3"), self._client("sqs")
         self._start_stand_ins()
         self.functions = Functions(self.deployment, self._environ)
         self._create_resources()
         self.workflow = self.enter_context(
-            Workflow(self._admin.client("stepfunctions"), self.deployment, self._task)
+            Workflow(self._client("stepfunctions"), self.deployment, self._task)
         )
-        hooks = [
-            *self._policy_hooks(lambda: self._principal),
-            ("before-call.cloudformation.DescribeStacks", self._describe_stacks),
-            ("before-call.sfn.DescribeExecution", self._let_time_pass),
-        ]
-        builtin = botocore.handlers.BUILTIN_HANDLERS
-        self.enter_context(mock.patch("botocore.handlers.BUILTIN_HANDLERS", builtin + hooks))
-        self.enter_context(mock.patch("boto3.DEFAULT_SESSION", None))
         return self
 
     def __exit__(self, *error):
@@ -105,8 +101,8 @@ class Stack(ExitStack):
         """Let the schedule `Refresh` or `Hourly` invoke its target."""
         name = f"DispatchFunction{schedule}"
         target = self.deployment.resources[name]["Target"]
-        time = (at or datetime.now(UTC)).strftime("%Y-%m-%dT%H:%M:%SZ")
-        event = json.loads(target["Input"].replace("<aws.scheduler.scheduled-time>", time))
+        when = (at or datetime.now(UTC)).strftime("%Y-%m-%dT%H:%M:%SZ")
+        event = json.loads(target["Input"].replace("<aws.scheduler.scheduled-time>", when))
         self.iam.require(f"{name}Role", "lambda:InvokeFunction", target["Arn"])
         self._invoke_async(self.functions.named(target["Arn"]), event)
 
@@ -163,23 +159,27 @@ class Stack(ExitStack):
             Bucket=self.bucket, NotificationConfiguration={"QueueConfigurations": [notification]}
         )
 
-        sns = self._admin.client("sns")
+        sns = self._client("sns")
         topic = sns.create_topic(Name=get("AlertTopic").rpartition(":")[2])["TopicArn"]
         sns.subscribe(TopicArn=topic, Protocol="sqs", Endpoint=arn("sqs", "alerts"))
 
         name = f"{self.deployment.name}-TokenSecret"
-        self._admin.client("secretsmanager").create_secret(Name=name)
+        self._client("secretsmanager").create_secret(Name=name)
         secretsmanager_backends[ACCOUNT][REGION].secrets[name].arn = get("TokenSecret")
 
     def _start_stand_ins(self):
         parameters, get = self.deployment.parameters, self.deployment.get
-        self.brightdata = self.enter_context(BrightDataStandIn(TOKEN, self._s3_as("DeliveryRole")))
+        self.brightdata = self.enter_context(
+            BrightDataStandIn(TOKEN, self._client("s3", "DeliveryRole"))
+        )
         if role := self.deployment.resources.get("DeliveryRole"):
             [trust] = role["AssumeRolePolicyDocument"]["Statement"]
             self.brightdata.role_arn = get("DeliveryRole.Arn")
             self.brightdata.external_id = trust["Condition"]["StringEquals"]["sts:ExternalId"]
 
-        reader = self._s3_as(parameters["ExistingKnowledgeBaseRoleArn"] or "KnowledgeBaseRole")
+        reader = self._client(
+            "s3", parameters["ExistingKnowledgeBaseRoleArn"] or "KnowledgeBaseRole"
+        )
         ids = self.outputs["KnowledgeBaseId"], self.outputs["DataSourceId"]
         self.bedrock = self.enter_context(BedrockStandIn(reader, self.bucket, *ids))
         self.bedrock.dimension = int(parameters["EmbeddingDimension"])
@@ -198,10 +198,9 @@ class Stack(ExitStack):
             "SITEKB_POLL_SECONDS": str(self._poll_seconds),
         }
 
-    def _s3_as(self, principal):
-        client = self._admin.client("s3")
-        for event, hook in self._policy_hooks(lambda: principal):
-            client.meta.events.register(event, hook)
+    def _client(self, service, principal=ADMIN):
+        client = own_client(principal, service)
+        self._owners[client] = principal
         return client
 
     # What AWS does behind the scenes
@@ -227,12 +226,11 @@ class Stack(ExitStack):
         )
 
     def _drain(self, queue):
-        bodies = []
-        while messages := self._sqs.receive_message(
-            QueueUrl=queue, MaxNumberOfMessages=10, VisibilityTimeout=43200
-        ).get("Messages"):
-            bodies += [json.loads(message["Body"]) for message in messages]
-        return bodies
+        found = sqs_backends[ACCOUNT][REGION].get_queue(queue.rpartition("/")[2])
+        messages = found.messages
+        for message in messages:
+            found._messages.remove(message)
+        return [json.loads(message.body) for message in messages]
 
     @contextmanager
     def _acting_as(self, principal):
@@ -242,22 +240,32 @@ class Stack(ExitStack):
         finally:
             self._principal = before
 
-    def _policy_hooks(self, principal):
-        def check(params, model, **_):
-            self.watch(principal(), model.name, params)
-            self.iam.check(principal(), model.service_model.service_name, model.name, params)
+    def _call(self, client, operation, params):
+        """Every call of every boto3 client passes here."""
+        principal = self._owners.get(client, self._principal)
+        service = client.meta.service_model.service_name
+        if principal != ADMIN:
+            self.watch(principal, operation, params)
+            self.iam.check(principal, service, operation, params)
+        if operation == "DescribeStacks":
+            return self._describe_stacks()
+        if operation == "DescribeExecution" and principal == OPERATOR:
+            self.step()  # time passes for an operator who follows an execution
+        try:
+            quick = service == "s3" and self.shortcut and s3_shortcut(client, operation, params)
+            return quick or _send(client, operation, params)
+        except ClientError as error:
+            missing = error.response["ResponseMetadata"]["HTTPStatusCode"] == 404
+            if missing and operation == "GetObject" and principal != ADMIN:
+                # S3 says 403 to those who may not list.
+                self.iam.require(principal, "s3:ListBucket", self.deployment.get("Bucket.Arn"))
+            raise
 
-        def check_missing_key(http_response, **_):
-            if http_response.status_code == 404:  # S3 says 403 to those who may not list
-                self.iam.require(principal(), "s3:ListBucket", self.deployment.get("Bucket.Arn"))
+    def _sleep(self, seconds):
+        if self._principal != OPERATOR:  # for whom nothing happens between two calls
+            _sleep(seconds)
 
-        return [("before-parameter-build", check), ("after-call.s3.GetObject", check_missing_key)]
-
-    def _let_time_pass(self, **_):
-        if self._principal == OPERATOR:  # who is following an execution
-            self.step()
-
-    def _describe_stacks(self, **_):
+    def _describe_stacks(self):
         deployment = self.deployment
         stack = {
             "StackName": deployment.name,
@@ -269,8 +277,4 @@ class Stack(ExitStack):
                 for name in deployment.template["Parameters"]
             ],
         }
-        return _reply({"Stacks": [stack]})
-
-
-def _reply(body):
-    return AWSResponse("", 200, {}, None), body
+        return {"Stacks": [stack]}

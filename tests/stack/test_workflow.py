@@ -4,13 +4,13 @@ import json
 
 import boto3
 import pytest
-from moto import mock_aws
 
 from shared.run.crawl import LAST_CALL_FOR_FETCHING
 from shared.run.sync import MAX_POLLS
+from tests.stack.aws import emulated
 from tests.stack.functions import FunctionError
 from tests.stack.template import Deployment
-from tests.stack.workflow import MOTO_CONFIG, Workflow
+from tests.stack.workflow import Workflow
 
 REQUEST = {"site": "docs", "dry_run": True}
 CRASH = FunctionError("KeyError", "'wave'")
@@ -49,7 +49,7 @@ class Script:
 
 @pytest.fixture(autouse=True)
 def _aws():
-    with mock_aws(config=MOTO_CONFIG):
+    with emulated():
         yield
 
 

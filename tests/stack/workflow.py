@@ -14,10 +14,10 @@ from unittest import mock
 
 from moto.stepfunctions.parser.asl.component.common.retry import retrier_decl
 from moto.stepfunctions.parser.asl.component.state.exec.state_task import lambda_eval_utils
+from moto.stepfunctions.parser.models import stepfunctions_parser_backends
 
 from tests.stack.functions import FunctionError
-
-MOTO_CONFIG = {"stepfunctions": {"execute_state_machine": True}}
+from tests.stack.template import ACCOUNT, REGION
 
 
 class Workflow(ExitStack):
@@ -33,6 +33,9 @@ class Workflow(ExitStack):
             definition=deployment.definition(),
             roleArn=deployment.resources["StateMachine"]["RoleArn"],
         )["stateMachineArn"]
+        self._machine = stepfunctions_parser_backends[ACCOUNT][REGION].describe_state_machine(
+            self.arn
+        )
         lambda_client = SimpleNamespace(invoke=self._enqueue)
         clock = SimpleNamespace(sleep=self.retry_waits.append)
         self.enter_context(
@@ -61,10 +64,10 @@ class Workflow(ExitStack):
         """Serve the next Lambda call. Return False if no execution is left to make one."""
         while True:
             with suppress(queue.Empty):
-                function_arn, payload, reply = self._calls.get(timeout=0.02)
+                function_arn, payload, reply = self._calls.get(timeout=0.002)
                 reply.set_result(self._answer(function_arn, payload))
                 return True
-            if "RUNNING" not in self.executions().values():
+            if not any(each.status == "RUNNING" for each in self._machine.executions):
                 return False
 
     def abort(self, execution):
