@@ -12,10 +12,12 @@ import threading
 import time
 from dataclasses import dataclass, field
 from functools import cache
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import unquote
 
 import botocore.session
+
+from tests.standins.server import LoopbackServer
 
 SIDECAR = ".metadata.json"
 OPERATIONS = {
@@ -81,20 +83,19 @@ class BedrockStandIn:
 
         self._tokens, self._running = {}, None
         self._lock = threading.Lock()
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
-        self.url = f"http://127.0.0.1:{self.server.server_port}"
+        self.server = LoopbackServer(_handler(self))
+        self.url = self.server.url
         self.environ = {
             f"AWS_ENDPOINT_URL_{service.upper().replace('-', '_')}": self.url
             for service in OPERATIONS
         }
 
     def __enter__(self):
-        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+        self.server.start()
         return self
 
     def __exit__(self, *_):
-        self.server.shutdown()
-        self.server.server_close()
+        self.server.stop()
 
     def requests(self, operation):
         return [parameters for name, parameters in self.calls if name == operation]

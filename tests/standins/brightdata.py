@@ -18,8 +18,10 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, quote, urljoin, urlsplit
+
+from tests.standins.server import LoopbackServer
 
 DATASET_ID = "gd_m6gjtfmeh43we6cqc"
 FORMATS = ("json", "ndjson", "jsonl", "csv")
@@ -110,18 +112,16 @@ class BrightDataStandIn:
 
         self._faults = {}
         self._lock = threading.Lock()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.socket.listen(64)
+        self._server = LoopbackServer(_Handler)
         self._server.stand_in = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = self._server.url
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        self._server.start()
         return self
 
     def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.stop()
 
     @property
     def environ(self):

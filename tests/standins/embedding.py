@@ -1,8 +1,9 @@
 """What embedding depends on, on loopback: an S3 Vectors index and Titan V2's Service Quotas."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.standins.server import LoopbackServer
 
 REQUESTS, TOKENS = "L-26C560CE", "L-DE641971"
 STATUSES = {"AccessDeniedException": 403, "NotFoundException": 404, "TooManyRequestsException": 429}
@@ -19,18 +20,17 @@ class EmbeddingStandIn:
         self.errors = {}  # operation: the error code of every call
         self.calls = []
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = LoopbackServer(_Handler)
         self._server.stand_in = self
-        url = f"http://127.0.0.1:{self._server.server_port}"
+        url = self._server.url
         self.environ = {"AWS_ENDPOINT_URL_S3VECTORS": url, "AWS_ENDPOINT_URL_SERVICE_QUOTAS": url}
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        self._server.start()
         return self
 
     def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.stop()
 
     def answer(self, operation, request):
         """Return a reply, or an error's code."""
