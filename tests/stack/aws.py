@@ -43,6 +43,8 @@ def emulated():
         mock_aws(config={"stepfunctions": {"execute_state_machine": True}}),
     ):
         yield
+    for key in [key for key in _clients if key[1]]:  # whose stand-in has gone
+        del _clients[key]
 
 
 @cache

@@ -3,6 +3,8 @@
 import json
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from tests.stack.iam import OPERATOR
 from tests.stack.scenes import run
 from tests.standins.website import html
@@ -11,6 +13,7 @@ from tests.standins.website import html
 FOR_FAILURES = {"sqs:SendMessage", "s3:AbortMultipartUpload"}
 
 
+@pytest.mark.slow
 def test_a_tour_of_the_commands_uses_every_grant(stack, site, tmp_path):
     def cli(*argv):
         result = stack.cli(*argv)

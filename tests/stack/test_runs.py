@@ -37,6 +37,7 @@ def test_an_unchanged_site_costs_no_write_and_no_job_and_an_edit_costs_one_page(
     assert stack.bedrock.jobs[1]["statistics"]["numberOfModifiedDocumentsIndexed"] == 1
 
 
+@pytest.mark.slow
 def test_a_page_that_is_gone_twice_is_removed(stack, site):
     run(stack)
     del site.pages["/newts"]
@@ -61,6 +62,7 @@ def test_a_mass_removal_is_held_and_alerts_until_it_is_approved(stack, site):
     assert stored(stack) == indexed(stack) == ["/", "/holts", "/otters"]
 
 
+@pytest.mark.slow
 def test_rollback_restores_the_bytes_and_keeps_the_schedule_away_until_resumed(stack, site):
     name = run(stack)["site"]
     before = stack.objects("docs/")
@@ -134,6 +136,7 @@ def test_a_schedule_that_fires_twice_starts_one_run(stack):
     assert stack.dead_letters() == []
 
 
+@pytest.mark.slow
 def test_the_hourly_check_reports_a_site_and_pages_that_have_stopped_refreshing(stack, site):
     stack.fire("Hourly")
     assert stack.functions.metric("sitekb", "OverdueSites", {"stack": stack.deployment.name})
