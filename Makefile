@@ -3,18 +3,26 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps
 
-.PHONY: demo test lint format pins install
+.PHONY: demo test test-slow test-all lint format pins install
 
 demo: .venv/runtime  # make demo [URL=https://example.com/docs/]
 	@$(BIN)/python -m demo $(if $(URL),"$$URL")
 
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 test: .venv/dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(PYTEST) -m "not slow"
+
+test-slow: .venv/dev
+	$(PYTEST) -m slow
+
+test-all: .venv/dev
+	$(PYTEST)
 
 lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 format: .venv/dev
 	$(BIN)/ruff check --fix-only .
