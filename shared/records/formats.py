@@ -1,17 +1,17 @@
 """Cut NDJSON, JSON and CSV into rows, holding one row at a time.
 
-A row that is malformed or too large becomes a BadRow, and reading goes on with the next one.
-Half a surrogate pair becomes U+FFFD, so every string can be written as UTF-8.
+A row that is malformed or too large becomes a BadRow, and reading goes on if it can.
 """
 
+import codecs
 import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from decimal import Decimal
-from typing import Any
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
@@ -19,253 +19,152 @@ from shared.records.record import BadRow
 
 # Bright Data's largest page is 16 MB, and a record holds it as HTML, as Markdown and as text.
 MAX_RECORD_BYTES = 64 * 2**20
+CHUNK_BYTES = 2**16
 
-TOO_BIG = f"is larger than the limit of {MAX_RECORD_BYTES // 2**20} MB for one record"
-NOT_UTF8 = "is not UTF-8 text"
-NOT_JSON = "is cut off or is not valid JSON"
+_TOO_BIG = f"is larger than the limit of {MAX_RECORD_BYTES // 2**20} MB for one record"
+_NOT_UTF8 = "is not UTF-8 text"
+_NOT_JSON = "is cut off or is not valid JSON"
+_NOT_CSV = "is cut off, or has a stray quote or a cell that is too large"
+
+_BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+# These pick the address out of a row that cannot be parsed. In CSV only the first cell will do.
+_JSON_URL = re.compile(rb'"url"\s*:\s*"(https?://[^"\\\s]{1,8000})"')
+_CSV_URL = re.compile(rb'\A"?(https?://[^"\s,;]{1,8000})"?[,;\t]')
 
 # A row's place in its file, such as "line 7", and its value.
 Rows = Iterator[tuple[str, Any] | BadRow]
 
-_MAX_FIELDS = 1000
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_REST_OF_CELL = re.compile(rb'[^"]*+(?:""[^"]*+)*+')
-_JSON_URL = re.compile(rb'"url"\s*:\s*"(https?://[^"\\\s]{1,8000})"')
-_CSV_URL = re.compile(rb'"?(https?://[^"\s,;]{1,8000})"?[,;\t]')
 
-
-def ndjson_rows(chunks: Iterable[bytes]) -> Rows:
-    for number, line, url in _lines(chunks, quoted=False):
-        if line is None:
-            yield BadRow(f"line {number} {TOO_BIG}", url)
-        elif line and not line.isspace():
-            try:
-                yield f"line {number}", _parse_json(line)
-            except ValueError as error:
-                url, cut_off = _find_url(line, quoted=False), not line.endswith(b"\n")
-                yield BadRow(f"line {number} {_problem(error)}", url, cut_off)
-
-
-def _parse_json(data: bytearray) -> Any:
-    try:
-        return from_json(data, cache_strings="keys")
-    except ValueError:
-        return from_json(_mend_json(data))
-
-
-def _mend_json(data: bytearray) -> bytes:
-    """Respell JSON that only a lenient parser takes: half surrogates, raw control characters."""
-    try:
-        # Files joined with `cat` keep their byte order marks.
-        value = json.loads(data.decode("utf-8-sig", "surrogatepass"), strict=False)
-        return _SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)).encode()
-    except RecursionError:
-        raise ValueError("nested too deeply") from None
-
-
-def _problem(error: ValueError) -> str:
-    is_encoding = isinstance(error, UnicodeDecodeError) and error.end < len(error.object)
-    return NOT_UTF8 if is_encoding else NOT_JSON
-
-
-def json_rows(chunks: Iterable[bytes]) -> Rows:
-    """Read a JSON array of records, or records that are printed over several lines."""
-    # Imported here, because most deliveries are NDJSON and start-up time counts.
-    import ijson  # type: ignore[import-untyped]
-
-    events = ijson.sendable_list()
-    parser = ijson.basic_parse_coro(events, multiple_values=True)
-    builder = _RowBuilder()
-    try:
-        for piece in _json_pieces(chunks):
-            builder.size += len(piece)
-            if isinstance(piece, bytearray):
-                # ijson reads the structure only. It would hold a string of any size, scan it
-                # again for every chunk, and give up on the whole file at half a surrogate pair.
-                parser.send(b'""')
-                events[-1] = (events[-1][0], piece)
-            else:
-                parser.send(piece)
-            yield from builder.take(events)
-        parser.close()
-    except ijson.JSONError:
-        yield from builder.take(events)
-        yield builder.refuse(f"{NOT_JSON}, so nothing after it can be read", cut_off=True)
-
-
-class _RowBuilder:
-    """Builds rows from ijson's events. Of a row's nested values only `input.url` is kept.
-
-    Keys and strings stay as they are in the file until the row is known to be within the limit.
-    """
-
-    def __init__(self) -> None:
-        self.size = 0
-        self._number = 1
-        self._fields: dict[bytes, Any] = {}
-        self._in_array = False
-        self._keys: list[bytes] = []  # one for each container that is open within the row
-
-    def take(self, events: list[tuple[str, Any]]) -> Rows:
-        keys = self._keys
-        for event, value in events:
-            if not keys and event == ("end_array" if self._in_array else "start_array"):
-                self._in_array = not self._in_array
-                continue
-            if event == "map_key":
-                keys[-1] = bytes(value[1:100].removesuffix(b'"'))
-            elif event in ("start_map", "start_array"):
-                keys.append(b"")
-            elif event in ("end_map", "end_array"):
-                keys.pop()
-            elif len(keys) == 1 or keys == [b"input", b"url"]:
-                self._keep(b".".join(keys), value)
-            if not keys:
-                yield self._finish()
-                self._number, self._fields, self.size = self._number + 1, {}, 0
-        events.clear()
-
-    def refuse(self, problem: str, *, cut_off: bool = False) -> BadRow:
-        url = self._fields.get(b"input.url") or self._fields.get(b"url")
-        url = _find_url(bytearray(b'"url":') + url, quoted=False) if type(url) is bytearray else ""
-        return BadRow(f"record {self._number} {problem}", url, cut_off)
-
-    def _keep(self, key: bytes, value: Any) -> None:
-        is_address = key in (b"url", b"input.url")
-        if is_address or (self.size <= MAX_RECORD_BYTES and len(self._fields) < _MAX_FIELDS):
-            self._fields[key] = float(value) if isinstance(value, Decimal) else value
-
-    def _finish(self) -> tuple[str, Any] | BadRow:
-        if self.size > MAX_RECORD_BYTES:
-            return self.refuse(TOO_BIG)
-        try:
-            row = {
-                key.decode(): _parse_json(value) if isinstance(value, bytearray) else value
-                for key, value in self._fields.items()
-            }
-        except ValueError as error:
-            return self.refuse(_problem(error))
-        self._fields.clear()
-        return f"record {self._number}", row
-
-
-def _json_pieces(chunks: Iterable[bytes]) -> Iterator[bytes | bytearray]:
-    """Cut JSON into its strings, as bytearrays with their quotes, and the bytes between them.
-
-    A string is shortened once it is past the limit for a record.
-    """
-    string = bytearray()  # the one that is open
-    escape = b""
-    for chunk in chunks:
-        data = escape + chunk
-        masked = data.replace(b"\\\\", b"__").replace(b'\\"', b"__")
-        escape = b"\\" if masked.endswith(b"\\") else b""
-        start = 0
-        while (quote := masked.find(b'"', start)) >= 0:
-            if string:
-                string += data[start : quote + 1]
-                yield string
-                string = bytearray()
-            else:
-                if quote > start:
-                    yield data[start:quote]
-                string += b'"'
-            start = quote + 1
-        rest = data[start : len(data) - len(escape)]
-        if not string and rest:
-            yield rest
-        elif len(string) <= MAX_RECORD_BYTES:
-            string += rest
-    if string:
-        yield b'"'  # never closed, which is ijson's to report
-
-
-@dataclass(frozen=True)
-class CsvHeader:
-    """The line of a CSV file that names its columns."""
-
+class CsvHeader(NamedTuple):
     line: int
     delimiter: str
     columns: list[str]
 
 
-def csv_rows(chunks: Iterable[bytes], header: CsvHeader) -> Rows:
+def _replace_lone_surrogates(fields: dict[str, Any]) -> dict[str, Any]:
+    """JSON may escape half a surrogate pair, which no UTF-8 file can hold. It becomes U+FFFD."""
+    for key, value in fields.items():
+        if isinstance(value, str) and not value.isascii():
+            fields[key] = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return fields
+
+
+_JSON = json.JSONDecoder(object_hook=_replace_lone_surrogates, strict=False)
+
+
+def ndjson_rows(file: io.BufferedReader) -> Rows:
+    for number, data in _lines(file, is_csv=False):
+        try:
+            yield f"line {number}", _parse_json(data)
+        except (ValueError, RecursionError) as error:
+            yield _bad_line(number, data, error, _NOT_JSON, _JSON_URL)
+
+
+def _parse_json(data: bytearray) -> Any:
+    _check_size(data)
+    try:
+        return from_json(data, cache_strings="keys")  # three times as fast, but strict
+    except ValueError:
+        return _JSON.decode(data.decode())
+
+
+def json_rows(file: io.BufferedReader) -> Rows:
+    """Read a JSON array of records, or records that are printed over several lines.
+
+    A record that is not whole yet is parsed again from its start, so each try doubles its text.
+    """
+    chunks = iter(lambda: file.read1(CHUNK_BYTES), b"")
+    pieces = codecs.iterdecode(chunks, "utf-8-sig", "surrogateescape")
+    text, number, open_arrays = "", 1, 0
+    while (room := MAX_RECORD_BYTES - len(text)) >= 0 and (
+        more := "".join(islice(pieces, 1 + min(len(text), room) // CHUNK_BYTES))
+    ):
+        text, end = text + more, 0
+        while gap := _BETWEEN_RECORDS.match(text, end):
+            open_arrays += gap[0].count("[") - gap[0].count("]")
+            try:
+                value, end = _JSON.raw_decode(text, gap.end())
+            except (ValueError, RecursionError):
+                text = text[gap.end() :]
+                break
+            if _UNDECODED_BYTE.search(text, gap.end(), end):
+                yield BadRow(f"record {number} {_NOT_UTF8}", _json_url(text[gap.end() : end]))
+            else:
+                yield f"record {number}", value
+            number += 1
+    if text or open_arrays:
+        problem = f"{_TOO_BIG} or is not valid JSON" if room < 0 else _NOT_JSON
+        reason = f"record {number} {problem}, so nothing after it can be read"
+        yield BadRow(reason, _json_url(text), cut_off=room >= 0)
+
+
+def csv_rows(file: io.BufferedReader, header: CsvHeader) -> Rows:
     csv.field_size_limit(MAX_RECORD_BYTES // 2)  # the module takes four bytes a character
+    reader = partial(csv.reader, delimiter=header.delimiter, skipinitialspace=True, strict=True)
     width = len(header.columns)
-    for number, data, url in _lines(chunks, quoted=True):
+    for number, data in _lines(file, is_csv=True):
         if number <= header.line:
             continue
-        if data is None:
-            yield BadRow(f"line {number} {TOO_BIG}", url)
-            continue
         try:
-            cells = _cells(data, header.delimiter)
-        except (UnicodeDecodeError, csv.Error) as error:
-            problem = "is cut off, or has a stray quote or a cell that is too large"
-            problem = problem if isinstance(error, csv.Error) else NOT_UTF8
-            yield BadRow(f"line {number} {problem}", _find_url(data, quoted=True))
+            _check_size(data)
+            [cells] = reader([data.decode()])
+        except (ValueError, csv.Error) as error:
+            yield _bad_line(number, data, error, _NOT_CSV, _CSV_URL)
             continue
-        if not any(cell and not cell.isspace() for cell in cells):
+        if not any(map(str.strip, cells)):
             continue
         if len(cells) < width or any(cells[width:]):
             reason = f"line {number} has {len(cells)} cells where the header has {width}"
-            yield BadRow(reason, _find_url(data, quoted=True))
+            yield BadRow(reason, _url(_CSV_URL, data))
         elif list(map(column_name, cells[:width])) != header.columns:  # joined files repeat it
             yield f"line {number}", dict(zip(header.columns, cells, strict=False))
 
 
 def column_name(cell: str) -> str:
-    return cell[:100].strip("\ufeff \t\xa0").lower().replace(" ", "_")
+    return cell[:100].strip().lower().replace(" ", "_")
 
 
-def _cells(data: bytearray, delimiter: str) -> list[str]:
-    try:
-        lines = [data.decode()] if len(data) < 2**20 else map(bytes.decode, io.BytesIO(data))
-        return _one_row(lines, delimiter)
-    except UnicodeDecodeError:
-        text = _SURROGATE.sub("\ufffd", data.decode(errors="surrogatepass"))
-        return _one_row([text], delimiter)
+def _lines(file: io.BufferedReader, *, is_csv: bool) -> Iterator[tuple[int, bytearray]]:
+    """Yield each line that is not blank, with its number. A CSV line goes on inside quotes.
 
-
-def _one_row(lines: Iterable[str], delimiter: str) -> list[str]:
-    rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
-    if len(rows) > 1:
-        raise csv.Error("a stray quote joined several rows")
-    return rows[0] if rows else []
-
-
-def _lines(chunks: Iterable[bytes], *, quoted: bool) -> Iterator[tuple[int, bytearray | None, str]]:
-    """Yield each line's number and content, or for one that is too large, None and its address.
-
-    With `quoted`, a line goes on while a CSV quote is open.
+    Of a line that is past the limit, only enough is kept to show that.
     """
-    number, breaks, quotes, size, url = 1, 0, 0, 0, ""
-    line = bytearray()
-    for chunk in chunks:
-        start = 0
-        while start < len(chunk):
-            cell = _REST_OF_CELL.match(chunk, start) if quotes % 2 else None
-            end = chunk.find(b"\n", cell.end() if cell else start) + 1 or len(chunk)
-            piece, start = chunk[start:end], end
-            line += piece
-            size += len(piece)
-            if quoted:
-                quotes += piece.count(b'"')
-                breaks += piece.count(b"\n")
-            if size > MAX_RECORD_BYTES:
-                url = url or _find_url(line, quoted=quoted)
-                line = bytearray(b" ") + line[-10_000:]  # an address may straddle two pieces
-            if piece.endswith(b"\n") and not quotes % 2:
-                yield number, (line if size <= MAX_RECORD_BYTES else None), url
-                number += breaks or 1
-                line.clear()  # the caller's name for it would keep it alive during the next
-                line, breaks, size, url = bytearray(), 0, 0, ""
-    if size:
-        yield number, (line if size <= MAX_RECORD_BYTES else None), url
+    data, first, number, quotes = bytearray(), 1, 1, 0
+    while piece := file.readline(2**18):
+        if len(data) <= MAX_RECORD_BYTES:
+            # Any line may start with the mark, since files get joined with `cat`.
+            data += piece if data else piece.removeprefix(codecs.BOM_UTF8)
+        quotes += piece.count(b'"') if is_csv else 0
+        if piece.endswith(b"\n"):
+            number += 1
+            if quotes % 2 == 0:
+                if not data.isspace():
+                    yield first, data
+                data.clear()
+                first = number
+    if data and not data.isspace():
+        yield first, data
 
 
-def _find_url(data: bytearray, *, quoted: bool) -> str:
-    """Pick the address out of a row that cannot be parsed."""
-    # Only a CSV row's first cell can be told from the text of its page.
-    match = _CSV_URL.match(data) if quoted else _JSON_URL.search(data)
-    return match[1].decode(errors="replace") if match else ""
+def _check_size(data: bytearray) -> None:
+    if len(data) > MAX_RECORD_BYTES:
+        raise ValueError(_TOO_BIG)
+
+
+def _bad_line(
+    number: int, data: bytearray, error: Exception, problem: str, url: re.Pattern[bytes]
+) -> BadRow:
+    if len(data) > MAX_RECORD_BYTES:
+        return BadRow(f"line {number} {_TOO_BIG}", _url(url, data))
+    if isinstance(error, UnicodeDecodeError) and error.end < len(error.object):
+        problem = _NOT_UTF8
+    return BadRow(f"line {number} {problem}", _url(url, data), cut_off=not data.endswith(b"\n"))
+
+
+def _json_url(text: str) -> str:
+    return _url(_JSON_URL, text.encode(errors="replace"))
+
+
+def _url(pattern: re.Pattern[bytes], data: bytes | bytearray) -> str:
+    return match[1].decode(errors="replace") if (match := pattern.search(data)) else ""

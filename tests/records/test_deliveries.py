@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import tracemalloc
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -69,7 +70,7 @@ class Pipe:
 
 
 def read(data, step=2**20):
-    data = data.encode(errors="surrogatepass") if isinstance(data, str) else data
+    data = data.encode() if isinstance(data, str) else data
     return list(read_records(Pipe(data, step)))
 
 
@@ -98,12 +99,23 @@ def test_every_format_gives_the_same_records(write, save):
 
 @every_format
 def test_odd_characters_stay_in_one_record_that_is_valid_utf8(write):
-    text = "a\u2028b\u2029c\x85d\0e\x1bf\ud83d g\udc00h😀 \\ud800"
+    text = "a\u2028b\u2029c\x85d\0e\x1bf😀 \\ud800"
 
     records = read(write([row("a", markdown=text, page_title=2024), row("b", page_title=None)]))
 
-    assert records[0].markdown == "a\u2028b\u2029c\x85d\0e\x1bf\ufffd g\ufffdh😀 \\ud800"
+    assert records[0].markdown == text
     assert names(records) == ["2024", ""]
+
+
+@pytest.mark.parametrize("form", ["ndjson", "array", "pretty objects"])
+def test_half_a_surrogate_pair_is_replaced_and_its_neighbours_are_kept(form):
+    text = "\ufeffa\ud83d b\udc00c\ud83dé😀\ud83d"
+
+    first, second = read(FORMATS[form]([row("a\ud83d", markdown=text), row("b")]))
+
+    assert first.markdown == "\ufeffa\ufffd b\ufffdc\ufffdé😀\ufffd"
+    assert first.requested == "https://example.com/a\ufffd"
+    assert second.title == "b"
 
 
 @given(
@@ -113,17 +125,9 @@ def test_odd_characters_stay_in_one_record_that_is_valid_utf8(write):
 )
 def test_text_survives_wherever_the_stream_is_cut_into_chunks(texts, step, form):
     rows = [row("a", markdown=f"<{text}") for text in texts]
-    data = FORMATS[form](rows).encode()
-    chunks = [data[start : start + step] for start in range(0, len(data), step)]
-    readers = {"ndjson": formats.ndjson_rows, "array": formats.json_rows}
-    header = formats.Header(1, ",", list(rows[0]))
 
-    if form == "csv":
-        texts_read = [value["markdown"] for _, value in formats.csv_rows(chunks, header)]
-    elif form in readers:
-        texts_read = [value["markdown"] for _, value in readers[form](chunks)]
-    else:
-        texts_read = [record.markdown for record in read(data, step)]
+    with mock.patch.object(formats, "CHUNK_BYTES", step):
+        texts_read = [record.markdown for record in read(FORMATS[form](rows), step)]
 
     assert texts_read == [row["markdown"] for row in rows]
 
@@ -151,6 +155,20 @@ def test_a_cut_off_file_keeps_its_whole_records(write):
     items = read(text[: text.rindex("入门" if "入门" in text else "page_title")])
 
     assert names(items) == ["a", "bad"]
+    assert items[1].cut_off
+
+
+@pytest.mark.parametrize("end", ["", ",", ", {"])
+def test_an_array_that_is_cut_off_between_records_says_so(end):
+    record, last = read(json.dumps([row("a")])[:-1] + end)
+
+    assert record.title == "a"
+    assert last.cut_off
+    assert last.reason.startswith("record 2 is cut off")
+
+
+def test_joined_ndjson_files_may_each_have_a_byte_order_mark():
+    assert names(read(("\ufeff" + as_ndjson([row("a")])) * 2)) == ["a", "a"]
 
 
 def test_a_cut_off_line_still_names_its_page():
@@ -169,6 +187,13 @@ def test_a_cut_off_gzip_file_keeps_its_whole_records(write, count):
     assert count / 2 < len(records) < count
     assert names(records) == [str(n) for n in range(len(records))]
     assert "gzip data is cut off" in last.reason
+    assert last.cut_off
+
+
+def test_a_gzip_file_with_a_wrong_checksum_is_reported():
+    data = gzip.compress(as_ndjson([row(str(n)) for n in range(30)]).encode())
+
+    assert "damaged" in read(data[:-8] + bytes(4) + data[-4:])[-1].reason
 
 
 @every_format
@@ -181,22 +206,26 @@ def test_a_record_in_another_encoding_is_refused_and_not_misread(write):
     assert "not UTF-8" in items[1].reason
 
 
-@every_format
-def test_a_record_past_the_limit_is_refused_without_being_held(write, monkeypatch):
+@pytest.mark.parametrize("form", FORMATS)
+def test_a_record_past_the_limit_is_refused_without_being_held(form, monkeypatch):
     monkeypatch.setattr(formats, "MAX_RECORD_BYTES", 2**19)
-    huge = {"url": "https://example.com/huge"} | row(
-        "huge", page_html='<a href="b">Some words of text</a>\n' * 200_000
-    )
-    data = write([huge, row("a"), huge, row("b")]).encode()
+    huge = row("huge", page_html=('<a href="b">Some words of text</a>' * 100 + "\n") * 2000)
+    rows = [row("a"), huge, row("b"), huge]
+    data = FORMATS[form]([{"url": row["url"]} | row for row in rows]).encode()
 
     tracemalloc.start()
     items = read(data)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
 
-    assert names(items) == ["bad", "a", "bad", "b"]
-    assert "larger than the limit" in items[0].reason
-    assert items[0].url == items[2].url == "https://example.com/huge"
+    if form in ("array", "pretty array", "pretty objects"):
+        assert names(items) == ["a", "bad"]
+        assert "nothing after it can be read" in items[1].reason
+    else:
+        assert names(items) == ["a", "bad", "b", "bad"]
+    assert "larger than the limit" in items[1].reason
+    assert items[1].url == "https://example.com/huge"
+    assert not items[-1].cut_off
     assert peak < len(data) / 4
 
 
@@ -239,6 +268,7 @@ def test_an_empty_delivery_has_no_records(data):
     [
         ('<!doctype html>\n<script>\n{"url": "https://e.com/",\n</script>', "HTML"),
         (b"%PDF-1.7\n", "PDF"),
+        (b"a.json".ljust(257, b"\0") + b"ustar\x0000", "tar"),
         (b"PK\x03\x04\x14\0", "zip"),
         ('<?xml version="1.0"?><urlset></urlset>', "sitemap"),
         ('{"name": "x"}', "no page address"),
