@@ -30,7 +30,6 @@ _OTHER_FILES = {
     rb"BZh9|\xfd7zXZ|\x28\xb5\x2f\xfd": "it is compressed, but not with gzip",
     rb"\x89PNG|\xff\xd8\xff|GIF8": "it is an image",
     rb"\xff\xfe|\xfe\xff": "it is UTF-16 text; save it as UTF-8",
-    rb"[^\r\n]+\r[^\r\n][^\n]*\Z": "its lines end in a bare CR; save it with LF or CRLF",
 }
 # An array of records, or an object that goes on in the second line.
 _JSON = re.compile(r'\s*(\[\s*(\{|\]\s*\Z)|\{[^\n]*\n[ \t]*")')
@@ -98,7 +97,10 @@ def read_records(stream: IO[bytes]) -> Iterator[Record | BadRow]:
 def _rows(head: str, file: io.BufferedReader) -> Rows:
     if _JSON.match(head):
         return formats.json_rows(file)
-    if header := next(filter(_is_delivery, _headers(head)), None):
+    header = next(filter(_is_delivery, _headers(head)), None)
+    if "\r" in head.split("\n")[header.line - 1 if header else 0].strip():
+        raise NotADelivery("its lines end in a bare CR; save it with LF or CRLF")
+    if header:
         return formats.csv_rows(file, header)
     if head.lstrip().startswith("<") and not re.search(r'\n\{.*"(page_html|markdown|input)"', head):
         if "<urlset" in head or "<sitemapindex" in head:

@@ -281,6 +281,7 @@ def test_an_empty_delivery_has_no_records(data):
         ("name,markdown\na,b\n", "no url column"),
         ("url,title\nhttps://example.com/,b\n", "no page_html or markdown column"),
         ("url,markdown\rhttps://example.com/,b\r", "bare CR"),
+        ('Title\nurl,markdown\rhttps://example.com/,"b\nc"\r', "bare CR"),
         (as_ndjson([row("a")]).encode("utf-16"), "UTF-16"),
         (bytes(range(256)), "binary"),
         (b"\x1f\x8bnot really", "gzip"),
@@ -292,6 +293,10 @@ def test_a_file_that_is_no_delivery_is_refused_before_anything_is_yielded(data, 
 
     with pytest.raises(NotADelivery, match=cause):
         next(records)
+
+
+def test_a_json_array_may_have_bare_carriage_returns():
+    assert names(read(json.dumps([row("a")], indent=2).replace("\n", "\r"))) == ["a"]
 
 
 def test_ndjson_with_bare_carriage_returns_is_refused_with_the_cause():
