@@ -1,14 +1,15 @@
 """Every test runs offline, with keys that open nothing."""
 
+import gc
 import os
 
 import boto3
 import pytest
 from hypothesis import settings
-from moto import mock_aws
 
 from shared.store.folder import FolderStore
 from shared.store.s3 import S3Store
+from tests.stack.aws import emulated
 from tests.standins.memory import MemoryStore
 
 for name in list(os.environ):
@@ -23,6 +24,7 @@ os.environ.update(
     SITEKB_POLL_SECONDS="0.01",
 )
 
+gc.set_threshold(50_000)  # as the command does, since tests make many objects and few cycles
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -35,7 +37,7 @@ def either_store(request, tmp_path):
     if request.param == "memory":
         yield MemoryStore()
         return
-    with mock_aws():
+    with emulated():
         client = boto3.Session().client("s3")
         client.create_bucket(Bucket="corpus")
         yield S3Store(client, "corpus")

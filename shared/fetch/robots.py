@@ -77,7 +77,7 @@ def _parse(text: str) -> Protego:
     def respell(line: re.Match[str]) -> str:
         return line[1] + (PRODUCT_TOKEN if line[2].lower() == PRODUCT_TOKEN else "another")
 
-    return Protego.parse(_AGENT.sub(respell, text.lstrip("\ufeff")))
+    return Protego.parse(_AGENT.sub(respell, text))
 
 
 def robots_reader(web: HttpClient, unblock: Unblock | None) -> Callable[[str], str]:

@@ -114,6 +114,8 @@ def normalize_missing(context: Context, files: list[File], wave: int | None) -> 
         return True
     depths = {} if wave is None else load_targets(context, wave).depths
     normalizer = normalizer_for(context, context.load_manifest(), depths)
+    if wave is None:  # `reprocess` picks among a run's old records, but a loose file is all new
+        normalizer = replace(normalizer, accepts=Normalizer.accepts)
     for done, file in enumerate(missing):
         if done and context.out_of_time():
             return False

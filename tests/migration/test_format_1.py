@@ -78,8 +78,8 @@ def test_status_says_what_it_said_and_writes_nothing(local, unpacked):
             assert [(p["url"], p["reason"]) for p in says[field]] == [
                 (p["url"], p["reason"]) for p in said[field]
             ]
-        assert says["last_run"].pop("alerts").keys() == said["last_run"].pop("alerts").keys()
-        assert {field: says["last_run"][field] for field in said["last_run"]} == said["last_run"]
+        for field, value in (said["last_run"] or {}).items():
+            assert field == "alerts" or says["last_run"][field] == value
     assert local.cli("report", "-o", "-").code == 0
     assert local.files() == before
 

@@ -189,3 +189,9 @@ def test_an_old_loose_file_is_not_replayed_after_state_is_lost(corpus):
     corpus.lose("state/")
     corpus.ingest([error("/p0", "timeout"), page("/p1")])
     assert corpus.document_writes == []
+
+
+def test_reprocessing_takes_in_a_loose_file_whose_event_was_missed(corpus):
+    corpus.ingest(pages(2))
+    corpus.drop_loose("extra.jsonl", [page("/extra")], event=False)
+    assert corpus.run("reprocess").added == 1

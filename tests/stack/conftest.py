@@ -1,4 +1,3 @@
-import gc
 from contextlib import ExitStack
 
 import pytest
@@ -7,9 +6,6 @@ from tests.stack.rig import TOKEN, Stack
 from tests.standins.website import Website, html
 
 ANIMALS = ("otters", "badgers", "herons", "voles", "newts", "stoats")
-
-# At Python's default of 700, walking moto's and botocore's models takes a tenth of the time.
-gc.set_threshold(50_000)
 
 
 @pytest.fixture

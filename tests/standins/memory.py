@@ -31,7 +31,7 @@ class MemoryStore:
 
     def put(self, key, data, *, expect=None):
         with self._lock:
-            if expect not in (None, self.get_with_etag(key)[1]):
+            if expect not in (None, self.objects.get(key, (None, ABSENT))[1]):
                 raise Conflict(key)
             self.objects[key] = data, uuid4().hex
             return self.objects[key][1]
