@@ -1,9 +1,11 @@
-"""Build cleaning benchmark sites from Debian 12's documentation packages.
+"""Build the cleaning benchmark's sites from Debian 12's documentation packages.
 
-    python benchmarks/cleaning_sites.py FOLDER
+    python -m benchmarks.cleaning_sites FOLDER [--tuning]
 
-Needs apt-get, dpkg-deb and npm. Writes the folders tuning, round-1 and round-2, each with a
-delivery and a truth file for every site. The selectors that define the truth are model-labelled.
+Needs apt-get and dpkg-deb, and installs nothing. For each site it writes a delivery,
+NAME.ndjson.gz, and the true content of its pages as HTML, NAME.truth.ndjson.gz.
+
+The selectors that define the true content are model-labelled.
 """
 
 import argparse
@@ -11,22 +13,60 @@ import gzip
 import hashlib
 import json
 import subprocess
+import tempfile
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import turbohtml
 
-MAX_PAGES = 120
+MAX_PAGES = 100
 MAX_PAGE_BYTES = 400_000
 
 
 class Source(NamedTuple):
     package: str
     pages: str  # a glob below usr/share
-    content: str
-    less: str = ""
+    content: str  # a CSS selector for the true content
+    boilerplate: str = ""  # and one for the boilerplate inside it
 
 
+# No rule was written or changed for these sites, and they were labelled before they were scored.
+# If you change a rule for one, move it to TUNING and put a new site in its place.
+HELD_OUT = {
+    "cppreference": Source(  # MediaWiki
+        "cppreference-doc-en-html",
+        "cppreference/doc/html/en/cpp/**/*.html",
+        "#firstHeading, #mw-content-text",
+        ".t-navbar, .t-example-live-link, .editsection, #toc",
+    ),
+    "git-annex": Source(  # ikiwiki
+        "git-annex", "doc/git-annex/html/**/*.html", ".pageheader .title, #content", ".toc"
+    ),
+    "grass": Source(  # the project's own scripts
+        "grass-doc",
+        "doc/grass-doc/html/*.*.html",
+        "#container",
+        ".toc, p:has(> a[href='full_index.html']), p:has(> a[href='full_index.html']) + p",
+    ),
+    "nim": Source(
+        "nim-doc", "doc/nim/html/*.html", "h1.title, #content", ".link-seesrc"
+    ),  # nim doc
+    "twisted": Source(  # pydoctor
+        "twisted-doc",
+        "doc/twisted-doc/html/api/twisted*.html",
+        "#main",
+        "#current-docs-container, #search-results-container, #showPrivate, .sourceLink",
+    ),
+    "yard": Source(  # YARD
+        "yard-doc",
+        "doc/yard/doc/**/[A-Z]*.html",
+        "#content",
+        ".summary_toggle, .inheritanceTree, pre.lines",
+    ),
+}
+# The rules were written against these sites, so their scores only show whether a change does harm.
 TUNING = {
     "boost": Source(
         "libboost1.74-doc",
@@ -57,9 +97,6 @@ TUNING = {
         "body",
         "body > .nosearch:first-child, .fancy_toc, p[align=center]:has(> small > i)",
     ),
-}
-# Each round was scored once before any rule was changed for it.
-ROUND_1 = {
     "aeson": Source(
         "libghc-aeson-doc", "doc/*/html/Data*.html", "#content", "#table-of-contents, #synopsis"
     ),
@@ -68,8 +105,6 @@ ROUND_1 = {
     "gimp-fr": Source("gimp-help-fr", "gimp/*/help/fr/*.html", "body", ".navheader, .navfooter"),
     "mkdocs": Source("mkdocs-doc", "doc/mkdocs/html/**/*.html", "[role=main]"),
     "zsh": Source("zsh-doc", "doc/zsh-common/html/*.html", "body > div", "table.header"),
-}
-ROUND_2 = {
     "exim": Source("exim4-doc-html", "doc/*/spec_html/ch-*.html", "#chapter"),
     "gnuplot": Source("gnuplot-doc", "doc/gnuplot/htmldocs/node*.html", "body", ".navigation"),
     "gtk4": Source("libgtk-4-doc", "doc/libgtk-4-doc/gtk4/*.html", "section#main"),
@@ -95,73 +130,55 @@ ROUND_2 = {
     "wx": Source("wx3.2-doc", "doc/wx3.2-doc/html/classwx*.html", ".headertitle, .contents"),
 }
 
-# node-html-markdown gives the same Markdown as Bright Data; Turndown writes the truth.
-CONVERT = r"""
-const { NodeHtmlMarkdown } = require("node-html-markdown");
-const turndown = new (require("turndown"))({ headingStyle: "atx" });
-turndown.addRule("pre", { filter: "pre", replacement: (_, node) =>
-  "\n\n``````\n" + node.textContent.replace(/\n$/, "") + "\n``````\n\n" });
-const pages = JSON.parse(require("fs").readFileSync(0, "utf8"));
-console.log(JSON.stringify(pages.map(([page, content]) =>
-  [NodeHtmlMarkdown.translate(page), turndown.turndown(content)])));
-"""
-
 
 def unpack(package: str, work: Path) -> Path:
-    if not (work / package).exists():
-        subprocess.run(["apt-get", "download", package], cwd=work, check=True)
-        subprocess.run(["dpkg-deb", "-x", *work.glob(f"{package}_*"), work / package], check=True)
-    return work / package / "usr/share"
+    subprocess.run(["apt-get", "-qq", "download", package], cwd=work, check=True)
+    subprocess.run(["dpkg-deb", "-x", *work.glob("*.deb"), work], check=True)
+    return work / "usr/share"
 
 
 def content_of(html: str, source: Source) -> str:
-    document = turbohtml.parse(html).remove("script, style")
-    if source.less:
-        document.remove(source.less)
-    for line_break in document.select("pre br"):
-        line_break.replace_with(turbohtml.Text("\n"))
-    return "".join(element.inner_html for element in document.select(source.content))
+    document = turbohtml.parse(html)
+    if source.boilerplate:
+        document.remove(source.boilerplate)
+    return "".join(f"<div>{part.inner_html}</div>" for part in document.select(source.content))
 
 
-def build(name: str, source: Source, work: Path, out: Path) -> None:
-    root = unpack(source.package, work)
+def labelled_pages(name: str, source: Source, root: Path) -> Iterator[tuple[str, str, str]]:
+    """Yield each page's address, HTML and true content, in a fixed but shuffled order."""
     files = {
         f"https://{name}.example/{path.relative_to(root)}": path
         for path in root.glob(source.pages)
         if path.is_file() and path.stat().st_size <= MAX_PAGE_BYTES
     }
-    pages = {}
     for url in sorted(files, key=lambda url: hashlib.sha256(url.encode()).digest()):
-        html = files[url].read_text(errors="replace")
-        is_redirect = turbohtml.parse(html).meta_refresh()
-        if len(pages) < MAX_PAGES and not is_redirect and (content := content_of(html, source)):
-            pages[url] = html, content
-    given = json.dumps(list(pages.values())).encode()
-    converted = json.loads(subprocess.check_output(["node", "-e", CONVERT], input=given, cwd=work))
+        html = files[url].read_text("utf-8", errors="replace")
+        if not turbohtml.parse(html).meta_refresh() and (content := content_of(html, source)):
+            yield url, html, content
+
+
+def build(name: str, source: Source, folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as work:
+        root = unpack(source.package, Path(work))
+        pages = list(islice(labelled_pages(name, source, root), MAX_PAGES))
     with (
-        gzip.open(out / f"{name}.ndjson.gz", "wt") as delivery,
-        gzip.open(out / f"{name}.truth.ndjson.gz", "wt") as truths,
+        gzip.open(folder / f"{name}.ndjson.gz", "wt") as delivery,
+        gzip.open(folder / f"{name}.truth.ndjson.gz", "wt") as truth,
     ):
-        for (url, (html, _)), (markdown, truth) in zip(pages.items(), converted, strict=True):
-            title = turbohtml.parse(html).select_one("title")
-            record = {"url": url, "markdown": markdown, "page_title": title and title.text}
-            print(json.dumps({**record, "input": {"url": url}, "page_html": html}), file=delivery)
-            print(json.dumps({"url": url, "markdown": truth}), file=truths)
+        for url, html, content in pages:
+            print(json.dumps({"url": url, "page_html": html}), file=delivery)
+            print(json.dumps({"url": url, "html": content}), file=truth)
     print(f"{name}: {len(pages)} pages")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder.resolve()
-    work = folder / "work"
-    work.mkdir(parents=True, exist_ok=True)
-    packages = ["node-html-markdown@1.3.0", "turndown@7"]
-    subprocess.run(["npm", "install", "--prefix", work, *packages], check=True)
-    for group, sources in {"tuning": TUNING, "round-1": ROUND_1, "round-2": ROUND_2}.items():
-        (folder / group).mkdir(exist_ok=True)
-        for name, source in sources.items():
-            build(name, source, work, folder / group)
+    parser.add_argument("--tuning", action="store_true", help="the sites that the rules have seen")
+    args = parser.parse_args()
+    args.folder.mkdir(parents=True, exist_ok=True)
+    for name, source in (TUNING if args.tuning else HELD_OUT).items():
+        build(name, source, args.folder)
 
 
 if __name__ == "__main__":
