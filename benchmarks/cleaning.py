@@ -1,8 +1,8 @@
-"""Score `sitekb ingest` against the known content of real sites, beside Trafilatura.
+"""Score `sitekb ingest` against the true content of real sites, beside Trafilatura.
 
-    python benchmarks/cleaning.py --scorer score.py --trafilatura PYTHON FOLDER... --words FOLDER
+    python -m benchmarks.cleaning FOLDER [--trafilatura PYTHON]
 
-A folder holds NAME.ndjson.gz (a delivery) and NAME.truth.ndjson.gz for each of its sites.
+`benchmarks.cleaning_sites` writes the folder.
 """
 
 import argparse
@@ -13,18 +13,30 @@ import resource
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import fmean
 
-SITEKB = Path(sys.executable).with_name("sitekb")
-PEER = Path(__file__).with_name("cleaning_peer.py")
-FIGURES = ("content_kept", "chrome_removed", "f1", "code_intact")
-WORD_FIGURES = ("recall", "precision", "f1")
+import turbohtml
 
-# Turns a delivery into documents below a folder; returns where they are and the CPU seconds.
-Method = Callable[[Path, Path], tuple[Path, float]]
+from benchmarks.cleaning_score import Scores, average, score_site
+from shared.corpus.document import read_sidecar
+from shared.urls import identity
+
+ROOT = Path(__file__).parents[1]
+
+# Cleans a delivery, and returns the Markdown by address and the CPU seconds that it took.
+Method = Callable[[Path], tuple[dict[str, str], float]]
+
+
+def read_field(path: Path, field: str) -> dict[str, str]:
+    with gzip.open(path, "rt") as lines:
+        return {record["url"]: record[field] for record in map(json.loads, lines)}
+
+
+def by_identity(texts: dict[str, str]) -> dict[str, str]:
+    return {identity(url) or url: text for url, text in texts.items()}
 
 
 def children_cpu_seconds() -> float:
@@ -32,87 +44,83 @@ def children_cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def ingest(delivery: Path, work: Path) -> tuple[Path, float]:
-    before = children_cpu_seconds()
-    command = [SITEKB, "ingest", delivery, "--site", "site", "--data", work / "data", "--json"]
-    subprocess.run(command, check=True, capture_output=True)
-    return work / "data/docs/site", children_cpu_seconds() - before
+def ingest(delivery: Path) -> tuple[dict[str, str], float]:
+    documents = {}
+    with tempfile.TemporaryDirectory() as data:
+        command = ["sitekb", "ingest", str(delivery.resolve()), "--site", "site", "--data", data]
+        before = children_cpu_seconds()
+        subprocess.run([sys.executable, "-m", *command], cwd=ROOT, check=True, capture_output=True)
+        seconds = children_cpu_seconds() - before
+        for path in Path(data, "docs").rglob("*.md"):
+            if sidecar := read_sidecar(Path(f"{path}.metadata.json").read_bytes()):
+                documents[sidecar["source_url"]] = path.read_text("utf-8")
+    return documents, seconds
 
 
-def ingest_markdown(delivery: Path, work: Path) -> tuple[Path, float]:
-    with gzip.open(delivery, "rt") as lines, (work / "markdown.ndjson").open("w") as out:
-        for record in map(json.loads, lines):
-            del record["page_html"]
-            print(json.dumps(record), file=out)
-    return ingest(work / "markdown.ndjson", work)
+def ingest_markdown(delivery: Path) -> tuple[dict[str, str], float]:
+    """Convert each whole page first, as a crawler that delivers no HTML does."""
+    with tempfile.NamedTemporaryFile("w", suffix=".ndjson") as converted:
+        for url, html in read_field(delivery, "page_html").items():
+            page = turbohtml.parse(html)
+            title = page.select_one("title")
+            record = {
+                "url": url,
+                "markdown": page.to_markdown(),
+                "page_title": title and title.text,
+            }
+            print(json.dumps(record), file=converted, flush=True)
+        return ingest(Path(converted.name))
 
 
-def as_delivered(delivery: Path, work: Path) -> tuple[Path, float]:
-    with gzip.open(delivery, "rt") as lines:
-        for number, record in enumerate(map(json.loads, lines)):
-            sidecar = {"metadataAttributes": {"source_url": record["url"]}}
-            (work / f"{number}.md").write_text(record["markdown"])
-            (work / f"{number}.md.metadata.json").write_text(json.dumps(sidecar))
-    return work, 0
+def trafilatura(python: Path, delivery: Path) -> tuple[dict[str, str], float]:
+    peer = ROOT / "benchmarks/cleaning_peer.py"
+    result = json.loads(subprocess.check_output([python, peer, delivery]))
+    return result["documents"], result["cpu_seconds"]
 
 
-def trafilatura(python: Path, delivery: Path, work: Path) -> tuple[Path, float]:
-    done = subprocess.run([python, PEER, delivery, work], check=True, capture_output=True)
-    return work, float(done.stdout)
+def print_row(site: str, method: str, scores: Scores, seconds: float) -> None:
+    figures = " | ".join("" if score is None else f"{score:.3f}" for score in scores)
+    print(f"| {site} | {method} | {figures} | {seconds:.1f} |", flush=True)
 
 
-def measure(method: Method, truth: Path, scorer: list[str]) -> dict[str, float]:
-    delivery = truth.with_name(truth.name.replace(".truth", ""))
-    with tempfile.TemporaryDirectory() as work:
-        documents, seconds = method(delivery, Path(work))
-        figures = json.loads(subprocess.check_output([*scorer, truth, delivery, documents]))
-    return {**figures, "seconds": seconds}
-
-
-def report(
-    folder: Path, methods: dict[str, Method], scorer: list[str], figures: tuple[str, ...]
-) -> None:
-    results: dict[str, list[dict[str, float]]] = {name: [] for name in methods}
+def report(truth_files: list[Path], methods: dict[str, Method]) -> None:
+    print("| Site | Method | Content kept | Boilerplate removed | F1 | Code intact | CPU seconds |")
+    print("|---|---|---|---|---|---|---|")
+    scores: dict[str, list[Scores]] = defaultdict(list)
+    total_seconds: dict[str, float] = defaultdict(float)
     # Site by site, so that a busy moment on the machine slows every method alike.
-    for truth in sorted(folder.glob("*.truth.ndjson.gz")):
+    for truth_file in truth_files:
+        site = truth_file.name.removesuffix(".truth.ndjson.gz")
+        delivery = truth_file.with_name(f"{site}.ndjson.gz")
+        pages = by_identity(read_field(delivery, "page_html"))
+        truths = by_identity(read_field(truth_file, "html"))
         for name, method in methods.items():
-            results[name].append(measure(method, truth, scorer))
-            print(truth.name.partition(".")[0], name, results[name][-1], file=sys.stderr)
-
-    seconds = {name: sum(site["seconds"] for site in sites) for name, sites in results.items()}
-    print(f"\n| {folder.name} | {' | '.join(figures)} | CPU seconds |")
-    print("|---" * (len(figures) + 2) + "|")
-    for name, sites in results.items():
-        known = [[site[f] for site in sites if site[f] is not None] for f in figures]
-        means = [f"{fmean(values):.4f}" if values else "" for values in known]
-        print(f"| {name} | {' | '.join(means)} | {seconds[name]:.1f} |")
-    if "Trafilatura" in seconds:
-        print(f"\nsitekb took 1/{seconds['Trafilatura'] / seconds['sitekb']:.1f} of its CPU time.")
+            documents, seconds = method(delivery)
+            scores[name].append(score_site(pages, truths, by_identity(documents)))
+            total_seconds[name] += seconds
+            print_row(site, name, scores[name][-1], seconds)
+    for name in methods:
+        print_row("All", name, average(scores[name]), total_seconds[name])
+    if "Trafilatura" in methods:
+        ratio = total_seconds["sitekb"] / total_seconds["Trafilatura"]
+        print(f"\nsitekb took {ratio:.2f} of Trafilatura's CPU time.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", type=Path, nargs="*", help="whole sites, with Markdown truth")
-    parser.add_argument("--words", type=Path, help="single pages, with plain-text truth")
-    parser.add_argument("--scorer", required=True, help="the data's score.py")
-    parser.add_argument("--trafilatura", type=Path, help="a Python that has it installed")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--trafilatura", type=Path, metavar="PYTHON", help="one that has it")
     args = parser.parse_args()
+    if not (truth_files := sorted(args.folder.glob("*.truth.ndjson.gz"))):
+        parser.error(f"{args.folder} holds no site: run benchmarks.cleaning_sites first")
 
     # An installed program has its bytecode, so compiling it is not counted.
-    compileall.compile_dir(Path(__file__).parents[1] / "shared", quiet=1)
-    compileall.compile_dir(Path(__file__).parents[1] / "sitekb", quiet=1)
-    scorer = [sys.executable, args.scorer, "--json"]
-    from_html: dict[str, Method] = {"sitekb": ingest}
+    for package in ("shared", "sitekb"):
+        compileall.compile_dir(ROOT / package, quiet=1)
+    methods: dict[str, Method] = {"sitekb": ingest, "sitekb, Markdown only": ingest_markdown}
     if args.trafilatura:
-        from_html["Trafilatura"] = partial(trafilatura, args.trafilatura)
-    from_markdown = {
-        "sitekb, Markdown only": ingest_markdown,
-        "Markdown as delivered": as_delivered,
-    }
-    for folder in args.folders:
-        report(folder, {**from_html, **from_markdown}, scorer, FIGURES)
-    if args.words:
-        report(args.words, from_html, [*scorer, "--words"], WORD_FIGURES)
+        methods["Trafilatura"] = partial(trafilatura, args.trafilatura)
+    report(truth_files, methods)
 
 
 if __name__ == "__main__":

@@ -1,32 +1,27 @@
-"""Write Trafilatura's documents for a delivery, and print the CPU seconds of extraction alone.
+"""Clean a delivery with Trafilatura, in a Python that has it. `benchmarks.cleaning` runs this.
 
-python cleaning_peer.py DELIVERY.ndjson.gz FOLDER
+Prints, as JSON, the Markdown by address and the CPU seconds of extraction alone.
 """
 
 import gzip
 import json
 import sys
 import time
-from pathlib import Path
 
 import trafilatura
 
 
-def main(delivery: str, folder: str) -> None:
-    seconds = 0.0
+def main(delivery: str) -> None:
     with gzip.open(delivery, "rt") as lines:
-        for number, record in enumerate(map(json.loads, lines)):
-            start = time.process_time()
-            text = trafilatura.extract(
-                record["page_html"], output_format="markdown", favor_recall=True
-            )
-            seconds += time.process_time() - start
-            if text:
-                sidecar = {"metadataAttributes": {"source_url": record["url"]}}
-                Path(folder, f"{number}.md").write_text(text)
-                Path(folder, f"{number}.md.metadata.json").write_text(json.dumps(sidecar))
-    print(seconds)
+        pages = {record["url"]: record["page_html"] for record in map(json.loads, lines)}
+    start = time.process_time()
+    documents = {
+        url: markdown
+        for url, html in pages.items()
+        if (markdown := trafilatura.extract(html, output_format="markdown", favor_recall=True))
+    }
+    json.dump({"documents": documents, "cpu_seconds": time.process_time() - start}, sys.stdout)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1])
