@@ -25,6 +25,7 @@ from shared.corpus.document import read_sidecar
 from shared.urls import identity
 
 ROOT = Path(__file__).parents[1]
+NO_HTML_IN_TABLES = turbohtml.Markdown(tables=turbohtml.Markdown.Tables(cell_blocks="text"))
 
 # Cleans a delivery, and returns the Markdown by address and the CPU seconds that it took.
 Method = Callable[[Path], tuple[dict[str, str], float]]
@@ -65,7 +66,7 @@ def ingest_markdown(delivery: Path) -> tuple[dict[str, str], float]:
             title = page.select_one("title")
             record = {
                 "url": url,
-                "markdown": page.to_markdown(),
+                "markdown": page.to_markdown(NO_HTML_IN_TABLES),
                 "page_title": title and title.text,
             }
             print(json.dumps(record), file=converted, flush=True)

@@ -84,39 +84,44 @@ def _phrases(words: list[str], length: int) -> list[tuple[str, ...]]:
     return [tuple(words[start : start + length]) for start in range(len(words) - length + 1)]
 
 
-def score_page(page: Text, truth: Text, document: Text) -> Scores:
-    kept = words_kept(truth.words, document.words)
-    boilerplate = Counter(page.words) - Counter(truth.words)
-    surplus = Counter(document.words) - Counter(truth.words)
-    return Scores(
-        content_kept=_share(kept, len(truth.words)),
-        boilerplate_removed=_share((boilerplate - surplus).total(), boilerplate.total()),
-        f1=_share(2 * kept, len(truth.words) + len(document.words)),
-        code_intact=_share(
-            (truth.code_blocks & document.code_blocks).total(), truth.code_blocks.total()
-        ),
-    )
-
-
 def score_site(
     pages: Mapping[str, str], truths: Mapping[str, str], documents: Mapping[str, str]
 ) -> Scores:
-    """Average over pages. Each argument maps an address to its HTML, true content or Markdown.
+    """Each argument maps an address to its HTML, its true content as HTML, or its Markdown.
 
-    A page without a document has lost all its content, unless a page with one has the same words.
+    Code is counted by the block, and the other figures are means over pages. A page without a
+    document has lost all its content, unless a page with one has the same words.
     """
     content = {url: read_html(html) for url, html in truths.items()}
     stored = [truth.words for url, truth in content.items() if url in documents]
-    return average(
-        score_page(read_html(pages[url]), truth, read_markdown(documents.get(url, "")))
-        for url, truth in content.items()
-        if url in documents or truth.words not in stored
+    content_kept, boilerplate_removed, f1 = [], [], []
+    blocks = intact_blocks = 0
+    for url, truth in content.items():
+        if url not in documents and truth.words in stored:
+            continue
+        document = read_markdown(documents.get(url, ""))
+        kept = words_kept(truth.words, document.words)
+        content_kept.append(_share(kept, len(truth.words)))
+        f1.append(_share(2 * kept, len(truth.words) + len(document.words)))
+
+        boilerplate = Counter(read_html(pages[url]).words) - Counter(truth.words)
+        surplus = Counter(document.words) - Counter(truth.words)
+        boilerplate_removed.append(_share((boilerplate - surplus).total(), boilerplate.total()))
+
+        blocks += truth.code_blocks.total()
+        intact_blocks += (truth.code_blocks & document.code_blocks).total()
+    return Scores(
+        _mean(content_kept), _mean(boilerplate_removed), _mean(f1), _share(intact_blocks, blocks)
     )
 
 
-def average(scores: Iterable[Scores]) -> Scores:
-    columns = ([s for s in column if s is not None] for column in zip(*scores, strict=True))
-    return Scores(*(fmean(column) if column else None for column in columns))
+def average(sites: Iterable[Scores]) -> Scores:
+    return Scores(*map(_mean, zip(*sites, strict=True)))
+
+
+def _mean(shares: Iterable[float | None]) -> float | None:
+    known = [share for share in shares if share is not None]
+    return fmean(known) if known else None
 
 
 def _share(part: int, whole: int) -> float | None:

@@ -1,6 +1,13 @@
 import pytest
 
-from benchmarks.cleaning_score import Scores, read_html, read_markdown, score_site, words_kept
+from benchmarks.cleaning_score import (
+    Scores,
+    average,
+    read_html,
+    read_markdown,
+    score_site,
+    words_kept,
+)
 
 CONTENT = "<h1>Install it</h1><p>Run this command once.</p><pre>if ok:\n  go()</pre>"
 PAGE = f"<title>Acme</title><nav>Home Pricing Blog</nav>{CONTENT}<footer>Legal</footer>"
@@ -64,3 +71,7 @@ def test_a_word_is_kept_only_in_its_context(truth, document, kept):
 def test_a_page_without_a_document_is_lost_unless_it_is_a_duplicate():
     truths = {"stored": CONTENT, "duplicate": CONTENT, "lost": "<p>Some other page</p>"}
     assert score_site(truths, truths, {"stored": CLEAN}) == Scores(0.5, None, 0.5, 1)
+
+
+def test_a_site_without_code_stays_out_of_that_mean():
+    assert average([Scores(1, 1, 1, None), Scores(0, 1, 0.5, 0.5)]) == Scores(0.5, 1, 0.75, 0.5)
