@@ -25,7 +25,8 @@ from shared.corpus.document import read_sidecar
 from shared.urls import identity
 
 ROOT = Path(__file__).parents[1]
-NO_HTML_IN_TABLES = turbohtml.Markdown(tables=turbohtml.Markdown.Tables(cell_blocks="text"))
+# Otherwise the converter leaves many tables as HTML, whose tags would be scored as words.
+TABLES_AS_TEXT = turbohtml.Markdown(tables=turbohtml.Markdown.Tables(mode="strip"))
 
 # Cleans a delivery, and returns the Markdown by address and the CPU seconds that it took.
 Method = Callable[[Path], tuple[dict[str, str], float]]
@@ -58,18 +59,18 @@ def ingest(delivery: Path) -> tuple[dict[str, str], float]:
     return documents, seconds
 
 
+def as_markdown_record(url: str, html: str) -> dict[str, str | None]:
+    """Convert a whole page, as a crawler that delivers no HTML does."""
+    page = turbohtml.parse(html)
+    title = page.select_one("title")
+    markdown = page.to_markdown(TABLES_AS_TEXT)
+    return {"url": url, "markdown": markdown, "page_title": title.text if title else None}
+
+
 def ingest_markdown(delivery: Path) -> tuple[dict[str, str], float]:
-    """Convert each whole page first, as a crawler that delivers no HTML does."""
     with tempfile.NamedTemporaryFile("w", suffix=".ndjson") as converted:
         for url, html in read_field(delivery, "page_html").items():
-            page = turbohtml.parse(html)
-            title = page.select_one("title")
-            record = {
-                "url": url,
-                "markdown": page.to_markdown(NO_HTML_IN_TABLES),
-                "page_title": title and title.text,
-            }
-            print(json.dumps(record), file=converted, flush=True)
+            print(json.dumps(as_markdown_record(url, html)), file=converted, flush=True)
         return ingest(Path(converted.name))
 
 
