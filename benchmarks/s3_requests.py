@@ -13,7 +13,7 @@ from botocore.awsrequest import AWSPreparedRequest, AWSResponse
 from botocore.config import Config as ClientConfig
 
 from benchmarks.scale import record
-from shared.index.ingestion import Job, Listed
+from shared.index.ingestion import Ingestion, Job, Listed
 from shared.run.on_landed import normalize_landed
 from shared.run.request import Request
 from shared.run.services import Services
@@ -52,12 +52,16 @@ class Bucket:
             body = self.objects[key]
         else:
             status, body = 404, b"<Error><Code>NoSuchKey</Code></Error>"
-        return AWSResponse(request.url, status, {"content-length": str(len(body))}, _Body(body))
+        headers = {"content-length": str(len(body)), "etag": self._etag(key)}
+        return AWSResponse(request.url, status, headers, _Body(body))
+
+    def _etag(self, key: str) -> str:
+        return hashlib.sha1(self.objects.get(key, b"")).hexdigest()
 
     def _list(self, prefix: str, start: int) -> bytes:
         keys = sorted(key for key in self.objects if key.startswith(prefix))
         items = "".join(
-            f"<Contents><Key>{key}</Key><ETag>{hashlib.md5(self.objects[key]).hexdigest()}</ETag></Contents>"
+            f"<Contents><Key>{key}</Key><ETag>{self._etag(key)}</ETag></Contents>"
             for key in keys[start : start + 1000]
         )
         if start + 1000 < len(keys):
@@ -67,8 +71,6 @@ class Bucket:
 
 
 class InstantIndex:
-    lag_seconds = 0.0
-
     def __init__(self, bucket: Bucket) -> None:
         self.bucket = bucket
 
@@ -91,7 +93,8 @@ def main() -> None:
         "s3", config=ClientConfig(request_checksum_calculation="when_required")
     )
     client.meta.events.register("before-send.s3", bucket.answer)
-    services = Services(S3Store(client, "corpus"), InstantIndex(bucket), Config, None)
+    store = S3Store(client, "corpus")
+    services = Services(store, Config, consumers=[Ingestion(store, InstantIndex(bucket))])
     delivery = "".join(record(number, PAGES) for number in range(PAGES)).encode()
 
     bucket.objects["landing/big/new.jsonl"] = delivery

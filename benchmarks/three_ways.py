@@ -1,6 +1,6 @@
 """Crawl a folder of HTML from its front page three ways, and check that they agree.
 
-    python -m benchmarks.three_ways /usr/share/doc/python3.11/html QUERY PAGE_THAT_ANSWERS
+    python -m benchmarks.three_ways /usr/share/doc/python3.11/html
 
 The ways are the direct fetcher, the Bright Data stand-in, and the real state machine on moto.
 """
@@ -56,19 +56,17 @@ def reachable(root: Path) -> set[str]:
 
 
 def check(way: str, sitekb: Callable[..., Any], files: Callable[[], Files], url: str) -> Files:
-    _, root, query, answer = sys.argv
+    _, root = sys.argv
     first = sitekb("run", url, "--rate", "500")
     written = files()
     second = sitekb("run", url, "--rate", "500")
     sidecars = (json.loads(data or "") for key, data in written.items() if key.endswith(".json"))
     stored = {each["metadataAttributes"]["source_url"].removeprefix(url) for each in sidecars}
     stored = {path + "index.html" * path.endswith("/") for path in stored}
-    hits = [hit["source_url"] for hit in sitekb("search", query)]
     print(
         f"{way}: {first['added']} documents, missing {sorted(reachable(Path(root)) - stored)}; "
         f"second run {second['unchanged']} unchanged, sync {second['sync']}, "
-        f"same bytes {files() == written}; search rank "
-        f"{hits.index(f'{url}/{answer}') + 1 if f'{url}/{answer}' in hits else None}",
+        f"same bytes {files() == written}",
         flush=True,
     )
     return written
@@ -79,16 +77,20 @@ def locally(way: str, url: str, environ: dict[str, str], *fetcher: str) -> Files
         store = FolderStore(Path(data))
 
         def sitekb(*arguments: str) -> Any:
-            extra = fetcher if arguments[0] == "run" else ()
-            command = [sys.executable, "-m", "sitekb", *arguments, *extra, "--json", "--data", data]
-            run = subprocess.run(command, env=os.environ | environ, capture_output=True, check=True)
+            command = [sys.executable, "-m", "sitekb", *arguments, *fetcher, "--json"]
+            run = subprocess.run(
+                [*command, "--data", data],
+                env=os.environ | environ,
+                capture_output=True,
+                check=True,
+            )
             return json.loads(run.stdout)
 
         return check(way, sitekb, lambda: {key: store.get(key) for key in store.keys("docs/")}, url)
 
 
 def main() -> None:
-    if len(sys.argv) != 4:
+    if len(sys.argv) != 2:
         sys.exit(__doc__)
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_QuietFiles, directory=sys.argv[1]))
     server.socket.listen(64)

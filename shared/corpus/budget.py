@@ -39,7 +39,7 @@ class Budget:
         self._record(purpose, lambda _: usd)
 
     def spent_usd(self) -> float:
-        ledger = codec.load(self.store, self._key, Ledger) or Ledger()
+        ledger = codec.load_or_new(self.store, self._key, Ledger)
         return round(sum(ledger.usd.values(), 0.0), 6)
 
     @property

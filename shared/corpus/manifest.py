@@ -34,7 +34,7 @@ class Outcome(StrEnum):
 
 STORED = Reason(Code.STORED)
 GOOD = (Outcome.PAGE, Outcome.DUPLICATE)
-STRIKING = (Outcome.GONE, Outcome.REDIRECT)  # evidence that counts toward removal
+MISSING = (Outcome.GONE, Outcome.REDIRECT)  # the page is no longer at this address
 INCONCLUSIVE = (Outcome.REJECTED, Outcome.FAILED)
 
 

@@ -42,7 +42,7 @@ def owed_token(store: Store, site: str) -> str:
 
 
 def last_syncs(store: Store, site: str) -> dict[str, LastSync]:
-    return (codec.load(store, SiteKeys(site).synced, SyncState) or SyncState()).consumers
+    return codec.load_or_new(store, SiteKeys(site).synced, SyncState).consumers
 
 
 def save_last_sync(store: Store, site: str, consumer: str, last: LastSync) -> None:

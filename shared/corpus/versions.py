@@ -28,14 +28,14 @@ class Version:
     minhash: str = ""  # only for sites that remove near-duplicates
 
     @staticmethod
-    def of(pair: DocumentFiles, body: str, date: int) -> "Version":
+    def of(files: DocumentFiles, body: str, date: int) -> "Version":
         return Version(
-            digest=pair.digest(),
+            digest=files.digest(),
             date=date,
             fingerprint=fingerprint(body),
-            text_hash=hashlib.md5(pair.document, usedforsecurity=False).hexdigest(),
-            size_bytes=len(pair.document),
-            heading=heading_hash(pair.document),
+            text_hash=hashlib.md5(files.document, usedforsecurity=False).hexdigest(),
+            size_bytes=len(files.document),
+            heading=heading_hash(files.document),
             notice_hash=notice_hash(body),
         )
 
@@ -50,12 +50,12 @@ class Version:
         return f"{self.date}-{self.digest}"
 
 
-def save_version(store: Store, site: str, version: Version, pair: DocumentFiles) -> None:
-    store.put(SiteKeys(site).versions + version.name, pair.sidecar + _SEPARATOR + pair.document)
+def save_version(store: Store, site: str, version: Version, files: DocumentFiles) -> None:
+    store.put(SiteKeys(site).versions + version.name, files.sidecar + _SEPARATOR + files.document)
 
 
 def load_version(store: Store, site: str, name: str) -> DocumentFiles | None:
-    """Return a version's pair, or None if it is missing or damaged."""
+    """Return a version's files, or None if it is missing or damaged."""
     sidecar, _, document = (store.get(SiteKeys(site).versions + name) or b"").partition(_SEPARATOR)
-    pair = DocumentFiles(document, sidecar)
-    return pair if name.endswith(pair.digest()) else None
+    files = DocumentFiles(document, sidecar)
+    return files if name.endswith(files.digest()) else None

@@ -65,7 +65,7 @@ class Ingestion:
         return self.knowledge_base.identity()
 
     def applied(self, site: str) -> Digests:
-        return (codec.load(self.store, self._key(site), Applied) or Applied()).digests
+        return codec.load_or_new(self.store, self._key(site), Applied).digests
 
     def apply(self, site: str, wanted: Digests, job: SyncJob, run_id: str) -> SyncResult:
         if not job.id:

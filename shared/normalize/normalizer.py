@@ -5,12 +5,13 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import lru_cache
 
 from shared.clean.hashes import visible_text
 from shared.clean.model import Draft
 from shared.codes import Code, Reason
-from shared.corpus.manifest import Entry, Outcome
+from shared.corpus.manifest import Manifest, Outcome
 from shared.corpus.receipt import Link, Observation, Receipt, read_receipt
 from shared.discover.trailing_slash import doubtful_links
 from shared.discover.traps import calendar_family, describe_links
@@ -44,12 +45,13 @@ class File:
 class Normalizer:
     store: Store
     recipe: Recipe
-    known: Mapping[str, Entry]
-    date: int
-    writer: Callable[[], PageWriter] | None  # None to write only the receipt
+    manifest: Manifest
+    now: datetime
     depths: Mapping[str, int] = field(default_factory=dict)  # of the pages whose links count
+    accepts: Callable[[Record, str], bool] | None = None  # picks among a file's records
+    may_publish: Callable[[], bool] | None = None  # without it, `docs/` is left to reconcile
     knows_boilerplate: bool = True
-    accepts: Callable[[Record, str], bool] = lambda record, file: True
+    dry_run: bool = False  # it writes only the receipt
 
     def normalize(self, file: File) -> Receipt:
         """Stream a file to its receipt."""
@@ -96,7 +98,7 @@ class Normalizer:
                 yield Observation(url, Outcome.REJECTED, Reason(Code.BAD_ROW, row.reason)), None
         elif not (url := identity(row.requested, site.drop_params)):
             _note(receipt, f"record {receipt.rows} has no usable address: {row.requested[:80]!r}")
-        elif self.accepts(row, receipt.file):
+        elif not self.accepts or self.accepts(row, receipt.file):
             depth, scope = self.depths.get(url), self._scope_for(url, row)
             for seen, draft in observe(row, site, scope, receipt.file, crawling=depth is not None):
                 if depth is not None and draft and seen.outcome is Outcome.PAGE:
@@ -114,9 +116,9 @@ class Normalizer:
         return self.recipe.scope
 
     def _has_text(self, url: str) -> bool:
-        entry = self.known.get(url)
+        entry = self.manifest.entries.get(url)
         # A page that is fetched through a redirect fails with it.
-        entry = entry if not entry or entry.version else self.known.get(entry.stands_for)
+        entry = entry if not entry or entry.version else self.manifest.entries.get(entry.stands_for)
         return bool(entry and entry.version)
 
     def _links(self, page: str, depth: int, row: Record, draft: Draft) -> dict[str, Link]:
@@ -133,20 +135,18 @@ class Normalizer:
         return links
 
     def _finish(self, drafted: Iterable[Drafted]) -> Iterator[Observation]:
-        writer = self.writer() if self.writer else None
+        writer = PageWriter(self.store, self.manifest, self.may_publish)
+        date = int(f"{self.now:%Y%m%d}")
         for seen, draft in drafted:
-            if draft:
-                seen, pair = self.recipe.finish(seen, draft, self.date)
-                entry = self.known.get(seen.url)
-                if seen.version and (
-                    same := seen.version.if_unchanged(entry.version if entry else None)
-                ):
-                    seen = replace(seen, version=same)
-                elif writer and pair and seen.version:
-                    writer.add(seen.url, seen.version, pair)
+            seen, files = self.recipe.finish(seen, draft, date) if draft else (seen, None)
+            if (version := seen.version) and files:
+                entry = self.manifest.entries.get(seen.url)
+                if unchanged := version.if_unchanged(entry.version if entry else None):
+                    seen = replace(seen, version=unchanged)
+                elif not self.dry_run:
+                    writer.add(seen.url, version, files)
             yield seen
-        if writer:
-            writer.flush()
+        writer.flush()
 
 
 def _note_links(receipt: Receipt, links: Mapping[str, Link]) -> None:

@@ -98,7 +98,7 @@ class Recipe:
             return seen, None
         if draft.noindex:
             return replace(seen, outcome=Outcome.NOINDEX, reason=Reason(Code.NOINDEX)), None
-        pair = lay_out(
+        files = lay_out(
             text,
             url=seen.url,
             title=page.title,
@@ -106,14 +106,14 @@ class Recipe:
             date=date,
             attributes={"site": self.site.name, **dict(sorted(self.site.metadata.items()))},
         )
-        version = Version.of(pair, page.body, date)
+        version = Version.of(files, page.body, date)
         if verdict:
             version = replace(version, doubtful=True)
         if titled := _title_counts(page, draft):
             version = replace(version, fingerprint=fingerprint(text))
         if self.site.near_duplicates:
             version = replace(version, minhash=minhash(text if titled else page.body))
-        return replace(seen, version=version), pair
+        return replace(seen, version=version), files
 
 
 def _screen_again(page: Page, draft: Draft, boilerplate: Boilerplate) -> Reason | Doubt | None:

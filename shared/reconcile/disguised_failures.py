@@ -26,7 +26,7 @@ def reject_disguised_failures(
         new = _new_text(known.get(url), served)
         if new and not notices.isdisjoint((new.fingerprint, new.notice_hash)):
             reason = Reason(Code.NOTICE)
-        elif doubt := _unsettled_doubt(known.get(url), served):
+        elif doubt := _doubt(known.get(url), served):
             reason = doubt if served is observation else replace(observation.reason, cause=doubt)
         elif served is not observation and served.outcome in INCONCLUSIVE:
             reason = replace(observation.reason, cause=served.reason)
@@ -38,7 +38,7 @@ def reject_disguised_failures(
     return rejected
 
 
-def _unsettled_doubt(entry: Entry | None, seen: Observation) -> Reason | None:
+def _doubt(entry: Entry | None, seen: Observation) -> Reason | None:
     """Say why a doubtful page may not replace a stored one, unless it is the same page still."""
     if not (seen.doubt and entry and (old := entry.version)) or seen.doubt.heading == old.heading:
         return None
@@ -55,7 +55,7 @@ def _new_text(entry: Entry | None, seen: Observation) -> Version | None:
 
 
 def _notices(known: Mapping[str, Entry], seen: Mapping[str, Observation]) -> set[str]:
-    """Return the fingerprints and gists of the texts that replaced many different pages."""
+    """Return the hashes of the texts that replaced many different pages."""
     stored = [known[url] for url in seen if url in known and known[url].published]
     most = max(2, len(stored) // 2 + 1)
     replaced: dict[tuple[str, int], set[str]] = defaultdict(set)

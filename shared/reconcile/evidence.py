@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from shared.codes import Code, Reason
-from shared.corpus.manifest import INCONCLUSIVE, STRIKING, Entry, Outcome
+from shared.corpus.manifest import INCONCLUSIVE, MISSING, Entry, Outcome
 from shared.corpus.receipt import Observation
 from shared.discover.frontier_entry import FrontierEntry
 
@@ -71,7 +71,7 @@ def weigh(entry: Entry, seen: Observation, *, recipe: str, grace_runs: int) -> E
         # The last good text stays, and the runs that saw it gone are no longer in a row.
         return replace(entry, strikes=0, source=entry.source if entry.version else seen.source)
     entry = replace(entry, stands_for=seen.target)
-    if seen.outcome in STRIKING:
+    if seen.outcome in MISSING:
         strikes = min(entry.strikes + 1, grace_runs)
         return replace(
             entry, strikes=strikes, version=entry.version if strikes < grace_runs else None

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from shared.codes import Code, Reason
-from shared.corpus.manifest import INCONCLUSIVE, STRIKING, Entries, Entry, Outcome
+from shared.corpus.manifest import INCONCLUSIVE, MISSING, Entries, Entry, Outcome
 from shared.corpus.receipt import Observation
 from shared.corpus.reports import Change
 from shared.discover.frontier_entry import FrontierEntry
@@ -86,7 +86,7 @@ def _judge(
 
     if not seen:
         return entry
-    if not counting and entry.version and seen.outcome in STRIKING:
+    if not counting and entry.version and seen.outcome in MISSING:
         return replace(entry, lastmod="")  # so that the next run looks again
     weighed = weigh(entry, seen, recipe=evidence.recipe, grace_runs=site.grace_runs)
     if not counting and seen.outcome in INCONCLUSIVE:

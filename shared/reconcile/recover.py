@@ -42,8 +42,8 @@ def without_lost_versions(store: Store, manifest: Manifest) -> Manifest:
 def _version_at(store: Store, site: str, key: str, *, keep: bool) -> tuple[str, Version] | None:
     if not (found := read_own(store, site, key)):
         return None
-    url, pair, date = found
-    version = Version.of(pair, pair.document.decode(errors="replace"), date)
+    url, files, date = found
+    version = Version.of(files, files.document.decode(errors="replace"), date)
     if keep:
-        save_version(store, site, version, pair)
+        save_version(store, site, version, files)
     return url, version

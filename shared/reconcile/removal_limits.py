@@ -25,7 +25,7 @@ def failure(known: Entries, seen: Mapping[str, Observation], evidence: Evidence)
     bad = sorted(url for url, each in seen.items() if each.outcome in INCONCLUSIVE)
     refused = sorted(url for url, lead in evidence.leads.items() if lead.state == "refused")
     if (stored & seen.keys()).difference(bad) or (not seen and stored.intersection(refused)):
-        return ""  # pages that we hold are gone or banned, which is for the other guard to judge
+        return ""  # pages that we hold are gone or banned, which is for the removal limit to judge
     if seen:
         first = seen[bad[0] if bad else min(seen)]
         return f"No page had usable content: {first.url} gave “{str(first.reason).rstrip('.')}”."

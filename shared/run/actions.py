@@ -37,18 +37,12 @@ def _weigh_evidence(context: Context, stored: Manifest) -> Manifest:
 
 
 def _suggest_fetchers(context: Context, evidence: Evidence) -> None:
-    failures = Counter(seen.reason.code for seen in evidence.seen.best.values())
-    lacking: Counter[str] = Counter()
-    for code, pages in failures.items():
-        if kind := stronger(DIRECT, code, list(KINDS.values())):
-            lacking[kind.lacks(context.services.accounts)] += pages
-    context.run.report.note(
-        *(
-            f"Pages that were blocked or need JavaScript: {pages}. To fetch them, set {setting}."
-            for setting, pages in lacking.items()
-            if setting
-        )
-    )
+    kinds, accounts = list(KINDS.values()), context.services.accounts
+    needed = (stronger(DIRECT, seen.reason.code, kinds) for seen in evidence.seen.best.values())
+    for setting, pages in Counter(kind.lacks(accounts) for kind in needed if kind).items():
+        if setting:
+            problem = f"Pages that were blocked or need JavaScript: {pages}."
+            context.run.report.note(f"{problem} To fetch them, set {setting}.")
 
 
 def _approve(context: Context, before: Manifest) -> Manifest:

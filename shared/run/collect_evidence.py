@@ -5,13 +5,12 @@ from dataclasses import replace
 from itertools import groupby
 
 from shared.codes import Code
-from shared.corpus.manifest import STRIKING, Manifest, Outcome
+from shared.corpus.manifest import MISSING, Manifest, Outcome
 from shared.corpus.receipt import Observation, read_observations, read_receipt
 from shared.discover.frontier_entry import FrontierEntry
 from shared.reconcile.evidence import Evidence, Observations
 from shared.run.run_files import can_reprocess, load_frontier, run_files
 from shared.run.state import Context
-from shared.store.keys import run_time
 
 
 def gather_evidence(context: Context, before: Manifest) -> Evidence:
@@ -42,12 +41,12 @@ def gather_evidence(context: Context, before: Manifest) -> Evidence:
     stored = (
         each for url, each in seen.best.items() if (e := before.entries.get(url)) and e.version
     )
-    read_all = all(each.source if each.version else each.outcome in STRIKING for each in stored)
+    read_all = all(each.source if each.version else each.outcome in MISSING for each in stored)
     budget_message = "" if seen.best else report.alerts.get("BudgetReached", "")
     return Evidence(
         seen=seen,
         recipe=run.recipe.name,
-        fetched_at=None if report.action == "reprocess" else run_time(run.id).timestamp(),
+        fetched_at=None if report.action == "reprocess" else run.started.timestamp(),
         leads=leads,
         whole_site=report.action == "ingest" and not unread and bool(seen.best),
         every_link=report.action == "crawl" and read_all and not (left or resting or report.error),
@@ -56,11 +55,10 @@ def gather_evidence(context: Context, before: Manifest) -> Evidence:
 
 
 def _observations(context: Context, receipt: str, before: Manifest) -> Iterator[Observation]:
-    replaying = context.run.report.action == "reprocess"
+    replaying = context.run.action == "reprocess"
     for seen in read_observations(context.store, receipt):
-        if seen.reason.code is not Code.NO_TWIN and not (
-            replaying and seen.outcome is Outcome.REDIRECT
-        ):
+        is_old_redirect = replaying and seen.outcome is Outcome.REDIRECT
+        if seen.reason.code is not Code.NO_TWIN and not is_old_redirect:
             # An unchanged page shares its strings with the manifest, which halves what it takes.
             entry = before.entries.get(seen.url)
             is_same = entry and entry.version == seen.version
@@ -69,12 +67,8 @@ def _observations(context: Context, receipt: str, before: Manifest) -> Iterator[
 
 def note_problems(context: Context, key: str) -> int:
     receipt = read_receipt(context.store, key)
-    is_stray = not receipt.rows and not receipt.abandoned
-    if (
-        is_stray
-        and context.run.report.action == "crawl"
-        and key.startswith(context.run.keys.receipts)
-    ):
+    is_of_a_wave = context.run.action == "crawl" and key.startswith(context.run.keys.receipts)
+    if is_of_a_wave and not receipt.rows and not receipt.abandoned:
         return 0  # a delivery may come with marker files, and a wave counts its rows itself
     name = receipt.file.rpartition("/")[2]
     context.run.report.note(*(f"{name}: {problem}" for problem in receipt.problems))

@@ -26,7 +26,7 @@ def prepare(context: Context) -> None:
     if stored:
         run.boilerplate = stored.header.boilerplate
         run.seeds = stored.header.seeds_for(run.effective_settings)
-    run.enter(ACTIONS[run.report.action].first_phase)
+    run.enter(ACTIONS[run.action].first_phase)
 
 
 def _recover(context: Context) -> Manifest:
@@ -47,7 +47,7 @@ def commit(context: Context) -> None:
         run.enter(Phase.APPLY)
         return
     context.services.on_progress("Reconciling", 0, 0)
-    after = ACTIONS[run.report.action].decide(context, before)
+    after = ACTIONS[run.action].decide(context, before)
     changes = list(plan.changes(before.entries, after.entries))
     counts.count_changes(run.report, changes, after.entries)
     save_changes(store, run.site, run.id, changes)

@@ -29,7 +29,6 @@ from shared.run.state import Context, Phase
 from shared.site.seeds import may_adopt, not_adopted
 from shared.site.settings import Site
 from shared.store import codec
-from shared.store.keys import run_time
 from shared.urls import origin
 
 # Step Functions fails an execution at 25,000 events, and a call costs nine.
@@ -187,7 +186,7 @@ def _wave_fetcher(context: Context) -> Fetcher:
 
 def _payer(context: Context) -> Payer:
     run, services = context.run, context.services
-    budget = services.budget(run_time(run.id))
+    budget = services.budget(run.started)
     return Payer(budget, f"{run.site}/{run.id}", run.report, services.preflight)
 
 
@@ -210,7 +209,7 @@ def _sitemaps_of(context: Context, seeds: list[str], robots: dict[str, str]) -> 
 
 def _is_past(context: Context, calls: int, age: timedelta) -> bool:
     run, services = context.run, context.services
-    return run.calls >= calls or (bool(services.stack) and services.now() - run_time(run.id) >= age)
+    return run.calls >= calls or (bool(services.stack) and services.now() - run.started >= age)
 
 
 def _adopt_seeds(context: Context, files: list[File], depths: dict[str, int]) -> list[str]:
@@ -240,7 +239,7 @@ def _frontier(context: Context, leads: FrontierState) -> Frontier:
         refusal=_fetchers(context, leads.robots).refusal,
         fetcher=chosen_kind(site),
         fallbacks=fallbacks(context.services.accounts),
-        now=run_time(context.run.id).timestamp(),
+        now=context.run.started.timestamp(),
     )
 
 

@@ -1,12 +1,14 @@
 """The end of a run: delete what has expired, and write the report."""
 
+import re
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from shared.corpus.manifest import Manifest, read_manifest
 from shared.corpus.receipt import read_observations
 from shared.run.state import Context, Phase
 from shared.store import codec
-from shared.store.keys import Landed, SiteKeys, is_run_id, run_time
+from shared.store.keys import RUN_ID, Landed, SiteKeys, run_time
 
 RETENTION_DAYS = 30  # for undo, receipts and landed files
 REPORT_RETENTION_DAYS = 400
@@ -17,7 +19,7 @@ def has_expired(run_id: str, now: datetime, days: int = RETENTION_DAYS) -> bool:
 
 
 def finish(context: Context) -> None:
-    expired = _expired_run_files(context)
+    expired = list(_expired_run_files(context))
     if not context.run.report.dry_run:
         manifest = context.load_manifest()
         expired += _expired_site_files(context, manifest) + _unused_versions(context, manifest)
@@ -27,23 +29,18 @@ def finish(context: Context) -> None:
 
 def close(context: Context) -> None:
     run, report = context.run, context.run.report
-    report.seconds = round(max(0, (context.services.now() - run_time(run.id)).total_seconds()), 1)
+    report.seconds = round(max(0, (context.services.now() - run.started).total_seconds()), 1)
     codec.save(context.store, SiteKeys(run.site).report(run.id), report)
     run.enter(Phase.DONE)
 
 
-def _expired_run_files(context: Context) -> list[str]:
+def _expired_run_files(context: Context) -> Iterator[str]:
     keys, now = SiteKeys(context.run.site), context.services.now()
-    expired = []
-    for key in context.store.keys(keys.runs):
-        run_id, _, name = key.removeprefix(keys.runs).partition("/")
-        if is_run_id(run_id) and (name.startswith("scratch/") or has_expired(run_id, now)):
-            expired.append(key)
-    for key in context.store.keys(keys.reports):
-        run_id = key.removeprefix(keys.reports).removesuffix(".json")
-        if is_run_id(run_id) and has_expired(run_id, now, REPORT_RETENTION_DAYS):
-            expired.append(key)
-    return expired
+    for folder, days in ((keys.runs, RETENTION_DAYS), (keys.reports, REPORT_RETENTION_DAYS)):
+        for key in context.store.keys(folder):
+            run_id = re.match(RUN_ID, key.removeprefix(folder))
+            if run_id and (f"{run_id[0]}/scratch/" in key or has_expired(run_id[0], now, days)):
+                yield key
 
 
 def _expired_site_files(context: Context, manifest: Manifest) -> list[str]:

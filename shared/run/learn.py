@@ -16,11 +16,11 @@ from shared.urls import short_hash
 
 
 def read_remaining(context: Context) -> None:
-    """Normalize the files that no wave collected: an ingest's, and loose ones that S3 missed."""
-    run, store, site = context.run, context.store, context.run.site
+    """Normalize the files that no wave has read: an ingest's, and loose ones that S3 missed."""
+    run = context.run
     if not normalize_missing(context, wave_files(context, run.wave), run.wave):
         return
-    loose = [] if run.report.dry_run else loose_files(store, site)
+    loose = [] if run.report.dry_run else loose_files(context.store, run.site)
     if normalize_missing(context, loose, None):
         run.enter(Phase.LEARN)
 
@@ -46,13 +46,13 @@ def learn(context: Context) -> None:
     before = run.boilerplate
     if sample and (before is None or 2 * len(sample) >= min(boilerplate.SAMPLE_PAGES, stored)):
         run.boilerplate = boilerplate.learn(_drafts(context, sample), before)
-    needs_text = run.boilerplate != before and any_not_modified and run.report.action == "crawl"
+    needs_text = run.boilerplate != before and any_not_modified and run.action == "crawl"
     run.enter(Phase.REFETCH if needs_text and not run.refetched else Phase.RECLEAN)
 
 
 def reclean(context: Context) -> None:
     """Finish again, from their drafts, the files that were normalized with another recipe."""
-    normalizer = normalizer_for(context, context.load_manifest())
+    normalizer = normalizer_for(context, None)
     files = run_files(context)
     for done, file in enumerate(files):
         receipt = read_receipt(context.store, file.receipt)

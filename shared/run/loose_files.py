@@ -14,7 +14,6 @@ from shared.corpus.manifest import Header, Manifest, load_manifest
 from shared.corpus.receipt import Receipt, read_observations, read_receipt
 from shared.normalize.normalizer import File, Normalizer
 from shared.normalize.observe import Recipe
-from shared.normalize.writer import PageWriter
 from shared.reconcile.evidence import Evidence, Observations
 from shared.reconcile.plan import partial_ingest
 from shared.run.collect_evidence import note_problems
@@ -24,7 +23,7 @@ from shared.run.state import Context
 from shared.site.scope import Scope
 from shared.site.settings import Site
 from shared.store.base import Store
-from shared.store.keys import Landed, SiteKeys, run_time
+from shared.store.keys import Landed, SiteKeys
 
 
 def loose_file(store: Store, site: str, key: str) -> File | None:
@@ -55,19 +54,15 @@ def normalize_loose(services: Services, key: str, name: str) -> Receipt | str:
         return "it already has a receipt"
     site = find_site(services, name) or Site(name=name)
     manifest = load_manifest(store, name) or Manifest(Header(site=site))
-    header = manifest.header
-    scope = Scope(site, header.seeds_for(site))
-    normalizer = Normalizer(
-        store,
-        Recipe(site, scope, header.boilerplate or boilerplate.Boilerplate()),
-        manifest.entries,
-        date=int(f"{services.now():%Y%m%d}"),
-        writer=lambda: PageWriter(store, manifest, may_publish=lambda: True),
+    known = manifest.header.boilerplate
+    recipe = Recipe(
+        site, Scope(site, manifest.header.seeds_for(site)), known or boilerplate.Boilerplate()
     )
-    if header.boilerplate is None:
+    normalizer = Normalizer(store, recipe, manifest, services.now(), may_publish=lambda: True)
+    if known is None:
         drafts = (draft for _, draft in normalizer.read(Receipt(file=key)) if draft)
         learned = boilerplate.learn(islice(drafts, boilerplate.SAMPLE_PAGES), None)
-        normalizer = replace(normalizer, recipe=Recipe(site, scope, learned))
+        normalizer = replace(normalizer, recipe=replace(recipe, boilerplate=learned))
     return normalizer.normalize(file)
 
 
@@ -79,6 +74,6 @@ def with_loose_files(context: Context, manifest: Manifest) -> Manifest:
         seen.add_wave(read_observations(store, key))
         note_problems(context, key)
     pages = Observations({url: each for url, each in seen.best.items() if each.version})
-    evidence = Evidence(pages, fetched_at=run_time(run.id).timestamp())
+    evidence = Evidence(pages, fetched_at=run.started.timestamp())
     entries = partial_ingest(manifest.entries, evidence, run.effective_settings)
     return manifest.revised(entries, absorbed=inbox)

@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from shared.corpus.manifest import Header, Manifest, load_manifest
 from shared.corpus.receipt import Receipt
-from shared.normalize.normalizer import File
 from shared.run import lock
 from shared.run.loose_files import normalize_loose
-from shared.run.run_files import load_targets, normalizer_for, run_file
+from shared.run.run_files import normalizer_for, run_file
 from shared.run.services import Services
-from shared.run.state import Context, load_run
+from shared.run.state import Context, Run, load_run
 from shared.store.keys import Landed
 
 
@@ -40,26 +38,18 @@ def normalize_landed(services: Services, key: str) -> Normalized:
 
 def _normalize_for_run(services: Services, key: str, landed: Landed, run_id: str) -> Receipt | str:
     store, site = services.store, landed.site
-    if not (run := load_run(store, site, run_id)):
-        return "its run has not started, or has expired"
-    if run.report.action != "crawl":
+
+    def crawling_run() -> Run | None:
+        run = load_run(store, site, run_id)
+        is_crawling = run and run.phase.is_crawling and not run.stop_because
+        return run if is_crawling and lock.holder(store, site) == run_id else None
+
+    if not (run := crawling_run()):
+        return "its run has not started, or has stopped fetching"
+    if run.action != "crawl":
         return "its run reads it"
     file = run_file(run, landed.wave, key)
     if file.receipt in store.keys(run.keys.wave_receipts(landed.wave)):
         return "it already has a receipt"
-
-    def is_crawling() -> bool:
-        now = load_run(store, site, run_id)
-        return (
-            bool(now and now.phase.is_crawling and not now.stop_because)
-            and lock.holder(store, site) == run_id
-        )
-
-    context = Context(services, run)
-    manifest = load_manifest(store, site) or Manifest(Header(site=run.saved_settings))
-    depths = load_targets(context, landed.wave).depths
-    normalizer = normalizer_for(context, manifest, depths, is_crawling)
-    if is_crawling():
-        return normalizer.normalize(file)
-    late = file.receipt.replace(run.keys.receipts, run.keys.late)
-    return replace(normalizer, writer=None).normalize(File(key, late))
+    normalizer = normalizer_for(Context(services, run), landed.wave)
+    return replace(normalizer, may_publish=lambda: crawling_run() is not None).normalize(file)

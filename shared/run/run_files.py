@@ -1,14 +1,10 @@
 """A run's working files: each wave's targets, its landed files and their receipts."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-
-from shared.corpus.manifest import Entry, Manifest, Outcome
+from shared.corpus.manifest import Entry, Outcome
 from shared.corpus.receipt import Receipt
 from shared.discover.frontier import FrontierState
 from shared.fetch.base import Target
 from shared.normalize.normalizer import File, Normalizer
-from shared.normalize.writer import PageWriter
 from shared.records.record import Record
 from shared.run.state import Context, Run
 from shared.store import codec
@@ -28,7 +24,7 @@ class Targets(codec.Stored):
 
 
 def load_targets(context: Context, wave: int) -> Targets:
-    return codec.load(context.store, context.run.keys.targets(wave), Targets) or Targets()
+    return codec.load_or_new(context.store, context.run.keys.targets(wave), Targets)
 
 
 def load_frontier(context: Context) -> FrontierState:
@@ -45,7 +41,7 @@ def run_file(run: Run, wave: int, key: str) -> File:
 
 def wave_files(context: Context, wave: int) -> list[File]:
     run = context.run
-    if run.report.action == "reprocess":
+    if run.action == "reprocess":
         entries = context.load_manifest().entries.values()
         sources = {entry.source for entry in entries if can_reprocess(entry)}
         keys = sources.intersection(context.store.keys(SiteKeys(run.site).landing))
@@ -75,34 +71,25 @@ def can_reprocess(entry: Entry) -> bool:
     return bool(entry.source) and entry.outcome is Outcome.REJECTED and not entry.rejected_digests
 
 
-def normalizer_for(
-    context: Context,
-    manifest: Manifest,
-    depths: Mapping[str, int] | None = None,
-    may_publish: Callable[[], bool] | None = None,
-) -> Normalizer:
-    store, run = context.store, context.run
+def normalizer_for(context: Context, wave: int | None) -> Normalizer:
+    """Return the normalizer for the files of a wave or, with None, for those of no wave."""
+    run, manifest = context.run, context.load_manifest()
 
     def is_stored_source(record: Record, file: str) -> bool:
-        entry = manifest.entries.get(
-            identity(record.served, run.effective_settings.drop_params) or ""
-        )
-        has_text = bool(record.html or record.markdown)
+        url = identity(record.served, run.effective_settings.drop_params)
+        entry, has_text = manifest.entries.get(url or ""), bool(record.html or record.markdown)
         return entry is not None and has_text and entry.source == file and can_reprocess(entry)
 
-    writer = None if run.report.dry_run else lambda: PageWriter(store, manifest, may_publish)
-    normalizer = Normalizer(
-        store,
+    return Normalizer(
+        context.store,
         run.recipe,
-        manifest.entries,
-        run.date,
-        writer,
-        depths or {},
+        manifest,
+        run.started,
+        depths={} if wave is None else load_targets(context, wave).depths,
+        accepts=is_stored_source if run.action == "reprocess" and wave is not None else None,
         knows_boilerplate=run.boilerplate is not None,
+        dry_run=run.report.dry_run,
     )
-    if run.report.action == "reprocess":
-        return replace(normalizer, accepts=is_stored_source)
-    return normalizer
 
 
 def normalize_missing(context: Context, files: list[File], wave: int | None) -> bool:
@@ -112,14 +99,11 @@ def normalize_missing(context: Context, files: list[File], wave: int | None) -> 
     written = set(store.keys(folder)) if files else set()
     if not (missing := [file for file in files if file.receipt not in written]):
         return True
-    depths = {} if wave is None else load_targets(context, wave).depths
-    normalizer = normalizer_for(context, context.load_manifest(), depths)
-    if wave is None:  # `reprocess` picks among a run's old records, but a loose file is all new
-        normalizer = replace(normalizer, accepts=Normalizer.accepts)
+    normalizer = normalizer_for(context, wave)
     for done, file in enumerate(missing):
         if done and context.out_of_time():
             return False
-        if not depths:
+        if not normalizer.depths:
             context.services.on_progress("Reading", done, len(missing))
         # Counted first: a file that kills its function must not fail the site run after run.
         run.read_attempts = run.read_attempts + 1 if run.reading == file.key else 1

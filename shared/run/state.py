@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import StrEnum
+from datetime import datetime
+from enum import StrEnum, auto
 
 from pydantic import Field
 
 from shared.clean.boilerplate import Boilerplate
 from shared.corpus.change_feed import SyncJob
 from shared.corpus.manifest import Manifest, load_manifest, save_manifest
-from shared.corpus.reports import Report
+from shared.corpus.reports import Action, Report
 from shared.fetch.base import Progress
 from shared.normalize.observe import Recipe
 from shared.reconcile.recover import recover
@@ -18,26 +19,26 @@ from shared.site.scope import Scope
 from shared.site.settings import Site
 from shared.store import codec
 from shared.store.base import Store
-from shared.store.keys import RunKeys
+from shared.store.keys import RunKeys, run_time
 
 
 class Phase(StrEnum):
     # The crawl function's.
-    PREPARE = "prepare"
-    SURVEY = "survey"
-    FETCH = "fetch"
-    AWAIT_RECEIPTS = "await_receipts"
-    READ_REMAINING = "read_remaining"
-    LEARN = "learn"
-    REFETCH = "refetch"
-    RECLEAN = "reclean"
+    PREPARE = auto()
+    SURVEY = auto()
+    FETCH = auto()
+    AWAIT_RECEIPTS = auto()
+    READ_REMAINING = auto()
+    LEARN = auto()
+    REFETCH = auto()
+    RECLEAN = auto()
     # The reconcile function's.
-    COMMIT = "commit"
-    APPLY = "apply"
-    SYNC = "sync"
-    EVALUATE = "evaluate"
-    FINISH = "finish"
-    DONE = "done"
+    COMMIT = auto()
+    APPLY = auto()
+    SYNC = auto()
+    EVALUATE = auto()
+    FINISH = auto()
+    DONE = auto()
 
     @property
     def is_crawling(self) -> bool:
@@ -75,12 +76,16 @@ class Run(codec.Stored):
         return self.report.site
 
     @property
+    def action(self) -> Action:
+        return self.report.action
+
+    @property
     def keys(self) -> RunKeys:
         return RunKeys(self.site, self.id)
 
     @property
-    def date(self) -> int:
-        return int(self.id[:8])
+    def started(self) -> datetime:
+        return run_time(self.id)
 
     @property
     def scope(self) -> Scope:

@@ -25,7 +25,7 @@ def sync(context: Context) -> float | None:
     if waiting := [job for job in run.syncs.values() if not job.done]:
         return services.backoff(min(job.polls for job in waiting) - 1)
 
-    has_questions = run.effective_settings.golden and run.report.action != "retire"
+    has_questions = run.effective_settings.golden and run.action != "retire"
     if run.report.sync == "ok" and has_questions and services.index:
         run.enter(Phase.EVALUATE)
         return services.index.lag_seconds * services.poll_seconds / DEFAULT_POLL_SECONDS
@@ -36,7 +36,7 @@ def sync(context: Context) -> float | None:
 def _open_jobs(context: Context) -> None:
     run, store = context.run, context.store
     for consumer in context.services.consumers:
-        if run.report.action == "sync" or is_behind(store, context.load_manifest(), consumer):
+        if run.action == "sync" or is_behind(store, context.load_manifest(), consumer):
             run.syncs[consumer.name] = SyncJob(token=owed_token(store, run.site))
     if run.syncs:
         context.save()  # before a job starts, because a repeated start returns the first job

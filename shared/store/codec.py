@@ -49,6 +49,10 @@ def load(store: Store, key: str, kind: type[S]) -> S | None:
     return None if data is None else parse(data, key, kind)
 
 
+def load_or_new(store: Store, key: str, kind: type[S]) -> S:
+    return load(store, key, kind) or kind()
+
+
 def parse(data: bytes, key: str, kind: type[S]) -> S:
     with _reading(key):
         return kind.model_validate_json(migration.upgrade(key, data))

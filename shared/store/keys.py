@@ -22,10 +22,6 @@ def new_run_id(started: datetime, salt: str) -> str:
     return f"{started.astimezone(UTC).strftime(_RUN_TIME)[:-3]}-{salt[:4]}"
 
 
-def is_run_id(text: str) -> bool:
-    return bool(re.fullmatch(RUN_ID, text))
-
-
 def run_time(run_id: str) -> datetime:
     return datetime.strptime(run_id[:18], _RUN_TIME).replace(tzinfo=UTC)
 
@@ -90,7 +86,6 @@ class RunKeys:
         self.state = f"{self.root}run.json"
         self.changes = f"{self.root}changes.jsonl.gz"
         self.receipts = f"{self.root}receipts/"
-        self.late = f"{self.root}late/"  # receipts that came too late to count
         self.scratch = f"{self.root}scratch/"  # deleted when the run ends
 
     def wave_landing(self, wave: int) -> str:
