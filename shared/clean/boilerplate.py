@@ -1,4 +1,4 @@
-"""Stage 2: learning what a site repeats, and taking it out of each page."""
+"""Stage 2 of cleaning: learning what a site repeats, and taking it out of each page."""
 
 import re
 from collections import Counter, defaultdict
@@ -6,24 +6,28 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
-from shared.clean import titles
+from shared.clean import markdown, titles
 from shared.clean.hashes import fingerprint
-from shared.clean.header_footer import Edges, zone
-from shared.clean.line_features import Line, read
-from shared.clean.markdown import first_heading, in_block, is_code, join_lines, split_lines, visible
+from shared.clean.header_footer import Edges
+from shared.clean.line_features import Line, features, up_to_code
+from shared.clean.markdown import first_heading, in_list_or_table, is_code, split_lines
 from shared.clean.model import Draft, Page, summarize_cuts
 from shared.codes import Code, Reason
 
 SAMPLE_PAGES = 100
 MIN_PAGES = 3
 LARGE_SITE_PAGES = 25
-MAX_NOTICE_LINES = 8
+MAX_EMPTY_PAGE_LINES = 8
+MAX_BANNER_BUTTONS = 4
+ENDING_LINES = 8
+# How far from each end of a page boilerplate is looked for. Words in links do not count.
+EDGE_WORDS, MAIN_EDGE_WORDS, MAIN_EDGE_LINES = 100, 20, 200
 
-NOTICE = "repeated notice"
+BANNER = "repeated banner"
 
 _BUTTONS = re.compile(
     r"(?:(?:yes|no|thanks|ok|okay|got it|i|accept|agree|allow|reject|decline|deny|all|cookies?"
@@ -35,83 +39,81 @@ _CONSENT = re.compile(r"accept|agree|allow|got it|ok|akzeptieren|aceptar|同意|
 _Key = TypeVar("_Key", bound=Hashable)
 
 
-@dataclass(frozen=True)
-class _Evidence:
-    """The share of a host's pages that must agree."""
+class _Quorum(NamedTuple):
+    """How many of a host's pages must have something for it to count as boilerplate."""
 
-    phrase: float
-    suffix: float
-    notice_pages: int
-
-
-_TO_LEARN = _Evidence(phrase=0.6, suffix=0.3, notice_pages=MIN_PAGES)
-_TO_CHANGE = _Evidence(phrase=0.9, suffix=0.9, notice_pages=5)
+    phrase_share: float
+    suffix_share: float
+    banner_pages: int
 
 
-class Template(BaseModel):
-    """What the pages of one host have in common."""
+_TO_LEARN = _Quorum(phrase_share=0.6, suffix_share=0.3, banner_pages=MIN_PAGES)
+_TO_CHANGE = _Quorum(phrase_share=0.9, suffix_share=0.9, banner_pages=5)
 
-    model_config = ConfigDict(frozen=True, defer_build=True)
+
+class Template(BaseModel, frozen=True, defer_build=True):
+    """What the pages of one host have in common. Stored state hashes its JSON, names included."""
 
     host: str = ""
     pages: int = 0  # in the sample that it was learned from
-    phrases: tuple[int, ...] = ()  # each as often as it stands on a page; also links' destinations
-    notices: tuple[int, ...] = ()
-    prefixes: tuple[str, ...] = ()
+    phrases: tuple[int, ...] = ()  # each key as most as a page has it; also each `targets_key`
+    notices: tuple[int, ...] = ()  # the keys of banners' lines
+    prefixes: tuple[str, ...] = ()  # of titles
     suffixes: tuple[str, ...] = ()
 
     @cached_property
     def repeats(self) -> Counter[int]:
         return Counter(self.phrases)
 
+    def has_all_of(self, line: Line) -> bool:
+        return all(phrase.key in self.repeats for phrase in line.phrases)
 
-class Boilerplate(BaseModel):
+
+class Boilerplate(BaseModel, frozen=True, defer_build=True):
     """What has been learned about a site."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
 
     templates: tuple[Template, ...] = ()
 
 
 @dataclass
 class _Tally:
-    """On how many of a host's distinct pages each thing stands."""
+    """Counts how many of a host's distinct pages have each phrase, banner and title."""
 
     titles: dict[str, str] = field(default_factory=dict)  # by the hash of the page's text
-    subjects: set[tuple[str, str]] = field(default_factory=set)
+    headlines: set[tuple[str, str]] = field(default_factory=set)  # title and first heading
     phrases: Counter[tuple[int, int]] = field(default_factory=Counter)  # key and occurrence
-    notices: Counter[int] = field(default_factory=Counter)
-    destinations: set[tuple[str, int]] = field(default_factory=set)  # with the hash of the page
+    banners: Counter[int] = field(default_factory=Counter)
+    targets: set[tuple[str, int]] = field(default_factory=set)  # page's hash and `targets_key`
 
     def add(self, draft: Draft) -> None:
         lines = split_lines(draft.body)
-        numbers = zone(lines, draft.delimited)
-        near = [read(lines[number]) for number in numbers]
+        numbers = _edge_lines(lines, draft.has_main)
+        near = [features(lines[number]) for number in numbers]
         # Link targets are left out, since copies of a page at two addresses differ in them.
-        digest = f"{draft.delimited}{fingerprint(draft.body)}"
+        digest = f"{draft.has_main}{fingerprint(draft.body)}"
         known = self.titles.get(digest)
         self.titles[digest] = min(known or draft.title, draft.title)
-        self.subjects.add((draft.title, first_heading(lines)))
-        self.destinations.update((digest, line.destination) for line in near if line.destination)
+        self.headlines.add((draft.title, first_heading(lines)))
+        self.targets.update((digest, line.targets_key) for line in near if line.targets_key)
         if known is None:
             counts = Counter(phrase.key for line in near for phrase in line.phrases)
             self.phrases.update((key, n) for key, count in counts.items() for n in range(count))
-            self.notices.update({read(lines[number]).key for number in _notices(lines, numbers)})
+            self.banners.update({features(lines[n]).key for n in _banners(lines, numbers)})
 
-    def template(self, host: str, evidence: _Evidence) -> Template:
+    def template(self, host: str, quorum: _Quorum) -> Template:
         pages = len(self.titles)
-        often = max(MIN_PAGES, evidence.phrase * pages)
-        phrases = [key for key, _ in _common(self.phrases, often)]
-        phrases += _common(Counter(key for _, key in self.destinations), often)
+        most = max(MIN_PAGES, quorum.phrase_share * pages)
+        phrases = [key for key, _ in _common(self.phrases, most)]
+        phrases += _common(Counter(key for _, key in self.targets), most)
         prefixes = Counter(p for title in self.titles.values() for p in titles.prefixes(title))
-        some = max(MIN_PAGES, evidence.suffix * pages)
+        some = max(MIN_PAGES, quorum.suffix_share * pages)
         return Template(
             host=host,
             pages=pages,
             phrases=tuple(sorted(phrases)),
-            notices=tuple(sorted(_common(self.notices, min(often, evidence.notice_pages)))),
-            prefixes=tuple(sorted(_common(prefixes, often))),
-            suffixes=tuple(sorted(titles.site_suffixes(self.titles.values(), some, often))),
+            notices=tuple(sorted(_common(self.banners, min(most, quorum.banner_pages)))),
+            prefixes=tuple(sorted(_common(prefixes, most))),
+            suffixes=tuple(sorted(titles.site_suffixes(self.titles.values(), some, most))),
         )
 
 
@@ -122,8 +124,8 @@ def _common(counts: Counter[_Key], at_least: float) -> list[_Key]:
 def learn(drafts: Iterable[Draft], previous: Boilerplate | None) -> Boilerplate:
     """Learn from a sample of a site's pages, in any order.
 
-    A change rewrites pages that did not change, so `previous` stands unless the evidence against
-    it is much stronger than what it took to learn it.
+    A new template can rewrite every document, so changing `previous` takes far more evidence than
+    learning it did.
     """
     tallies: defaultdict[str, _Tally] = defaultdict(_Tally)
     for draft in drafts:
@@ -139,8 +141,8 @@ def learn(drafts: Iterable[Draft], previous: Boilerplate | None) -> Boilerplate:
 
 def _revise(known: Template, tally: _Tally) -> Template:
     pages = len(tally.titles)
-    if pages < 0.7 * known.pages or len(tally.subjects) < pages / 2:
-        return known  # a part of the site, or one notice in place of most pages
+    if pages < 0.7 * known.pages or len(tally.headlines) < pages / 2:
+        return known  # a part of the site, or one error page in place of most pages
     if pages >= 2 * known.pages + MIN_PAGES:
         return tally.template(known.host, _TO_LEARN)
     new = tally.template(known.host, _TO_CHANGE)
@@ -163,57 +165,78 @@ def clean(draft: Draft, boilerplate: Boilerplate) -> Page | Reason:
 
     removed: defaultdict[str, list[str]] = defaultdict(list)
     kept = set(draft.kept)
-    for number, rule in sorted(_rules(lines, replace(draft, title=title), template).items()):
-        if lines[number] and not (kept and read(lines[number]).words in kept):
+    rules = _boilerplate_lines(lines, replace(draft, title=title), template)
+    for number, rule in sorted(rules.items()):
+        if lines[number] and not (kept and features(lines[number]).words in kept):
             removed[rule].append(lines[number])
             lines[number] = ""
 
-    body = join_lines(lines)
-    if not kept and _is_empty(lines, template, lost_a_notice=NOTICE in removed):
+    body = markdown.join_lines(lines)
+    if not kept and _is_empty(lines, template, lost_a_banner=BANNER in removed):
         return Reason(Code.EMPTY)
-    cuts = ((rule, " ".join(map(visible, texts[:12]))) for rule, texts in removed.items())
+    cuts = ((rule, " ".join(map(markdown.visible, texts[:12]))) for rule, texts in removed.items())
     return Page(title, body, draft.cuts + summarize_cuts(cuts))
 
 
-def _rules(lines: list[str], draft: Draft, template: Template) -> dict[int, str]:
+def _boilerplate_lines(lines: list[str], draft: Draft, template: Template) -> dict[int, str]:
     """Return the lines that are boilerplate, each with the rule that says so."""
     edges = Edges(lines, draft, template.repeats, template.pages >= LARGE_SITE_PAGES)
-    start = edges.start()
-    end = edges.end(start)
-    notices = _notices(lines, zone(lines, draft.delimited)) if template.notices else set()
+    start = edges.header_end()
+    end = edges.footer_start(start)
+    banners = _banners(lines, _edge_lines(lines, draft.has_main)) if template.notices else set()
     return {
         **dict.fromkeys(range(start), "above the content"),
         **dict.fromkeys(range(end, len(lines)), "below the content"),
-        **dict.fromkeys(edges.bars(start, end), "repeated row of links"),
-        **{number: NOTICE for number in notices if read(lines[number]).key in template.notices},
+        **dict.fromkeys(edges.link_rows(start, end), "repeated row of links"),
+        **{n: BANNER for n in banners if features(lines[n]).key in template.notices},
     }
 
 
-def _is_empty(lines: list[str], template: Template, lost_a_notice: bool) -> bool:
-    """Say whether what is left is nothing, a notice, or only what every page has."""
-    left = list(islice(filter(None, lines), MAX_NOTICE_LINES + 1))
-    if len(left) > MAX_NOTICE_LINES or any(map(is_code, left)):
+def _is_empty(lines: list[str], template: Template, lost_a_banner: bool) -> bool:
+    """Say whether what is left is nothing, a banner, or only what every page has."""
+    left = list(islice(filter(None, lines), MAX_EMPTY_PAGE_LINES + 1))
+    if len(left) > MAX_EMPTY_PAGE_LINES or any(map(is_code, left)):
         return False
-    if any(read(text).level for text in left):
-        return lost_a_notice and all(read(text).level for text in left)
-    notices = _notices(left, list(range(len(left))))
-    return all(
-        number in notices or all(phrase.key in template.repeats for phrase in read(text).phrases)
-        for number, text in enumerate(left)
-    )
+    if any(features(text).level for text in left):
+        return lost_a_banner and all(features(text).level for text in left)
+    banners = _banners(left, list(range(len(left))))
+    return all(n in banners or template.has_all_of(features(text)) for n, text in enumerate(left))
 
 
-def _notices(lines: list[str], numbers: list[int]) -> set[int]:
-    """Return the lines that are worded as a notice, with the buttons that follow each."""
+def without_repeated_ending(lines: list[str], boilerplate: Boilerplate) -> list[str]:
+    """Drop the closing sentences that the site repeats. `clean` keeps them: they may be content."""
+    return lines[:-ENDING_LINES] + [
+        text
+        for text in lines[-ENDING_LINES:]
+        if (line := features(text)).level
+        or not (line.prose and any(each.has_all_of(line) for each in boilerplate.templates))
+    ]
+
+
+def _edge_lines(lines: list[str], has_main: bool) -> list[int]:
+    """Return the numbers of the lines near enough to either end to be boilerplate."""
+    found: set[int] = set()
+    for order in (range(len(lines)), range(len(lines))[::-1]):
+        budget = MAIN_EDGE_WORDS if has_main else EDGE_WORDS
+        for number, text in up_to_code(lines, order[:MAIN_EDGE_LINES] if has_main else order):
+            found.add(number)
+            budget -= sum([phrase.size for phrase in features(text).phrases if not phrase.target])
+            if budget <= 0:
+                break
+    return sorted(found)
+
+
+def _banners(lines: list[str], numbers: list[int]) -> set[int]:
+    """Return the lines that are worded as a banner, with the buttons that follow each."""
     found: set[int] = set()
     buttons = 0
-    near = [read(lines[number]) for number in numbers]
-    for number, line, after in zip(numbers, near, [*near[1:], read("")], strict=False):
+    near = [features(lines[number]) for number in numbers]
+    for number, line, after in zip(numbers, near, [*near[1:], features("")], strict=False):
         if lines[number].startswith("|"):
             buttons = 0
-        elif line.notice or (_asks_consent(line, after) and not in_block(lines[number])):
+        elif line.banner or (_asks_consent(line, after) and not in_list_or_table(lines[number])):
             found.add(number)
-            buttons = 4
+            buttons = MAX_BANNER_BUTTONS
         elif buttons and _is_buttons(line):
             found.add(number)
             buttons -= 1

@@ -6,15 +6,11 @@ from itertools import islice
 
 from turbohtml import Element
 
+from shared.clean import markup
 from shared.clean.markdown import HEADING_TAGS
 
-LISTINGS = "pre, xmp, listing, div.fragment:has(> div.line), code:has(> br)"
+LISTINGS = f"pre, xmp, listing, {markup.DOXYGEN_LISTING}, code:has(> br)"
 
-_LANGUAGE = re.compile(
-    r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode |src-"
-    r"|hljs (?=\w+$))([\w+#-]{1,30})",
-    re.ASCII,
-)
 _NO_LANGUAGE = {"default", "none", "nohighlight", "plaintext", "text"}
 # `lang` is meant for these, but GitHub puts a programming language there.
 _HUMAN_LANGUAGE = re.compile(r"(?!go|js|ts|sh|py|rb|rs|hs|kt|md)[a-z]{2}(?:-.*)?")
@@ -24,11 +20,11 @@ def prepare_code(found: Mapping[str, list[Element]]) -> None:
     """Prepare the elements that `LISTINGS` matches, and tables. They are given by tag."""
     blocks = [*found["pre"]]
     for listing in (*found["xmp"], *found["listing"], *found["div"]):
-        listing.remove(".ttc").tag = "pre"  # Doxygen writes a div a line, and tooltips after them
+        listing.remove(markup.DOXYGEN_TOOLTIP).tag = "pre"
         blocks.append(listing)
     for table in found["table"]:
-        if table.matches(":has(> tbody > tr > td.blob-code)"):
-            lines = [cell.text.strip("\n") for cell in table.select("td.blob-code")]
+        if table.matches(f":has(> tbody > tr > {markup.GITHUB_CODE_LINE})"):
+            lines = [cell.text.strip("\n") for cell in table.select(markup.GITHUB_CODE_LINE)]
             blocks.append(_as_block(table, lines))
     for span in found["code"]:
         if not span.closest("pre, td, th") and _stands_alone(span):
@@ -43,7 +39,7 @@ def prepare_code(found: Mapping[str, list[Element]]) -> None:
 def _prepare_block(block: Element) -> None:
     code = block.select_one("code")
     nearby = [code, block, *islice(block.ancestors, 2)]
-    if table := block.closest("table[class*=highlight], table.lntable"):
+    if table := block.closest(markup.NUMBERED_LISTING):
         nearby += islice(table.ancestors, 2)
     named = (_language(element) for element in nearby if isinstance(element, Element))
     language = next(filter(None, named), "")
@@ -69,5 +65,5 @@ def _language(element: Element) -> str:
     if not named and element.tag == "pre":
         named = (element.attr("data-tagsearch-lang") or element.attr("lang") or "").lower()
         named = "" if _HUMAN_LANGUAGE.fullmatch(named) else named
-    match = _LANGUAGE.search(f"lang-{named}" if named else element.attr("class") or "")
+    match = markup.LANGUAGE_CLASS.search(f"lang-{named}" if named else element.attr("class") or "")
     return match[1] if match and match[1] not in _NO_LANGUAGE else ""

@@ -1,149 +1,168 @@
-"""Telling content from what a server sends in its place.
+"""Recognising error pages: bot challenges, login forms, "not found", outages and empty shells.
 
-One phrase proves nothing, since documentation quotes them all. So the signs on a short page are
-added up. Enough of them reject it. Fewer leave a doubt, which the page's history settles.
+One phrase proves nothing, since documentation quotes them all. So each clue on a short page earns
+points. Enough points reject the page. Fewer leave a `Doubt`, which the page's history decides.
 """
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, replace
-from urllib.parse import unquote, urlsplit
+import tomllib
+from collections.abc import Collection, Sequence
+from importlib.resources import files
+from typing import NamedTuple
 
-from shared.clean import error_phrases
-from shared.clean.error_phrases import Kind, find
-from shared.clean.line_features import read
-from shared.clean.markdown import HEADING, ITEM, LINK, heading_text, is_code, visible
-from shared.clean.model import Doubt, Signs
+from shared.clean.boilerplate import Boilerplate, without_repeated_ending
+from shared.clean.line_features import features
+from shared.clean.markdown import HEADING, ITEM, LINK, heading_text, is_code, split_lines, visible
+from shared.clean.model import MAX_SHORT_BODY_CHARS, Clues, Doubt, Draft, Page
 from shared.clean.text import count_words, words
 from shared.clean.titles import SEPARATOR
 from shared.codes import Code, Reason
 
 MAX_CHARS = 1200  # outside links
 MAX_HEADINGS = 4
-MAX_UNNAMED_WORDS = 100  # on a page with no telling headline
+MAX_WORDS_WITHOUT_HEADLINE = 100
 MAX_BRIEF_WORDS = 40
-MAX_LEAD_IN_WORDS = 2  # before a phrase that opens its sentence
+MAX_LEAD_IN_WORDS = 2  # before a message that opens its sentence
 
-# A telling phrase scores 1, and so does a page's having nothing else to say.
-HEADLINE, MARKUP, ABOUT_IT, CERTAIN = 2, 2, -2, 3
+# Points. Each message earns 1, and so does having nothing else to say.
+HEADLINE, MARKUP, DOCUMENTS_THE_ERROR, REJECT_AT = 2, 2, -2, 3
 
 _SENTENCE_END = re.compile(r"[.!?…。！？]+\s*")
 _QUOTED = re.compile(r'^>.*|["“„«「][^"“”»」]*["“”»」]')
 _SHELL = Reason(Code.SHELL)
 
 
-@dataclass(frozen=True)
-class _Text:
-    """A short page, without its menus."""
+class Kind(NamedTuple):
+    """The phrases of one kind of error page."""
 
+    code: Code
+    headline: Sequence[str]  # all that a title or heading says
+    message: Sequence[str] = ()  # in the text, said to a visitor
+    is_outage: bool = False  # the `outage` phrases are messages too
+    sure_headline: Sequence[str] = ()  # with one of these in its headline, a brief page is rejected
+    headline_suffices: bool = True  # so is a page with no sentence under its headline
+    exempt_url: Sequence[str] = ()  # the last segment of a page that is about this error
+
+
+PHRASES = tomllib.loads(files("shared.clean").joinpath("error_phrases.toml").read_text("utf-8"))
+_KINDS = [Kind(Code(code), **phrases) for code, phrases in PHRASES["kinds"].items()]
+_FILLER = frozenset(PHRASES["filler"])
+_WAITING = [rf"^(?:{'|'.join(PHRASES['loading'])})(?: \w+){{0,2}}$", *PHRASES["needs_javascript"]]
+
+
+class _ShortPage(NamedTuple):
     headings: list[str]
     prose: list[str]
     has_code: bool
     has_sentence: bool
 
 
-def screen(
-    title: str, lines: list[str], signs: Signs, kept: Collection[str] = ()
+def detect_error(
+    title: str, lines: list[str], clues: Clues, kept: Collection[str] = ()
 ) -> Reason | Doubt | None:
-    """Return why a page is not content, or may not be. `kept` has the words of protected lines."""
-    own = _without_kept(lines, kept) if kept else lines
-    if (text := _read_short(own)) is None:
+    """Return why a page is an error page, or may be one. `kept` is as in `Draft`."""
+    judged = _without_kept(lines, kept) if kept else lines
+    if (page := _short_page(judged)) is None:
         return None
-    if shielded := len(own) < len(lines):  # what was left out may be all that the page has to say
-        text = replace(text, has_sentence=True)
+    if has_kept_text := len(judged) < len(lines):  # which may be all that the page has to say
+        page = page._replace(has_sentence=True)
 
-    named = [*SEPARATOR.split(title), *(text.headings[:2] or text.prose[:1])]
-    headlines = [part for each in named for part in _SENTENCE_END.split(each)[:2] if part]
-    said = _sentences(text)
-    verdicts = [_judge(kind, headlines, said, text, signs) for kind in error_phrases.KINDS]
+    opening = [*SEPARATOR.split(title), *(page.headings[:2] or page.prose[:1])]
+    headlines = [part for each in opening for part in _SENTENCE_END.split(each)[:2] if part]
+    text = _unquoted_sentences(page)
+    verdicts = [_judge(kind, headlines, text, page, clues) for kind in _KINDS]
     if rejection := next((each for each in verdicts if isinstance(each, Reason)), None):
         return rejection
-    if _is_waiting(text, signs):
+    if _only_asks_to_wait(page, clues):
         return _SHELL
-    if signs.mount_point and all(map(HEADING.match, filter(None, own))):
-        return Doubt(_SHELL) if shielded else _SHELL
+    if clues.awaits_script and all(map(HEADING.match, filter(None, judged))):
+        return Doubt(_SHELL) if has_kept_text else _SHELL
     return next(filter(None, verdicts), None)
 
 
-def subject_of(url: str) -> str:
-    """Return the words of an address's last segment."""
-    segment = re.sub(r"(?:/index)?\.\w{3,4}$", "", urlsplit(url).path).rstrip("/")
-    return words(unquote(segment.rpartition("/")[2]))
+def detect_after_cleaning(page: Page, draft: Draft, learned: Boilerplate) -> Reason | Doubt | None:
+    """Look again: without HTML, an error page may show only once the site's footer has gone."""
+    if len(page.body) > MAX_SHORT_BODY_CHARS:
+        return None
+    lines = split_lines(page.body)
+    lines = lines if draft.has_main else without_repeated_ending(lines, learned)
+    if not draft.doubtful and "\n".join(lines) == draft.body:
+        return None  # `extract` has passed this very text
+    return detect_error(page.title, lines, draft.clues, draft.kept)
+
+
+def _find(phrases: Sequence[str], text: str) -> list[re.Match[str]]:
+    return list(re.finditer("|".join(phrases), text, re.MULTILINE)) if phrases else []
 
 
 def _judge(
-    kind: Kind, headlines: list[str], said: str, text: _Text, signs: Signs
+    kind: Kind, headlines: list[str], text: str, page: _ShortPage, clues: Clues
 ) -> Reason | Doubt | None:
-    headline = next((each for each in headlines if _says_only(kind.headline, words(each))), "")
-    size = count_words(said.replace("\n", " "))
-    if not headline and size > MAX_UNNAMED_WORDS:
+    matching = [each for each in headlines if _says_only(kind.headline, words(each))]
+    headline = matching[0] if matching else ""
+    size = count_words(text.replace("\n", " "))
+    if not headline and size > MAX_WORDS_WITHOUT_HEADLINE:
         return None
     brief = size <= MAX_BRIEF_WORDS
-    markup = {Code.CHALLENGE: signs.challenge_script, Code.LOGIN: signs.password_field}.get(
-        kind.code
-    )
-    tells = find(kind.tell, said)
-    score = MARKUP * bool(markup) + _count_outright(tells, in_opening=bool(headline))
+    by_code = {Code.CHALLENGE: clues.challenge_script, Code.LOGIN: clues.password_field}
+    markup = by_code.get(kind.code, False)
+    messages = _find([*(PHRASES["outage"] if kind.is_outage else ()), *kind.message], text)
+    score = MARKUP * markup + _count_direct(messages, first_sentence_counts=bool(headline))
 
     if headline:
-        is_form = kind.code is Code.LOGIN and any(map(_is_label, text.prose))
-        is_bare = not text.has_sentence and (kind.bare or is_form)
-        score += HEADLINE + (is_bare or (brief and bool(find(kind.unmistakable, words(headline)))))
-        if text.has_sentence and not (markup or is_form) and _names(signs.subject, headlines, kind):
-            score += ABOUT_IT
-        suspect = True
+        is_form = kind.code is Code.LOGIN and any(map(_is_login_label, page.prose))
+        is_bare = not page.has_sentence and (kind.headline_suffices or is_form)
+        is_sure = brief and bool(_find(kind.sure_headline, words(headline)))
+        score += HEADLINE + (is_bare or is_sure)
+        if page.has_sentence and not (markup or is_form) and _url_says(clues.url_words, matching):
+            score += DOCUMENTS_THE_ERROR
+        doubtful = True
     else:
-        troubled = any(
-            find(error_phrases.TROUBLE, words(_QUOTED.sub("", each))) for each in headlines
-        )
-        opens_so = _says_only(kind.headline, said.partition("\n")[0])
-        score += troubled or opens_so or (not text.headings and bool(tells or not said))
-        suspect = bool(markup or tells or troubled) if brief else troubled or len(tells) > 1
+        trouble = any(_find(PHRASES["trouble"], words(_QUOTED.sub("", h))) for h in headlines)
+        opens_with_phrase = _says_only(kind.headline, text.partition("\n")[0])
+        score += trouble or opens_with_phrase or (not page.headings and bool(messages or not text))
+        doubtful = trouble or (bool(markup or messages) if brief else len(messages) > 1)
 
-    if score >= CERTAIN and not markup:
-        score += ABOUT_IT * bool(find(error_phrases.EXPLAINS, said)) - text.has_code
-    if score >= CERTAIN and not find(kind.address, signs.subject):
+    if score >= REJECT_AT and not markup:
+        score += DOCUMENTS_THE_ERROR * bool(_find(PHRASES["explanation"], text)) - page.has_code
+    if score >= REJECT_AT and not _find(kind.exempt_url, clues.url_words):
         return Reason(kind.code, headline[:60])
-    code = kind.code if headline or markup or tells else Code.ERROR_PAGE
-    return Doubt(Reason(code, headline[:60])) if suspect else None
+    code = kind.code if headline or markup or messages else Code.ERROR_PAGE
+    return Doubt(Reason(code, headline[:60])) if doubtful else None
 
 
-def _count_outright(tells: list[re.Match[str]], *, in_opening: bool) -> int:
-    """Count the phrases in sentences that open with one. Further in, they are only mentioned."""
-    direct = {0} if in_opening else set()
+def _count_direct(messages: list[re.Match[str]], *, first_sentence_counts: bool) -> int:
+    """Count the messages in sentences that open with one. Further in, they are only mentioned."""
+    direct_sentences = {0} if first_sentence_counts else set()
     found = set()
-    for tell in tells:
-        *earlier, lead_in = tell.string[: tell.start()].split("\n")
+    for message in messages:
+        *earlier, lead_in = message.string[: message.start()].split("\n")
         if lead_in.count(" ") <= MAX_LEAD_IN_WORDS:
-            direct.add(len(earlier))
-        if len(earlier) in direct:
-            found.add(tell[0])
+            direct_sentences.add(len(earlier))
+        if len(earlier) in direct_sentences:
+            found.add(message[0])
     return len(found)
 
 
-def _names(subject: str, headlines: list[str], kind: Kind) -> bool:
-    """Say whether an address says what a headline does, as /help/signin or /errors/429 may."""
-    telling = [each for each in map(words, headlines) if _says_only(kind.headline, each)]
+def _url_says(url_words: str, headlines: list[str]) -> bool:
+    """Say whether the URL says what a headline does, as /help/signin or /errors/429 may."""
+    keywords = {word for word in url_words.split() if len(word) > 2} - _FILLER
     return any(
-        each.replace(" ", "") in subject.replace(" ", "")
-        or any(
-            len(word) > 2 and word in each.split()
-            for word in {*subject.split()} - error_phrases.FILLER
-        )
-        for each in telling
+        each.replace(" ", "") in url_words.replace(" ", "") or keywords.intersection(each.split())
+        for each in map(words, headlines)
     )
 
 
 def _without_kept(lines: list[str], kept: Collection[str]) -> list[str]:
-    """Leave out what a selector adds to every page, unless it selects the content itself."""
+    """Leave out what a keep selector adds to every page, unless it selects the content itself."""
     heading = next(filter(HEADING.match, lines), "")
-    if heading.startswith("# ") and read(heading).words in kept:
+    if heading.startswith("# ") and features(heading).words in kept:
         return lines
-    return [line for line in lines if not line or read(line).words not in kept]
+    return [line for line in lines if not line or features(line).words not in kept]
 
 
-def _read_short(lines: list[str]) -> _Text | None:
-    """Sort a page's lines, or return None if it has substance."""
+def _short_page(lines: list[str]) -> _ShortPage | None:
+    """Sort a page's lines by type, without its menus. Return None for a long page."""
     headings: list[str] = []
     prose: list[str] = []
     code: list[str] = []
@@ -162,31 +181,27 @@ def _read_short(lines: list[str]) -> _Text | None:
         elif may_head_a_menu and "](" in line:
             headings.pop()
             may_head_a_menu = False
-    # Without HTML, a stand-in still has the site's footer around it.
-    prose = [visible(line).strip() for line in prose if not (read(line).stamp or read(line).notice)]
+    # Without HTML, an error page still has the site's footer and cookie banner.
+    prose = [visible(line).strip() for line in prose if not features(line).surely_boilerplate]
     if code and not (headings or prose):  # some servers send a bare <pre>
         prose, code = [line for block in code for line in block.split("\n")[1:-1]], []
     headings = [text for text in map(heading_text, headings) if text]
-    return _Text(headings, prose, bool(code), any(map(_is_sentence, prose)))
+    return _ShortPage(headings, prose, bool(code), any(map(_is_sentence, prose)))
 
 
-def _sentences(text: _Text) -> str:
-    """Return the words that a page says in its own voice, a sentence to a line."""
-    said = [part for heading in text.headings for part in _SENTENCE_END.split(heading)[1:]]
-    said += [part for line in text.prose for part in _SENTENCE_END.split(_QUOTED.sub("…", line))]
-    return "\n".join(filter(None, map(words, said)))
+def _unquoted_sentences(page: _ShortPage) -> str:
+    """Return the words under the headlines, without quotations, a sentence to a line."""
+    parts = [part for heading in page.headings for part in _SENTENCE_END.split(heading)[1:]]
+    parts += [part for line in page.prose for part in _SENTENCE_END.split(_QUOTED.sub("…", line))]
+    return "\n".join(filter(None, map(words, parts)))
 
 
-def _is_waiting(text: _Text, signs: Signs) -> bool:
-    if text.has_code or not all(
-        find(error_phrases.PLACEHOLDER, words(line)) for line in text.prose
-    ):
+def _only_asks_to_wait(page: _ShortPage, clues: Clues) -> bool:
+    """Say whether all of the text is like "Loading…" or "Enable JavaScript"."""
+    if page.has_code or not page.prose or not all(_find(_WAITING, words(p)) for p in page.prose):
         return False
-    if text.headings and not signs.mount_point:  # it may be advice on enabling JavaScript
-        return bool(text.prose) and all(
-            find(error_phrases.THIS_PAGE, p.lower()) for p in text.prose
-        )
-    return bool(text.prose)
+    may_be_advice = page.headings and not clues.awaits_script  # on how to enable JavaScript
+    return not may_be_advice or all(_find(PHRASES["this_page"], p.lower()) for p in page.prose)
 
 
 def _is_sentence(line: str) -> bool:
@@ -194,17 +209,15 @@ def _is_sentence(line: str) -> bool:
     return size >= 10 or (size >= 4 and line.endswith((".", "。")))
 
 
-def _is_label(line: str) -> bool:
-    return not (_is_sentence(line) or ITEM.match(line)) and bool(
-        find(error_phrases.LABELS, words(line))
-    )
+def _is_login_label(line: str) -> bool:
+    is_label = not (_is_sentence(line) or ITEM.match(line))
+    return is_label and bool(_find(PHRASES["login_label"], words(line)))
 
 
-def _says_only(phrases: str, headline: str) -> bool:
-    if not (found := find(phrases, headline)):
+def _says_only(phrases: Sequence[str], headline: str) -> bool:
+    """Say whether a headline is one of the phrases, apart from filler words and a status code."""
+    if not (found := _find(phrases, headline)):
         return False
     others = found[0].re.sub(" ", headline).split()
-    rest = "".join(
-        w for w in others if w not in error_phrases.FILLER and not re.match(r"[45]\d\d$", w)
-    )
+    rest = "".join(w for w in others if w not in _FILLER and not re.match(r"[45]\d\d$", w))
     return len(rest) <= (2 if rest.isascii() else 6)

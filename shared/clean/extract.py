@@ -1,24 +1,28 @@
-"""Stage 1: everything that can be known from one page alone."""
+"""Stage 1 of cleaning: everything that can be known from one page alone."""
 
 import re
+from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
 import turbohtml
 from turbohtml import Document
 
 from shared.clean import links
-from shared.clean.error_pages import screen, subject_of
+from shared.clean.error_pages import detect_error
 from shared.clean.from_html import to_markdown
-from shared.clean.from_markdown import tidy
-from shared.clean.line_features import read
+from shared.clean.from_markdown import sanitize
+from shared.clean.line_features import features
 from shared.clean.main_content import KEPT, find_content
-from shared.clean.markdown import join_lines, visible, without_husks
-from shared.clean.model import Draft, Signs, summarize_cuts
+from shared.clean.markdown import join_lines, visible, without_bare_marks
+from shared.clean.markup import APP_ROOTS, CHALLENGE_SCRIPT
+from shared.clean.model import Clues, Draft, summarize_cuts
 from shared.clean.text import words
 from shared.clean.titles import choose_title
-from shared.clean.toc import without_contents
+from shared.clean.toc import without_toc
 from shared.codes import Code, Reason
 from shared.records.record import Record
 from shared.site.settings import Site
@@ -27,43 +31,35 @@ CLEANER_VERSION = 1  # raise it with any change that can alter a page's output
 
 MAX_ELEMENTS = 1_000_000
 MAX_LINK_CHARS = 50_000_000  # in all of a page's links, once they are absolute
-MAX_STUB_CHARS = 300
+MAX_REDIRECT_PAGE_CHARS = 300
 
 _ROBOTS = "meta:is([name=robots i], [name=sitekb i])"
 _NOT_A_PAGE = re.compile(
     r"\W{0,9}(?:PDF-\d|PNG\r?\n|GIF8[79]a|PK\x03\x04|.{0,9}JFIF\0)"
     r"|\s*+(?:<\?xml[^>]*+>\s*+)*+<(?:rss|feed|urlset|sitemapindex|svg xmlns)\b(?![\s\S]*<body)"
 )
-_CHALLENGE_SCRIPT = re.compile(
-    r"_cf_chl_opt|_pxCaptcha|px-captcha|captcha-delivery|_Incapsula_Resource\?CWU|awswaf"
-)
-_MOUNT_POINTS = (
-    "div:is(#root, #app, #__next, #__nuxt, #___gatsby, #svelte, [ng-app])",
-    "app-root",
-    "main:empty",
-    "noscript:not(:empty, :has(img, iframe, link, style))",
-)
+_SCRIPT_SLOTS = (*APP_ROOTS, "main:empty", "noscript:not(:empty, :has(img, iframe, link, style))")
+_ON_EVERY_PAGE = "header, nav, aside, footer, dialog"
 _TOO_COMPLEX = Reason(Code.TOO_COMPLEX)
 
 
-@dataclass(frozen=True)
-class _Reading:
-    """What either source gives."""
+class _Parsed(NamedTuple):
+    """What is read from a page's HTML, or from its Markdown."""
 
     lines: list[str]
     links: tuple[str, ...]
     title: str = ""
-    robots: list[str] = field(default_factory=list)
-    removed: list[tuple[str, str]] = field(default_factory=list)
-    kept: list[str] = field(default_factory=list)
-    delimited: bool = False
-    signs: Signs = field(default_factory=Signs)
+    robots: Sequence[str] = ()
+    removed: Sequence[tuple[str, str]] = ()  # rule and text
+    kept: Sequence[str] = ()
+    has_main: bool = False
+    clues: Clues = Clues()
 
 
 def extract(record: Record, site: Site, *, crawling: bool = True) -> Draft | Reason:
     """Turn a record into a draft. The links of a rejected record are not to be followed.
 
-    Resolving a page's menus is a tenth of the work, so without `crawling` only one link comes.
+    Resolving a page's menus is a tenth of the work, so only `crawling` gets all its links.
     """
     try:
         return _extract(record, site, crawling)
@@ -80,12 +76,13 @@ def _extract(record: Record, site: Site, crawling: bool) -> Draft | Reason:
         return page
 
     title = choose_title([page.title, record.title], page.lines, record.served)
-    signs = replace(page.signs, subject=subject_of(record.requested))
-    kept = {read(line).words for line in page.kept} - {""}
-    if isinstance(verdict := screen(title, page.lines, signs, kept), Reason):
+    path = re.sub(r"(?:/index)?\.\w{3,4}$", "", urlsplit(record.requested).path).rstrip("/")
+    clues = replace(page.clues, url_words=words(unquote(path.rpartition("/")[2])))
+    kept = {features(line).words for line in page.kept} - {""}
+    if isinstance(verdict := detect_error(title, page.lines, clues, kept), Reason):
         return verdict
-    lines, lists = without_contents(page.lines, record.served, kept)
-    body = join_lines(without_husks(lines))
+    lines, lists = without_toc(page.lines, record.served, kept)
+    body = join_lines(without_bare_marks(lines))
     if not body and not page.links:
         return Reason(Code.EMPTY)
     directives = links.robots_directives([record.x_robots_tag, *page.robots])
@@ -96,36 +93,34 @@ def _extract(record: Record, site: Site, crawling: bool) -> Draft | Reason:
         noindex="noindex" in directives,
         links=() if "nofollow" in directives else page.links,
         cuts=summarize_cuts([*(("contents list", text) for text in lists), *page.removed]),
-        delimited=page.delimited,
+        has_main=page.has_main,
         kept=tuple(sorted(kept)),
-        signs=signs,
+        clues=clues,
         doubtful=verdict is not None,
     )
 
 
-def _read_markdown(record: Record) -> _Reading | Reason:
+def _read_markdown(record: Record) -> _Parsed | Reason:
     if record.markdown.count("](") * len(record.served) > MAX_LINK_CHARS:
         return _TOO_COMPLEX
     resolver = links.Resolver(record.served)
-    lines, hrefs = tidy(record.markdown, resolver)
+    lines, hrefs = sanitize(record.markdown, resolver)
     # Bright Data's converter lets the <title> of some pages through as a first line.
     first, *rest = [number for number, line in enumerate(lines) if line][:2] or [0]
     if rest and visible(lines[first]).split() == record.title.split():
         lines[first] = ""
-    return _Reading(lines, resolver.followable(hrefs))
+    return _Parsed(lines, resolver.followable(hrefs))
 
 
-def _read_html(record: Record, site: Site, crawling: bool) -> _Reading | Reason:
-    document = turbohtml.parse(
-        record.html.removeprefix("\ufeff"), positions=False, allow_declarative_shadow_roots=False
-    )
+def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
+    html = record.html.removeprefix("\ufeff")  # the parser would miss the doctype behind it
+    document = turbohtml.parse(html, positions=False, allow_declarative_shadow_roots=False)
     base = links.base_of(document, record.served)
     redirect = links.redirect_of(document)
     hrefs = chain(links.hrefs_in(document), [redirect])
     addresses = sum(len(document.select(tag)) for tag in ("a", "area", "img", "link", "iframe"))
-    if addresses * len(base) > MAX_LINK_CHARS or (
-        len(record.html) > MAX_ELEMENTS and document.xpath(f"count(//*) > {MAX_ELEMENTS}")
-    ):
+    too_many = len(html) > MAX_ELEMENTS and document.xpath(f"count(//*) > {MAX_ELEMENTS}")
+    if too_many or addresses * len(base) > MAX_LINK_CHARS:
         return _TOO_COMPLEX
     resolver = links.Resolver(base)
     found = resolver.followable(hrefs) if crawling else resolver.first_followable(hrefs)
@@ -133,7 +128,7 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Reading | Reason:
     title = named.text if named else ""
     robots = [meta.attr("content") or "" for meta in document.select(_ROBOTS)]
     redirects = bool(redirect) and resolver.pages([redirect]) != resolver.pages([record.served])
-    signs = _signs(document, has_links=bool(found))
+    clues = _clues(document, has_links=bool(found))
 
     region = find_content(document, site)
     if region is None:
@@ -143,28 +138,24 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Reading | Reason:
         protected = [region.root]
     kept = [line for element in protected for line in to_markdown(deepcopy(element), resolver)]
     lines = to_markdown(region.root, resolver)
-    if redirects and len(words(region.root.text[:9000])) < MAX_STUB_CHARS:
-        return _Reading([], found, title, robots)  # it only says where the page has gone
-    return _Reading(lines, found, title, robots, region.removed, kept, region.delimited, signs)
+    if redirects and len(words(region.root.text[:9000])) < MAX_REDIRECT_PAGE_CHARS:
+        return _Parsed([], found, title, robots)  # it only says where the page has gone
+    return _Parsed(lines, found, title, robots, region.removed, kept, region.has_main, clues)
 
 
-def _signs(document: Document, has_links: bool) -> Signs:
+def _clues(document: Document, has_links: bool) -> Clues:
     scripts = document.select("script")
     if len(document.select("p")) > 20:
-        return Signs()  # they count only on a short page, and take time to find
+        return Clues()  # they count only on a short page, and take time to find
     blank = not has_links and not document.select_one("h1")
-    awaited = blank or any(
+    unfilled = blank or any(
         not element.text.strip() or "javascript" in element.text.lower()
-        for selector in _MOUNT_POINTS
+        for selector in _SCRIPT_SLOTS
         for element in document.select(selector)[:3]
     )
-    return Signs(
-        challenge_script=any(
-            _CHALLENGE_SCRIPT.search(script.html[:2000]) for script in scripts[:9]
-        ),
-        password_field=any(
-            not box.closest("header, nav, aside, footer, dialog")  # where every page may have one
-            for box in document.select("input[type=password i]")
-        ),
-        mount_point=awaited and bool(scripts),
+    passwords = document.select("input[type=password i]")
+    return Clues(
+        challenge_script=any(CHALLENGE_SCRIPT.search(each.html[:2000]) for each in scripts[:9]),
+        password_field=any(not box.closest(_ON_EVERY_PAGE) for box in passwords),
+        awaits_script=unfilled and bool(scripts),
     )

@@ -9,8 +9,8 @@ from turbohtml import Element, Markdown, Text
 from shared.clean.code_blocks import LISTINGS, prepare_code
 from shared.clean.links import Resolver
 from shared.clean.markdown import CODE_SPAN, HEADING_TAGS, PERMALINK_LABEL, is_code, split_lines
+from shared.clean.markup import TABS
 from shared.clean.maths import mark_script, write_formula
-from shared.clean.suspect_elements import TABS
 from shared.clean.tables import prepare_tables
 from shared.clean.text import printable
 
@@ -20,15 +20,15 @@ _OPTIONS = Markdown(
 )
 _PREPARED = f"a[href], img, table, math, sup, sub, {LISTINGS}"
 _CARDS = f"a[href]:has({HEADING_TAGS}, p)"
-_LABELS = "text, button, label, [role=tab], td [aria-hidden]"  # only a style sheet parts them
-_LEADS_NOWHERE = f"{HEADING_TAGS}, {TABS}"  # a heading's link to itself, or a tab's to its panel
+_LABELS = "text, button, label, [role=tab], td [aria-hidden]"  # only CSS separates them
+_SELF_LINKING = f"{HEADING_TAGS}, {TABS}"  # a heading's link to itself, or a tab's to its panel
 # Where Markdown's own marks would be ambiguous, the converter writes HTML. Plain text is better.
-_FALLBACK = re.compile(
+_RAW_HTML = re.compile(
     rf"(?P<keep>\\.|{CODE_SPAN}|<(?:https?://|ftp://|mailto:|tel:)[^\s<>]*+>)"
     r"|(?P<struck></?(?:s|del|strike)>)|</?(?:em|strong|code)>"
     r"|(?P<space>&#(?:160|32|10|9);|</?[a-z!][^<>]*+>)"
 )
-_MAY_FALL_BACK = re.compile(r"</|<br|<!|&#")
+_MAY_HAVE_HTML = re.compile(r"</|<br|<!|&#")
 
 
 def to_markdown(root: Element, resolver: Resolver) -> list[str]:
@@ -47,13 +47,13 @@ def to_markdown(root: Element, resolver: Resolver) -> list[str]:
     _prepare_links([link for link in found["a"] if link.tag == "a"], resolver)
     for element in root.select(f"{_CARDS}, {_LABELS}"):
         if element.matches(_CARDS):
-            _open_card(element)
+            _move_link_inside(element)
         else:
             element.append(Text(" "))
     items = split_lines(printable(root.to_markdown(_OPTIONS)))
     for number in [n for n, item in enumerate(items) if "<" in item or "&" in item]:
-        if not is_code(items[number]) and _MAY_FALL_BACK.search(items[number]):
-            items[number] = _FALLBACK.sub(_plain, items[number])
+        if not is_code(items[number]) and _MAY_HAVE_HTML.search(items[number]):
+            items[number] = _RAW_HTML.sub(_plain, items[number])
     return items
 
 
@@ -77,8 +77,8 @@ def _prepare_links(links: list[Element], resolver: Resolver) -> None:
     target = cache(resolver.target)
     for link in links:
         href, label, attributes = link.attr("href") or "", link.text, link.attrs
-        is_idle = href.startswith("#") and link.closest(_LEADS_NOWHERE)
-        if is_idle and link.closest(TABS):
+        is_self_link = href.startswith("#") and link.closest(_SELF_LINKING)
+        if is_self_link and link.closest(TABS):
             link.append(Text(" "))
         attributes.clear()
         if PERMALINK_LABEL.fullmatch(label) and not link.select_one("img"):
@@ -87,11 +87,11 @@ def _prepare_links(links: list[Element], resolver: Resolver) -> None:
             if "#" in href:
                 link.clear()
                 continue
-        if not is_idle and (url := target(href)):
+        if not is_self_link and (url := target(href)):
             attributes["href"] = url
 
 
-def _open_card(card: Element) -> None:
+def _move_link_inside(card: Element) -> None:
     """Move a link from around several blocks to the first of them, so that they stay blocks."""
     first = card.select_one(HEADING_TAGS) or card.select_one("p")
     if first and not first.select_one("a"):

@@ -1,9 +1,9 @@
-"""Markdown that someone else wrote, brought up to the standard of our own."""
+"""Markdown that came without HTML: absolute links, no raw HTML, and sound code fences."""
 
 import re
 
 from shared.clean.links import Resolver
-from shared.clean.markdown import CODE_SPAN, LINK, PERMALINK_LABEL, is_code, split_lines
+from shared.clean.markdown import CODE_SPAN, LINK, PERMALINK_LABEL, is_code, split_lines, unnested
 from shared.clean.text import printable
 
 _INLINE = re.compile(
@@ -13,7 +13,7 @@ _INLINE = re.compile(
     r"|<(?P<autolink>(?:https?://|mailto:|\.{0,2}/)[^\s<>]*+)>"
     r"|(?P<break><br ?/?>)"
 )
-_LIVE = re.compile(
+_UNSAFE = re.compile(
     rf"(?P<safe>\\.|{CODE_SPAN}|\]\((?:https?://|ftp://|mailto:|tel:)[^\s()<>`]*+\)"
     r"|<(?:https?://|mailto:)[^\s<>`]*+>)"
     r"|<(?=[A-Za-z/!?])|(?<=[^\\]\])\(|`|~(?=~~)"
@@ -25,56 +25,41 @@ _COMMON_TAGS = {
 }
 _PADDING = re.compile(r"( ) ++|(---)-++")
 _ESCAPED = re.compile(r"\\([()_])|&amp;")
-_TITLE = re.compile(r"\s*+(?:[\"'(].*)?")
-_DEFINITION = re.compile(r"([ >]*+\[(?!\^)[^\[\]]++\]):[ \t]*+(\S*+)(.*)")
-_PAYLOAD = re.compile(r"data:[\w/+.;=-]{0,100};base64,[\w+/=%]{100,}|(?<=\]\()data:[^)]*+")
+_LINK_TITLE = re.compile(r"\s*+(?:[\"'(].*)?")
+_LINK_DEFINITION = re.compile(r"([ >]*+\[(?!\^)[^\[\]]++\]):[ \t]*+(\S*+)(.*)")
+_DATA_URI = re.compile(r"data:[\w/+.;=-]{0,100};base64,[\w+/=%]{100,}|(?<=\]\()data:[^)]*+")
 _PREAMBLE = re.compile(
     r"\A(?:---\n(?:[\w-]+:.*\n(?:[ \t-] .*\n)*+){1,50}+---\n|(?:\s*+<(?:\?xml|!doctype)[^<>]*+>)+)",
     re.IGNORECASE,
 )
 
 
-def tidy(markdown: str, resolver: Resolver) -> tuple[list[str], list[str]]:
-    """Return the lines, with absolute links and nothing live in them, and the links as written."""
-    tidier = _Tidier(resolver, {"", *_COMMON_TAGS, *_OPENING_TAG.findall(markdown)})
+def sanitize(markdown: str, resolver: Resolver) -> tuple[list[str], list[str]]:
+    """Return the lines, made safe, and the targets of their links as written."""
+    sanitizer = _Sanitizer(resolver, {"", *_COMMON_TAGS, *_OPENING_TAG.findall(markdown)})
     items = split_lines(_PREAMBLE.sub("", printable(markdown)))
-    return [
-        _contained(item) if is_code(item) else tidier.line(item) for item in items
-    ], tidier.hrefs
+    lines = [unnested(item) if is_code(item) else sanitizer.line(item) for item in items]
+    return lines, sanitizer.hrefs
 
 
-def _contained(code: str) -> str:
-    """Take a fence out of its list or quote if its lines leave it, which would end it early."""
-    opener, *lines, _ = code.split("\n")
-    before = opener[: len(opener) - len(opener.lstrip(" \t>-*+.)0123456789"))]
-    indent = re.sub(r"[^>\t]", " ", before)
-    bare = opener[len(before) :]
-    fence = bare[: len(bare) - len(bare.lstrip(bare[0]))]
-    if all(line.startswith(indent) or line.rstrip() == indent.rstrip() for line in lines):
-        return "\n".join([opener, *lines, indent + fence])
-    while any(fence in line for line in lines):
-        bare, fence = fence + bare, fence * 2
-    return "\n".join([bare, *lines, fence])
-
-
-class _Tidier:
+class _Sanitizer:
     def __init__(self, resolver: Resolver, tags: set[str]) -> None:
         self._tags = tags
         self._resolver = resolver
         self.hrefs: list[str] = []
 
     def line(self, line: str) -> str:
-        if definition := _DEFINITION.fullmatch(line):
+        if definition := _LINK_DEFINITION.fullmatch(line):
             name, href, rest = definition.groups()
             if href.lower().startswith("data:"):
                 return ""
-            if href and _TITLE.fullmatch(rest) and (url := self._target(href)):
+            if href and _LINK_TITLE.fullmatch(rest) and (url := self._target(href)):
                 self.hrefs.append(href.strip("<>"))
                 return f"{_INLINE.sub(self._inline, name)}: {url}"
             line = f"{name}\\{line[len(name) :]}"
-        line = _INLINE.sub(self._inline, _PAYLOAD.sub("data:", line))
+        line = _INLINE.sub(self._inline, _DATA_URI.sub("data:", line))
         # Escaping comes last, because taking a link away can join its neighbours into a tag.
-        line = _LIVE.sub(lambda match: match["safe"] or f"\\{match[0]}", line)
+        line = _UNSAFE.sub(lambda match: match["safe"] or f"\\{match[0]}", line)
         if line.lstrip("> ").startswith("|"):
             line = _PADDING.sub(lambda match: match[1] or match[2], line)
         return line if line.endswith("  ") and line[0] != "#" and line.strip() else line.rstrip()
@@ -98,7 +83,8 @@ class _Tidier:
 
     def _link(self, match: re.Match[str]) -> str:
         # Bright Data's converter spells "_" in an address as "%5F".
-        href = _ESCAPED.sub(_unescape, match["target"].strip(" <>").replace("%5F", "_"))
+        href = match["target"].strip(" <>").replace("%5F", "_")
+        href = _ESCAPED.sub(lambda escape: escape[1] or "&", href)
         label, url = _INLINE.sub(self._inline, match["label"]), self._target(href)
         text = label.strip()
         if match["image"]:
@@ -109,7 +95,3 @@ class _Tidier:
         if not url or (href.startswith("#") and match.string.startswith("#")):
             return label  # also a heading that links to itself
         return label.replace(text, f"[{text}]({url})", 1)
-
-
-def _unescape(match: re.Match[str]) -> str:
-    return match[1] or "&"

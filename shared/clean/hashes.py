@@ -1,4 +1,4 @@
-"""Hashes that tell whether two pages say the same."""
+"""Hashes that show whether two pages say the same. They are stored, so they must not change."""
 
 import hashlib
 import re
@@ -21,13 +21,13 @@ def fingerprint(body: str) -> str:
 
 
 def notice_hash(body: str) -> str:
-    """Hash a short text without the ids, times and paths that vary in a notice. Else ""."""
+    """Hash a short text without the ids, times and paths that vary in an outage notice, or ""."""
     if len(body) > _MAX_NOTICE_BYTES or len(body.encode()) > _MAX_NOTICE_BYTES:
         return ""
     text = visible_text(body)
     heading = text.partition("\n")[0] if text.startswith("#") else ""
-    steady = _VARYING_WORD.sub("", text)
-    return hashlib.blake2b(f"{heading}\n{steady}".encode(), digest_size=6).hexdigest()
+    stable = _VARYING_WORD.sub("", text)
+    return hashlib.blake2b(f"{heading}\n{stable}".encode(), digest_size=6).hexdigest()
 
 
 def heading_hash(document: bytes) -> str:

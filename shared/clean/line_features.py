@@ -1,22 +1,25 @@
-"""What one line of Markdown is made of, as far as telling boilerplate from content needs.
+"""The features of a line of Markdown that set boilerplate apart from content.
 
 A phrase is a link's label, a table cell, or the text between them. So in
 "Next: [Loops], Up: [Basics]", "Next" and "Up" can be seen to repeat although the line never does.
+A banner is a cookie warning or a prompt such as "Was this helpful?".
 """
 
 import re
 import zlib
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from shared.clean.markdown import HEADING, ITEM, LINK, in_block
+from shared.clean.markdown import HEADING, ITEM, LINK, in_list_or_table, is_code
 from shared.clean.text import count_words, words
 
+MAX_LINES = 5000  # what is read from each end of a page
 MAX_LINE_CHARS = 6000  # what is read of a line
 MAX_PHRASE_CHARS = 200  # what is compared of a phrase
-MAX_NOTICE_CHARS = 600
+MAX_BANNER_CHARS = 600
 
-_COOKIE_NOTICE = re.compile(
+_COOKIE_BANNER = re.compile(
     r"\b(?:we|(?:web)?site|webs[ei]+te|wir|nous|sitio|sito|wij|мы|сайт|strona)\b.{0,40}"
     r"\b(?:us[aeio]|utili[sz]|verwend|nutz|gebruik|использ|używa).{0,60}(?:cookie|куки)"
     r"|\b(?:utilizamos|usamos|utilizziamo|usiamo|używamy|you (?:agree|accept|consent)).{0,60}cookie"
@@ -50,23 +53,21 @@ _PAGER = re.compile(
     r"[^\w`]*(?:prev(?:ious)?|next|zurück|weiter|précédent|suivant|anterior|siguiente|próximo|назад"
     r"|далее|[前次][への]\w*|[上下]一\w|이전|다음)(?: (?:topic|page|post|chapter|article))?\W*"
 )
-_PAGER_CAPTIONS = {
-    f"{way} {part}" for way in ("previous", "next") for part in ("topic", "page", "post", "chapter")
-}
-_STAMP = re.compile(
+_PAGER_CAPTION = re.compile(r"(?:previous|next) (?:topic|page|post|chapter)")
+_SURE_FOOTER = re.compile(
     r"\W{0,9}(?:(?:©|copyright)\W{0,5}(?:c\W+)?\d{4}"
     rf"|(?:(?:this|page|site|last|was) ){{0,3}}{_BUILT}\b.{{0,30}}(?:\d:\d\d.{{0,60}}$"
     r"|\d{4}-\d\d-\d\d(?:\W++(?:from|commit|(?=[a-f]*\d)\w++))*+\W*(?:$|©))"
     rf"|{_UPDATED}.{{0,30}}\d:\d\d:\d\d.{{0,9}}$)"
 )
-_CHANGING = re.compile(
+_DATE_OR_NUMBER = re.compile(
     r"\b(?:\w*\d\w*|[ap]m|(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep"
     r"|oct|nov|dec)[a-z]*)\b ?"
 )
 
 
 class Phrase(NamedTuple):
-    key: int
+    key: int  # a hash of its words
     size: int  # in words
     target: str  # of a link
 
@@ -77,58 +78,70 @@ class Line(NamedTuple):
     level: int  # of a heading; else 0
     links: int
     prose: bool  # reads as a sentence, not as labels
-    notice: bool  # worded as a cookie notice or a request for feedback
-    footer: bool  # worded as a footer
+    banner: bool
+    maybe_footer: bool  # has words such as "Powered by"
+    surely_footer: bool  # is a copyright line or a build time
     dated: bool  # gives a time, such as the page's last change, which an article may do too
     pager: bool  # has a label such as "Next" with a link, or is the caption "Next page"
-    destination: int  # the key of where a link or two lead, if that tells whose they are; else 0
-    stamp: bool  # a copyright line or a build time, beyond doubt
+    targets_key: int  # a hash of where its one or two links lead; 0 for a pager, footer or tool
 
     @property
     def key(self) -> int:
         return _key(self.words)
 
+    @property
+    def surely_boilerplate(self) -> bool:
+        return self.banner or self.surely_footer
+
 
 @lru_cache(maxsize=4096)
-def _read(text: str) -> Line:
+def _features(text: str) -> Line:
     heading = HEADING.match(text)
     marker = heading or ITEM.match(text)
     parts = _split(text[marker.end() :] if marker else text)
     plain = " ".join([part for part, _ in parts]).lower()
-    short = len(plain) < MAX_NOTICE_CHARS
-    stamp = not heading and len(plain) < 2 * MAX_NOTICE_CHARS and _STAMP.match(plain) is not None
+    sure = not heading and len(plain) < 2 * MAX_BANNER_CHARS and bool(_SURE_FOOTER.match(plain))
     brief = len(plain) < 400 and not heading
-    changing = stamp or (brief and bool(_NUMBER.search(plain) and _DATED_FOOTER.search(plain)))
+    changing = sure or (brief and bool(_NUMBER.search(plain) and _DATED_FOOTER.search(plain)))
     footer = changing or (brief and _FOOTER.search(plain) is not None)
-    dated = len(plain) < 100 and not in_block(text) and _DATED.search(plain) is not None
+    dated = len(plain) < 100 and not in_list_or_table(text) and _DATED.search(plain) is not None
     targets = [target for _, target in parts if target]
-    pager = _is_pager(parts, in_table=text[0] == "|") if targets else plain in _PAGER_CAPTIONS
+    pager = _is_pager(parts, text[0] == "|") if targets else bool(_PAGER_CAPTION.fullmatch(plain))
     phrases, all_words = [], []
     for part, target in parts:
-        if spelled := words(part[:MAX_PHRASE_CHARS]):
-            all_words.append(spelled)
+        if wording := words(part[:MAX_PHRASE_CHARS]):
+            all_words.append(wording)
             # A menu's link and the heading that it leads to are different phrases.
             kind = "#" if heading else "[" if target else ""
-            steady = _CHANGING.sub("", spelled).strip() if changing or dated else spelled
-            size = count_words(spelled) + len(part[MAX_PHRASE_CHARS:]) // 6
-            phrases.append(Phrase(_key(kind + steady), size, target))
+            stable = _DATE_OR_NUMBER.sub("", wording).strip() if changing or dated else wording
+            size = count_words(wording) + len(part[MAX_PHRASE_CHARS:]) // 6
+            phrases.append(Phrase(_key(kind + stable), size, target))
     return Line(
         phrases=tuple(phrases),
         words=" ".join(all_words),
         level=len(heading[1]) if heading else 0,
         links=len(targets),
         prose=any(phrase.size >= 3 and not phrase.target for phrase in phrases),
-        notice=short and not in_block(text) and _is_notice(plain),
-        footer=footer,
+        banner=len(plain) < MAX_BANNER_CHARS and not in_list_or_table(text) and _is_banner(plain),
+        maybe_footer=footer,
+        surely_footer=sure,
         dated=dated,
         pager=pager,
-        destination=0 if pager or footer else _destination(targets, plain),
-        stamp=stamp,
+        targets_key=0 if pager or footer else _targets_key(targets, plain),
     )
 
 
-def read(text: str) -> Line:
-    return _read(text[:MAX_LINE_CHARS])
+def features(text: str) -> Line:
+    return _features(text[:MAX_LINE_CHARS])
+
+
+def up_to_code(lines: Sequence[str], numbers: range) -> Iterator[tuple[int, str]]:
+    """Yield the numbered lines that are not blank, up to the first code: boilerplate has none."""
+    for number in numbers[:MAX_LINES]:
+        if is_code(lines[number]):
+            return
+        if lines[number]:
+            yield number, lines[number]
 
 
 def _is_pager(parts: list[tuple[str, str]], in_table: bool) -> bool:
@@ -137,16 +150,16 @@ def _is_pager(parts: list[tuple[str, str]], in_table: bool) -> bool:
     return any(_PAGER.fullmatch(label.lower()) for label in labels)
 
 
-def _destination(targets: list[str], plain: str) -> int:
+def _targets_key(targets: list[str], plain: str) -> int:
     if not 0 < len(targets) < 3 or _PAGE_TOOL.search(plain):
         return 0
     # Without the host, which differs when a page is served with and without "www".
     return _key(" ".join([each.rpartition("#")[2].split("/", 3)[-1] for each in targets]) + ")")
 
 
-def _is_notice(plain: str) -> bool:
+def _is_banner(plain: str) -> bool:
     about_cookies = any(word in plain for word in ("cookie", "куки", "クッキー", "쿠키"))
-    if about_cookies and _COOKIE_NOTICE.search(plain):
+    if about_cookies and _COOKIE_BANNER.search(plain):
         return True
     return len(plain) < 150 and _PROMPT.search(plain) is not None
 

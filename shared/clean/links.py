@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from urllib.parse import quote
 
 import ada_url
 from turbohtml import Document
@@ -36,8 +37,8 @@ class Resolver:
 
     def pages(self, hrefs: Iterable[str]) -> list[str]:
         """Resolve addresses and take off their fragments."""
-        # Menus are most of a site's links. Resolving each against no more of the page's address
-        # than it depends on lets the pages share one cache.
+        # Menus are most of a site's links. Each is resolved against only the part of the page's
+        # address that it depends on, so that pages share the cached result.
         return [
             _join_cached(self._sibling, href)
             if href.startswith("../")
@@ -56,8 +57,8 @@ class Resolver:
         address, mark, fragment = href.rstrip().partition("#")
         if (page := self._targets.get(address + mark)) is None:
             [page] = self.pages([address + mark])
-            page = self._targets[address + mark] = _BREAKS_MARKDOWN.sub(_quote, page)
-        return page and page + mark + _BREAKS_MARKDOWN.sub(_quote, fragment)
+            page = self._targets[address + mark] = _percent_encode(page)
+        return page and page + mark + _percent_encode(fragment)
 
     def followable(self, hrefs: Iterable[str]) -> tuple[str, ...]:
         away = [href for href in dict.fromkeys(hrefs) if href and href[0] != "#"]
@@ -67,8 +68,8 @@ class Resolver:
         return next(filter(None, (self.followable([href]) for href in hrefs)), ())
 
 
-def _quote(match: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in match[0].encode(errors="replace"))
+def _percent_encode(text: str) -> str:
+    return _BREAKS_MARKDOWN.sub(lambda match: quote(match[0]), text)
 
 
 def _join(base: str, href: str) -> str:

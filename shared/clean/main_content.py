@@ -2,22 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cache
 from itertools import islice
+from typing import NamedTuple
 
 from turbohtml import Document, Element, Node, Text
 
+from shared.clean import markup, suspect_elements
 from shared.clean.markdown import HEADING_TAGS
-from shared.clean.suspect_elements import (
-    NAVIGATION,
-    TABS,
-    is_boilerplate,
-    is_plain_menu,
-    measure,
-    size_of,
-    suspects,
-)
+from shared.clean.suspect_elements import NAVIGATION, is_boilerplate, measure, size_of
 from shared.clean.tables import is_tick, name_icons
 from shared.clean.text import words
 from shared.site.settings import Site
@@ -29,44 +22,29 @@ MAX_DEPTH = 400
 MAX_CANDIDATES = 50
 MAX_LABEL_CHARS = 25
 USUAL_DEPTH = 40
-MAX_NESTED = 12  # suspects inside one another that are judged
+MAX_NESTED = 12  # on a deeper page, how many candidates inside one another are judged
 
 _NOT_TEXT = (
     "template, link, meta, title, desc, annotation-xml, iframe, canvas,"
     " video, audio, select, input, datalist, noframes, noembed, rp"
 )
 _LIKELY_MAIN = ["[role=main], [id]:is(#content, #main, #main-content)"]
-# Looking for part of an attribute first spares most elements the slower tests for each class.
-_MARKS = (
-    "[class*=lin]:is(.headerlink, .linenos, .lineno, .linenumber, .line-number,"
-    " .line-numbers-rows), [class*=ln]:is(.ln, .lnt, .hljs-ln-numbers),"
-    " td:is(.gutter, .rouge-gutter, .blob-num)"
+_CONTROLS = f"button, noscript, svg, label[for], [aria-hidden=true], {markup.CODE_TOOLBAR}"
+_BUTTON_IS_TEXT_IN = (
+    f"{HEADING_TAGS}, dt, summary, p, td, {markup.TABS}, [class*=accordion], [class*=tabbed]"
 )
-_UNSELECTABLE = "span[style*=user-select]"
-_CONTROLS = (
-    "button, noscript, svg, label[for], [aria-hidden=true],"
-    " [class*=copy]:is(.copybtn, .copy-button, .copy-btn, a.copy),"
-    " .code-toolbar > div.toolbar, [class*=language-] > span[class=lang]"
-)
-_NAMED_BY_BUTTONS = (
-    f"{HEADING_TAGS}, dt, summary, p, td, {TABS}, [class*=accordion], [class*=tabbed]"
-)
-_ICON = re.compile(r"icon|material-symbols|copy|katex-html|^(?:toolbar|lang)$")
 _HERO = "[class*=hero], [class*=page-header]"
 _LETTERS = re.compile(r"[^\W\d]{2}")
 
-_Sizer = Callable[[Element], int]
 
-
-@dataclass(frozen=True)
-class Region:
+class Region(NamedTuple):
     root: Element
-    delimited: bool  # by a landmark
+    has_main: bool  # as in `Draft`
     removed: list[tuple[str, str]]  # rule and text
 
 
 def find_content(document: Document, site: Site) -> Region | None:
-    """Cut the boilerplate out of `document` and return what holds the rest, unless it is too deep."""
+    """Cut the boilerplate out of `document`. Return what holds the rest, or None if too deep."""
     body = document.select_one("body") or Element("body")
     pruner = _Pruner(document, site.keep_selectors)
     for selector in site.drop_selectors:
@@ -81,51 +59,49 @@ def find_content(document: Document, site: Site) -> Region | None:
     for element in [*document.select("script"), *document.select("style")]:
         element.extract()
     for menu in menus[:MAX_CANDIDATES]:
-        if is_plain_menu(menu):
+        if suspect_elements.is_plain_menu(menu):
             pruner.drop(menu, NAVIGATION)
 
     size = cache(size_of)
-    main = _holder(mains, body, size, declared=True)
+    main = _main_among(mains, body, size, declared=True)
     for selector in likely:
         outer = main or body
-        main = _holder(outer.select(selector), outer, size, declared=False) or main
+        main = _main_among(outer.select(selector), outer, size, declared=False) or main
     if main:
-        _widen(main, body)
+        _extend_main(main, body)
         for element in _outside(main, body):
             pruner.drop(element, "outside the main region")
-    root = body if not main or pruner.keeps_outside(main, body) else main
+    # Whatever is still outside, a keep selector has spared.
+    root = body if not main or (pruner.kept and _outside(main, body)) else main
 
     levels = MAX_DEPTH - len(list(root.ancestors)) + 1
-    deep = _reaches(root, min(levels, USUAL_DEPTH))
-    if deep and _reaches(root, levels):
+    deep = _has_depth(root, min(levels, USUAL_DEPTH))
+    if deep and _has_depth(root, levels):
         return None
     for table in tables:
         name_icons(table)
-    _drop_inside(root, pruner, delimited=main is not None, deep=deep)
+    _drop_inside(root, pruner, has_main=main is not None, deep=deep)
     return Region(root, main is not None, pruner.removed)
 
 
-def _reaches(root: Element, levels: int) -> bool:
+def _has_depth(root: Element, levels: int) -> bool:
     return bool(root.xpath("." + "/*" * max(0, levels)))
 
 
-def _drop_inside(root: Element, pruner: "_Pruner", delimited: bool, deep: bool) -> None:
+def _drop_inside(root: Element, pruner: "_Pruner", has_main: bool, deep: bool) -> None:
+    outermost: Callable[[list[Element]], list[Element]] = _outermost if deep else list
     root.remove(_NOT_TEXT)
-    marks = root.select(f"{_MARKS}, {_UNSELECTABLE}")
-    for element in _outermost(marks) if deep else marks:
-        if _is_mark(element):
-            pruner.drop(element, "")
-    controls = root.select(_CONTROLS)
-    for element in _outermost(controls) if deep else controls:
-        if _is_control(element):
-            pruner.drop(element, "control")
+    marks = root.select(f"{markup.PERMALINK_OR_LINE_NUMBER}, {markup.UNSELECTABLE}")
+    for element in filter(_is_permalink_or_line_number, outermost(marks)):
+        pruner.drop(element, "")
+    for element in filter(_is_control, outermost(root.select(_CONTROLS))):
+        pruner.drop(element, "control")
     page = cache(lambda: measure(root))
-    found = suspects(root)
-    if deep:
-        judged = set(_outermost([element for element, _ in found]))
-        found = [suspect for suspect in found if suspect[0] in judged]
+    found = suspect_elements.suspects(root)
+    judged = set(outermost([element for element, _ in found]))
+    found = [(element, kind) for element, kind in found if element in judged]
     # All are judged before any goes, so that their order does not matter.
-    boilerplate = [(e, kind) for e, kind in found if is_boilerplate(e, kind, page, delimited)]
+    boilerplate = [(e, kind) for e, kind in found if is_boilerplate(e, kind, page, has_main)]
     for element, kind in boilerplate:
         if root in element.ancestors:
             pruner.drop(element, kind)
@@ -137,50 +113,48 @@ def _outermost(elements: list[Element]) -> list[Element]:
     return [e for e in elements if len(others.intersection(e.ancestors)) < MAX_NESTED]
 
 
-def _holder(
-    landmarks: list[Element], outer: Element, size: _Sizer, declared: bool
+def _main_among(
+    landmarks: list[Element], outer: Element, size: Callable[[Element], int], declared: bool
 ) -> Element | None:
-    """Return the largest landmark, if it holds the text of `outer`."""
+    """Return the largest landmark, if it holds the text of `outer`. A <main> is `declared`."""
     candidates = [e for e in landmarks[:MAX_CANDIDATES] if not e.closest("aside, nav, footer")]
     if not candidates:
         return None
     alone = len(candidates) == 1
     best = candidates[0] if alone else max(candidates, key=size)
-    return best if _holds_content(best, outer, size, declared, alone) else None
-
-
-def _holds_content(
-    inner: Element, outer: Element, size: _Sizer, declared: bool, alone: bool
-) -> bool:
-    has_title = inner.select_one("h1") is not None
-    if declared and has_title and alone and inner.select_one("p, li, pre, td"):
-        return True
-    if (not declared and not has_title and outer.select_one("h1")) or not size(inner):
-        return False
+    has_title = best.select_one("h1") is not None
+    if declared and has_title and alone and best.select_one("p, li, pre, td"):
+        return best
+    if (not declared and not has_title and outer.select_one("h1")) or not size(best):
+        return None
     # The surer the markup, the less of the text it has to hold.
     share = 0.3 if declared else 0.7 if has_title and alone else 0.9
-    return size(inner) >= share * size(outer) or measure(inner).own > share * measure(outer).own
+    if (
+        size(best) >= share * size(outer)
+        or measure(best).unlinked > share * measure(outer).unlinked
+    ):
+        return best
+    return None
 
 
-def _widen(main: Element, body: Element) -> None:
-    """Move in what a landmark leaves out: the title with its lead, or an article's sequel."""
-    path = [main, *main.ancestors]
+def _extend_main(main: Element, body: Element) -> None:
+    """Move in what a landmark leaves out: the title and lead, or an article's later sections."""
     if not main.select_one("h1"):
-        above = [e for step in path[: path.index(body)] for e in _with_text(step.previous_siblings)]
+        above = [e for step in _path_up(main, body) for e in _with_text(step.previous_siblings)]
         for count, element in enumerate(above[:3], 1):
-            if _is_hero(element):
+            if _is_title_block(element):
                 for part in above[:count]:
                     main.insert(0, part)
                 break
     if main.tag == "article":
-        main.extend([e for e in _with_text(main.next_siblings) if _is_sequel(e)])
+        main.extend([e for e in _with_text(main.next_siblings) if _continues_article(e)])
 
 
 def _with_text(nodes: Iterable[Node]) -> list[Element]:
     return [e for e in nodes if isinstance(e, Element) and any(e.stripped_strings)]
 
 
-def _is_hero(element: Element) -> bool:
+def _is_title_block(element: Element) -> bool:
     """Say whether an element has a title and a lead, and is not the site's name and motto."""
     if element.tag == "h1":
         return not element.select_one("a")
@@ -189,29 +163,28 @@ def _is_hero(element: Element) -> bool:
         return False
     size = measure(element)
     in_masthead = title.closest("header, #header, [role=banner]") and not title.closest(_HERO)
-    return size.own > size.total / 2 and not in_masthead
+    return size.unlinked > size.total / 2 and not in_masthead
 
 
-def _is_sequel(element: Element) -> bool:
+def _continues_article(element: Element) -> bool:
     if not element.matches(":is(section, div):has(h2):has(p)"):
         return False
     size = measure(element)
-    return size.own > 0.8 * size.total and not element.select_one("form, article a img")
+    return size.unlinked > 0.8 * size.total and not element.select_one("form, article a img")
+
+
+def _path_up(main: Element, body: Element) -> list[Node]:
+    path: list[Node] = [main, *main.ancestors]
+    return path[: path.index(body)]
 
 
 def _outside(main: Element, body: Element) -> list[Element]:
-    path = [main, *main.ancestors]
-    return [
-        sibling
-        for element in path[: path.index(body)]
-        for sibling in (*element.previous_siblings, *element.next_siblings)
-        if isinstance(sibling, Element)
-    ]
+    beside = [(*step.previous_siblings, *step.next_siblings) for step in _path_up(main, body)]
+    return [node for nodes in beside for node in nodes if isinstance(node, Element)]
 
 
-def _is_mark(element: Element) -> bool:
-    """Say whether an element is a permalink's sign or a line's number."""
-    if element.matches(_UNSELECTABLE) and not element.matches(_MARKS):
+def _is_permalink_or_line_number(element: Element) -> bool:
+    if not element.matches(markup.PERMALINK_OR_LINE_NUMBER):  # so it is only unselectable
         return element.text.strip().isdecimal() and element.closest("pre") is not None
     in_sentence = element.tag == "span" and element.closest("p") and not element.closest("code")
     return not in_sentence and not _LETTERS.search(element.text)
@@ -223,22 +196,21 @@ def _is_control(element: Element) -> bool:
     if element.tag == "noscript":
         return size_of(element) < 300  # some forums put the whole thread there
     if element.tag in ("button", "label"):
-        if element.closest("pre"):
-            return True
-        return size_of(element) < MAX_LABEL_CHARS and not _is_read(element)
+        in_code = element.closest("pre") is not None
+        return in_code or (size_of(element) < MAX_LABEL_CHARS and not _is_part_of_text(element))
     # What is hidden from screen readers is an icon, or else a price or a title that is on show.
-    is_icon = _ICON.search(element.attr("class") or "") or not words(element.text)
+    is_icon = markup.ICON_CLASS.search(element.attr("class") or "") or not words(element.text)
     return bool(is_icon) and not element.select_one("img[alt]") and not is_tick(element)
 
 
-def _is_read(button: Element) -> bool:
+def _is_part_of_text(button: Element) -> bool:
     """Say whether a button is a question that unfolds, a tab's name, or a word in a sentence."""
     if "copy" in (button.attr("class") or ""):
         return False
     beside = (button.previous_sibling, button.next_sibling)
     return (
         "?" in button.text
-        or button.closest(_NAMED_BY_BUTTONS) is not None
+        or button.closest(_BUTTON_IS_TEXT_IN) is not None
         or any(isinstance(node, Text) and words(node.text) for node in beside)
         or button.matches("main [aria-expanded]:not([aria-haspopup]):has(+ * p)")
     )
@@ -249,19 +221,16 @@ class _Pruner:
 
     def __init__(self, document: Document, keep_selectors: tuple[str, ...]) -> None:
         self.removed: list[tuple[str, str]] = []
-        self._kept = [e for css in keep_selectors for e in document.select(css)]
-        for element in self._kept:
+        self.kept = [e for css in keep_selectors for e in document.select(css)]
+        for element in self.kept:
             element.attrs[_KEEP] = ""
 
     def drop(self, element: Element, rule: str, even_if_kept: bool = False) -> None:
-        if self._kept and not even_if_kept and element.closest(KEPT):
+        if self.kept and not even_if_kept and element.closest(KEPT):
             return
         if rule:
             self.removed.append((rule, " ".join(islice(element.stripped_strings, 12))))
-        if self._kept and element.select_one(KEPT):
+        if self.kept and element.select_one(KEPT):
             element.prune(KEPT)
         else:
             element.extract()
-
-    def keeps_outside(self, main: Element, body: Element) -> bool:
-        return bool(self._kept and _outside(main, body))

@@ -1,7 +1,7 @@
 """Reading Markdown: its fences, headings, links and words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from shared.clean.model import Page
 from shared.clean.text import words
@@ -18,6 +18,7 @@ LINK_LINE = re.compile(rf"[\s*+\-\d.\\)]*+{LINK.pattern}[\s*]*+")
 HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(?=\S)")
 HEADING_TAGS = "h1, h2, h3, h4, h5, h6"
 ITEM = re.compile(r"[ \t]*+(?:[-*+]|\d{1,9}[.)]) ")
+FENCE_MARKS = r"`{3,}+(?!.*`)|~{3,}+"
 CODE_SPAN = r"(?<!`)(?P<ticks>`{1,9}+)(?!`).{1,1000}?(?<!`)(?P=ticks)(?!`)"
 PERMALINK_LABEL = re.compile(
     r"[\s#¶§◆⚓🔗\u200b\ufe0f\ue000-\uf8ff\\]*+|link to this\b.*"
@@ -27,19 +28,14 @@ PERMALINK_LABEL = re.compile(
 
 _BACKTICKS = re.compile(r"```.*")  # far quicker to find than the next, which few pages need
 _ANY_MARKS = re.compile(r"(?:```|~~~).*")
-_FENCE = re.compile(r"((?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+)(`{3,}+(?!.*`)|~{3,}+)(.*)")
-_NOT_INDENT = re.compile(r"[^>\t]")
+_FENCE = re.compile(rf"((?:[ \t>]|[-*+][ \t]|\d{{1,9}}[.)][ \t])*+)({FENCE_MARKS})(.*)")
+_NOT_INDENT = re.compile(r"[^>\t]")  # what a block's later lines have a space for
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|[*`]")
-_HUSKS = {"", "-", "*", "\\", *("#" * level for level in range(1, 7))}
+_BARE_MARKS = {"", "-", "*", "\\", *("#" * level for level in range(1, 7))}
 
 
-def split_lines(markdown: str) -> list[str]:
-    """Split into lines, but keep each fenced block in one piece, closing one that is left open.
-
-    So an item holds a line break if and only if it is code, and no choice of items can
-    unbalance a fence.
-    """
-    items: list[str] = []
+def fenced_blocks(markdown: str) -> Iterator[tuple[int, int, str]]:
+    """Yield each code block's start and end, and the closing fence that it lacks, if any."""
     start, indent, fence = 0, "", ""
     has_tildes = "~" in markdown and "~~~" in markdown  # one character is far quicker to find
     for mark in (_ANY_MARKS if has_tildes else _BACKTICKS).finditer(markdown):
@@ -47,14 +43,26 @@ def split_lines(markdown: str) -> list[str]:
         line = markdown[begin:end]
         if fence:
             if line == indent + fence or _closes(line, indent, fence):
-                items.append(markdown[start:end])
-                start, fence = end + 1, ""
+                yield start, end, ""
+                fence = ""
         elif match := _FENCE.match(line):
-            items += markdown[start:begin].split("\n")[:-1]
             start, indent, fence = begin, match[1] and _NOT_INDENT.sub(" ", match[1]), match[2]
     if fence:
-        return [*items, markdown[start:].rstrip("\n") + f"\n{indent}{fence}"]
-    return items + markdown[start:].split("\n") if start <= len(markdown) else items
+        yield start, len(markdown), f"\n{indent}{fence}"
+
+
+def split_lines(markdown: str) -> list[str]:
+    """Split into lines, but keep each fenced block in one piece, closing one that is left open.
+
+    So only code holds a line break, and removing lines cannot unbalance a fence.
+    """
+    items: list[str] = []
+    at = 0
+    for start, end, closing in fenced_blocks(markdown):
+        items += markdown[at:start].split("\n")[:-1]
+        items.append(markdown[start:end].rstrip("\n") + closing)
+        at = end + 1
+    return items + markdown[at:].split("\n") if at <= len(markdown) else items
 
 
 def _closes(line: str, indent: str, fence: str) -> bool:
@@ -65,21 +73,32 @@ def _closes(line: str, indent: str, fence: str) -> bool:
     return marks.startswith(fence) and not (further_in or before.strip(" \t>") or after.strip())
 
 
+def unnested(code: str) -> str:
+    """Take a fence out of its list or quote if its lines leave it, which would end it early."""
+    opener, *lines, _ = code.split("\n")
+    before, fence, info = _FENCE.findall(opener)[0]
+    indent = _NOT_INDENT.sub(" ", before)
+    if all(line.startswith(indent) or line.rstrip() == indent.rstrip() for line in lines):
+        return "\n".join([opener, *lines, indent + fence])
+    while any(fence in line for line in lines):
+        fence *= 2
+    return "\n".join([fence + info, *lines, fence])
+
+
 def is_code(item: str) -> bool:
     return "\n" in item
 
 
-def in_block(item: str) -> bool:
-    """Say whether a line is a table's row or a list's item."""
+def in_list_or_table(item: str) -> bool:
     return item.startswith("|") or ITEM.match(item) is not None
 
 
-def is_rule(item: str) -> bool:
+def is_horizontal_rule(item: str) -> bool:
     return len(item) >= 3 and not item.strip("-*_ ")
 
 
 def join_lines(items: list[str]) -> str:
-    """Undo `split_lines`, without the blank lines and rules that part nothing."""
+    """Undo `split_lines`, without doubled blank lines, or horizontal rules at either end."""
     start, end = 0, len(items)
     while start < end and not items[start].strip("-*_ "):
         start += 1
@@ -90,9 +109,11 @@ def join_lines(items: list[str]) -> str:
     return "\n".join([item for item, before in pairs if item or before]).rstrip()
 
 
-def without_husks(items: list[str]) -> list[str]:
+def without_bare_marks(items: list[str]) -> list[str]:
     """Blank the headings, list items and line breaks that have no text."""
-    return ["" if item and len(item) < 9 and item.strip() in _HUSKS else item for item in items]
+    return [
+        "" if item and len(item) < 9 and item.strip() in _BARE_MARKS else item for item in items
+    ]
 
 
 def visible(line: str) -> str:

@@ -8,7 +8,7 @@ MAX_TERM_CHARS = 40
 
 _TERM = re.compile(r"[-−+]?[\w.]+|\(.*\)")
 _EXPONENT = re.compile(r"(?!(?:st|nd|rd|th|er|re|ème|º|ª|TM|SM)$)[-−+(]?\w.*", re.DOTALL)
-_SIGNS = {"mfrac": "/", "msup": "^", "msub": "_", "msubsup": "_^"}  # before each later part
+_OPERATORS = {"mfrac": "/", "msup": "^", "msub": "_", "msubsup": "_^"}  # before each later part
 
 
 def mark_script(script: Element) -> None:
@@ -17,13 +17,13 @@ def mark_script(script: Element) -> None:
         return  # a footnote's number
     text, before = script.text.strip(), script.previous_sibling
     if script.tag == "sup" and len(text) < MAX_TERM_CHARS and _EXPONENT.fullmatch(text):
-        _mark(script, "^")
+        _prefix(script, "^")
     elif text[:1].isdecimal() and isinstance(before, Text) and before.text[-1:].isdecimal():
-        _mark(script, "_")
+        _prefix(script, "_")
 
 
 def write_formula(math: Element) -> None:
-    """Write MathML as the TeX that it was made from, or else with signs between its parts."""
+    """Write MathML as the TeX that it was made from, or else with operators between its parts."""
     annotation = math.select_one("annotation[encoding*=tex i]")
     source = math.attr("alttext") or (annotation.text if annotation else "")
     if source.strip():
@@ -32,17 +32,17 @@ def write_formula(math: Element) -> None:
         math.replace_with(formula)
         return
     math.remove("annotation")
-    for element in math.select(", ".join(_SIGNS)):
+    for element in math.select(", ".join(_OPERATORS)):
         parts = [child for child in element.children if isinstance(child, Element)]
-        for part, sign in zip(parts, ["", *_SIGNS[element.tag]], strict=False):
-            _mark(part, sign)
+        for part, operator in zip(parts, ["", *_OPERATORS[element.tag]], strict=False):
+            _prefix(part, operator)
         if element.matches("mn + mfrac"):
             element.insert(0, Text(" "))
     for root in math.select("msqrt"):
-        _mark(root, "√")
+        _prefix(root, "√")
 
 
-def _mark(element: Element, sign: str) -> None:
+def _prefix(element: Element, operator: str) -> None:
     is_one_term = _TERM.fullmatch(element.text.strip())
-    element.insert(0, Text(sign if is_one_term else f"{sign}("))
+    element.insert(0, Text(operator if is_one_term else f"{operator}("))
     element.append(Text("" if is_one_term else ")"))

@@ -3,15 +3,18 @@
 import re
 from dataclasses import dataclass, field
 
+from shared.clean.markdown import FENCE_MARKS
+
 MAX_NESTING = 50
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:#.*\n)*[\w\"'-]+:(?:.*\n)+?)---[ \t]*(?:\n|\Z)")
 _SETTING = re.compile(r"^(\w+):[ \t]*([^\s>|].*)", re.MULTILINE)
 _EXPRESSION = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,2000}+\}){0,2000}+\}){0,2000}+\}"
+# MDX has no indented code, so unlike in `fenced_blocks` a fence closes at any indentation.
 _TOKEN = re.compile(
     rf"""
     (?P<code>
-        ^[ \t>*+\d.-]{{0,40}}(?P<fence>`{{3,}}+(?=[^`\n]*$)|~{{3,}}+)
+        ^[ \t>*+\d.-]{{0,40}}(?P<fence>{FENCE_MARKS})
         (?s:.*?)(?:^[ \t>]*+(?P=fence)[`~]*+[ \t]*+$|\Z)
       | (?<!`)(?P<ticks>`{{1,3}}+)[^\n]{{1,1000}}?(?<!`)(?P=ticks)(?!`)
     )
@@ -50,9 +53,8 @@ class _Component:
         if not lines:
             return f"{self.label}: {first}" if self.label and first else self.label or first
         depth = min((len(x) - len(x.lstrip()) for x in lines if x.strip()), default=0)
-        head = (
-            [self.label, *(["", self.indent + first] if first else [""])] if self.label else [first]
-        )
+        under_label = [self.indent + first] if first else []
+        head = [self.label, "", *under_label] if self.label else [first]
         return "\n".join(head + [self.indent + x[depth:] if x[depth:] else "" for x in lines])
 
 

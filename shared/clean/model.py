@@ -1,4 +1,4 @@
-"""What the two stages of cleaning hand on."""
+"""The results of cleaning: `extract` makes a `Draft`, and `clean` makes a `Page` of it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from shared.codes import Reason
 
 MAX_CUTS = 30  # for each stage
 MAX_CUT_CHARS = 120
+MAX_SHORT_BODY_CHARS = 8000  # with link targets. A longer body is not worth testing for brevity.
 
 
 @dataclass(frozen=True)
@@ -21,20 +22,20 @@ class Cut:
 
 @dataclass(frozen=True)
 class Doubt:
-    """Why a page may be a stand-in. It is stored, but never in place of another page's text."""
+    """Why a page may be an error page. It is stored, unless its heading has changed."""
 
     reason: Reason
     heading: str = ""  # a hash of its document's heading, once there is one
 
 
 @dataclass(frozen=True)
-class Signs:
-    """What a page's markup and address add to its text, for telling it from a stand-in."""
+class Clues:
+    """What a page's markup and address add to its text, for recognising an error page."""
 
     challenge_script: bool = False
     password_field: bool = False
-    mount_point: bool = False  # a script, and an empty element or a note that awaits it
-    subject: str = ""  # as the address that was asked for names it, not one that it led to
+    awaits_script: bool = False  # it has a script, and an empty app root or a <noscript> note
+    url_words: str = ""  # of the last segment of the requested URL, before any redirect
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,10 @@ class Draft:
     noindex: bool = False
     links: tuple[str, ...] = ()
     cuts: tuple[Cut, ...] = ()
-    delimited: bool = False  # the page's own markup said where its content starts and ends
+    has_main: bool = False  # an element such as <main> marked the content, and the rest has gone
     kept: tuple[str, ...] = ()  # the words of each line that a keep selector protects
-    signs: Signs = Signs()
-    doubtful: bool = False  # as it stands; stage 2 has the last word
+    clues: Clues = Clues()
+    doubtful: bool = False  # it may be an error page; `detect_after_cleaning` decides
 
 
 @dataclass(frozen=True)

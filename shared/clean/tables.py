@@ -25,21 +25,21 @@ def name_icons(table: Element) -> None:
 
 
 def is_tick(element: Element) -> bool:
-    """Say whether an element is a sign, like ✓ or —, that answers for its cell."""
-    sign = element.text.strip()
-    is_sign = len(sign) in (1, 2) and sign.isprintable()
-    return is_sign and element.matches("td > *, td > :not(a) > *")
+    """Say whether an element is a symbol, like ✓ or —, that is its cell's value."""
+    symbol = element.text.strip()
+    is_symbol = len(symbol) in (1, 2) and symbol.isprintable()
+    return is_symbol and element.matches("td > *, td > :not(a) > *")
 
 
 def prepare_tables(tables: list[Element]) -> None:
     """Make each table of data a plain grid, and turn the others into blocks."""
-    allowance = MAX_ADDED_CELLS
+    budget = MAX_ADDED_CELLS
     for table in tables:
-        added = None if _is_layout(table) else _square(table, allowance)
+        added = None if _is_layout(table) else _expand_spans(table, budget)
         if added is None:
-            _dissolve(table)
+            _turn_into_blocks(table)
         else:
-            allowance -= added
+            budget -= added
 
 
 def _is_layout(table: Element) -> bool:
@@ -56,24 +56,24 @@ def _names_a_column(heading: Element) -> bool:
     return cell is not None and (cell.tag == "th" or cell.text.strip() == heading.text.strip())
 
 
-def _dissolve(table: Element) -> None:
+def _turn_into_blocks(table: Element) -> None:
     parts = [table]
     for part in parts:
         parts += [c for c in part.children if isinstance(c, Element) and c.tag in _PARTS]
         part.tag = "div"
 
 
-def _square(table: Element, allowance: int) -> int | None:
+def _expand_spans(table: Element, budget: int) -> int | None:
     """Add empty cells in place of spans, and say how many. Return None if it takes too many."""
     rows = {row: cells for row in table.select("tr") if (cells := row.select("td, th"))}
     if len({len(cells) for cells in rows.values()}) == 1 and not table.select_one(_SPANNING):
         return 0
-    columns = _columns(list(rows.values()), allowance)
+    columns = _columns(list(rows.values()), budget)
     if columns is None:
         return None
     width = max(starts[-1] for starts in columns) + 1
     added = width * len(rows) - sum(map(len, columns))
-    if added > allowance:
+    if added > budget:
         return None
     for (row, cells), starts in zip(rows.items(), columns, strict=True):
         at = dict(zip(starts, cells, strict=True))
@@ -84,7 +84,7 @@ def _square(table: Element, allowance: int) -> int | None:
     return added
 
 
-def _columns(rows: list[list[Element]], allowance: int) -> list[list[int]] | None:
+def _columns(rows: list[list[Element]], budget: int) -> list[list[int]] | None:
     """Return the column in which each cell starts."""
     spanned: set[tuple[int, int]] = set()
     columns: list[list[int]] = []
@@ -96,7 +96,7 @@ def _columns(rows: list[list[Element]], allowance: int) -> list[list[int]] | Non
                 x += 1
             columns[-1].append(x)
             width, height = _span(cell, "colspan"), min(_span(cell, "rowspan"), len(rows) - y)
-            if len(spanned) + width * (height - 1) > allowance:
+            if len(spanned) + width * (height - 1) > budget:
                 return None
             spanned.update((x + i, y + j) for j in range(1, height) for i in range(width))
             x += width

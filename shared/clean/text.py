@@ -26,7 +26,7 @@ def words(text: str) -> str:
     return " ".join(_WORD.findall(text.lower()))
 
 
-def count_words(spelled: str) -> int:
+def count_words(text: str) -> int:
     """Count the result of `words`. Where a script has no spaces, two characters make a word."""
-    unspaced = 0 if spelled.isascii() else len(_UNSPACED.findall(spelled))
-    return spelled.count(" ") + bool(spelled) + unspaced // 2
+    unspaced = 0 if text.isascii() else len(_UNSPACED.findall(text))
+    return text.count(" ") + bool(text) + unspaced // 2

@@ -5,10 +5,13 @@ from collections import Counter
 from collections.abc import Collection
 from urllib.parse import unquote, urlsplit
 
+from shared.clean.hashes import visible_text
 from shared.clean.markdown import first_heading
+from shared.clean.model import MAX_SHORT_BODY_CHARS, Draft, Page
 from shared.clean.text import printable
 
 MAX_TITLE_CHARS = 500
+MAX_TINY_TEXT_CHARS = 300  # of a text so short that its title is part of what it says
 LONGER_SUFFIX_SHARE = 0.9  # of the titles that have the shorter one
 
 SEPARATOR = re.compile(r" (?:[-–—·•»«/>~]|--|::) | ?[|｜] ?|: | \(")
@@ -24,6 +27,13 @@ def choose_title(candidates: list[str], lines: list[str], url: str) -> str:
     return _one_line(first_heading(lines)) or _one_line(name) or _one_line(parts.netloc)
 
 
+def title_is_content(page: Page, draft: Draft) -> bool:
+    """Say whether a title sets a very short page apart. One made from its address does not."""
+    if len(page.body) > MAX_SHORT_BODY_CHARS or len(visible_text(page.body)) > MAX_TINY_TEXT_CHARS:
+        return False
+    return draft.title != choose_title([], [], draft.url)
+
+
 def _one_line(text: str) -> str:
     return " ".join(printable(text).split())[:MAX_TITLE_CHARS].strip()
 
@@ -34,7 +44,7 @@ def suffixes(title: str) -> set[str]:
 
 
 def site_suffixes(titles: Collection[str], some: float, most: float) -> set[str]:
-    """Return the suffixes that name the site, unlike " - Linux" before its name.
+    """Return the suffixes that name the site: " | Acme", but not " - Linux | Acme".
 
     One must end `some` of the titles, or `most` if it is a whole title or follows "(" or ":".
     """

@@ -1,8 +1,8 @@
-"""Lists of contents that point into their own page, which only repeat its headings."""
+"""Removing a page's table of contents, which only repeats its headings."""
 
 import re
 
-from shared.clean.line_features import read
+from shared.clean.line_features import features
 from shared.clean.markdown import LINK_LINE, is_code, visible
 from shared.clean.text import words
 
@@ -15,12 +15,12 @@ _CAPTION = re.compile(
 )
 
 
-def without_contents(lines: list[str], url: str, kept: set[str]) -> tuple[list[str], list[str]]:
-    """Return the lines with such lists blanked, and the text of each list."""
-    inward = f"]({url.partition('#')[0]}#"
+def without_toc(lines: list[str], url: str, kept: set[str]) -> tuple[list[str], list[str]]:
+    """Return the lines with each list of links into the page blanked, and the text of each list."""
+    self_link = f"]({url.partition('#')[0]}#"
     result, removed = list(lines), []
     end = 0
-    for first in [number for number, line in enumerate(lines) if inward in line]:
+    for first in [number for number, line in enumerate(lines) if self_link in line]:
         if first < end or not _is_entry(lines[first]):
             continue
         end = first
@@ -31,12 +31,10 @@ def without_contents(lines: list[str], url: str, kept: set[str]) -> tuple[list[s
         intro = lines[above] if above < first else ""
         captioned = _CAPTION.fullmatch(words(visible(intro[:200]))) is not None
         # An author's own list has a sentence that leads into it, or other links among these.
-        authored = intro.rstrip("* ").endswith((":", "：")) or intro.lstrip().startswith(
-            ("- ", "* ")
-        )
-        if kept and any(read(entry).words in kept for entry in entries):
+        authored = intro.rstrip("* ")[-1:] in (":", "：") or intro.lstrip()[:2] in ("- ", "* ")
+        if kept and any(features(entry).words in kept for entry in entries):
             continue
-        if all(inward in entry for entry in entries) and (
+        if all(self_link in entry for entry in entries) and (
             captioned or (len(entries) >= MIN_ENTRIES and not authored and not _is_entry(intro))
         ):
             start = above if captioned else first

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from shared.clean.markdown import fenced_blocks
+
 MAX_CHUNK_CHARS = 2000
 
 # Opens with a literal newline because `re` finds that far faster than it tests `^` everywhere.
-_MARK = re.compile(r"\n(?:(#{1,6}) (.*)|( {0,3})(`{3,}|~{3,})(.*))")
+_HEADING = re.compile(r"\n(#{1,6}) (.*)")
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 
@@ -36,17 +38,11 @@ def chunks(document: str) -> Iterator[Chunk]:
 
 def _headings(document: str) -> Iterator[re.Match[str]]:
     """Yield the `#` lines that are not in a code block."""
-    opened = ""
-    for mark in _MARK.finditer(document):
-        hashes, _, indent, fence, info = mark.groups()
-        if hashes:
-            if not opened:
-                yield mark
-        elif opened:
-            if fence.startswith(opened) and not info.strip():
-                opened = ""
-        elif not indent and "`" not in info:  # an indented block's lines never look like headings
-            opened = fence
+    at = 0
+    for start, end, _ in fenced_blocks(document):
+        yield from _HEADING.finditer(document, at, start)
+        at = end
+    yield from _HEADING.finditer(document, at)
 
 
 def _pieces(headings: tuple[str, ...], section: str) -> Iterator[Chunk]:

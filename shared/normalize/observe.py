@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from shared.clean.boilerplate import Boilerplate, clean
-from shared.clean.error_pages import screen
+from shared.clean.error_pages import detect_after_cleaning
 from shared.clean.extract import CLEANER_VERSION, extract
-from shared.clean.hashes import fingerprint, heading_hash, visible_text
-from shared.clean.line_features import read
-from shared.clean.markdown import split_lines, with_heading
-from shared.clean.model import Doubt, Draft, Page
+from shared.clean.hashes import fingerprint, heading_hash
+from shared.clean.markdown import with_heading
+from shared.clean.model import Draft
 from shared.clean.near_duplicates import minhash
-from shared.clean.titles import choose_title
+from shared.clean.titles import title_is_content
 from shared.codes import Code, Reason
 from shared.corpus.document import DocumentFiles, lay_out
 from shared.corpus.manifest import Outcome
@@ -23,9 +22,6 @@ from shared.site.scope import Scope
 from shared.site.settings import Site
 from shared.urls import identity, short_hash
 
-_FOOTER_LINES = 8
-_MAX_SHORT_CHARS = 8000  # with link targets
-_MAX_TITLED_CHARS = 300  # of a text so short that its title is part of what it says
 _SHAPES_OUTPUT = {"seeds", "keep_selectors", "drop_selectors", "metadata", "near_duplicates"}
 _OUTCOMES = {
     Code.DEAD_PAGE: Outcome.GONE,
@@ -89,7 +85,7 @@ class Recipe:
         if isinstance(page, Reason):
             return replace(seen, outcome=Outcome.REJECTED, reason=page), None
         text = with_heading(page)
-        verdict = _screen_again(page, draft, self.boilerplate)
+        verdict = detect_after_cleaning(page, draft, self.boilerplate)
         if isinstance(verdict, Reason):
             return replace(seen, outcome=Outcome.REJECTED, reason=verdict), None
         if verdict:
@@ -109,35 +105,8 @@ class Recipe:
         version = Version.of(files, page.body, date)
         if verdict:
             version = replace(version, doubtful=True)
-        if titled := _title_counts(page, draft):
+        if titled := title_is_content(page, draft):
             version = replace(version, fingerprint=fingerprint(text))
         if self.site.near_duplicates:
             version = replace(version, minhash=minhash(text if titled else page.body))
         return replace(seen, version=version), files
-
-
-def _screen_again(page: Page, draft: Draft, boilerplate: Boilerplate) -> Reason | Doubt | None:
-    """Without HTML, a stand-in may show only once the site's footer has gone."""
-    if len(page.body) > _MAX_SHORT_CHARS:
-        return None
-    lines = split_lines(page.body)
-    if not draft.delimited:  # cleaning spares a repeated last sentence, which may be content
-        end = lines[-_FOOTER_LINES:]
-        lines[-_FOOTER_LINES:] = [text for text in end if not _is_stock_sentence(text, boilerplate)]
-    if not draft.doubtful and "\n".join(lines) == draft.body:
-        return None  # the first look saw just this
-    return screen(page.title, lines, draft.signs, draft.kept)
-
-
-def _is_stock_sentence(text: str, boilerplate: Boilerplate) -> bool:
-    line = read(text)
-    keys = [phrase.key for phrase in line.phrases]
-    is_repeated = any(all(key in each.repeats for key in keys) for each in boilerplate.templates)
-    return is_repeated and line.prose and not line.level
-
-
-def _title_counts(page: Page, draft: Draft) -> bool:
-    """Tell whether a title sets a page apart. One that was made from its address does not."""
-    if len(page.body) > _MAX_SHORT_CHARS or len(visible_text(page.body)) > _MAX_TITLED_CHARS:
-        return False
-    return draft.title != choose_title([], [], draft.url)

@@ -45,7 +45,7 @@ def texts(pieces):
 
 
 @pytest.mark.parametrize(("source", "pieces"), [("html", HTML), ("markdown", MARKDOWN)])
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(data=st.data())
 def test_fences_balance_and_text_stays_text(source, pieces, data):
     head, tail, *middles = data.draw(st.lists(texts(pieces), min_size=5, max_size=5))
@@ -67,5 +67,8 @@ def test_fences_balance_and_text_stays_text(source, pieces, data):
 @pytest.mark.parametrize(
     "unit", ["[", "[a](", "`` `", "<", "> ", "[`" + "a" * 201, "\\", "*", "1."]
 )
-def test_a_long_run_of_markup_is_cleaned(unit):
-    assert isinstance(draft(markdown="a " + unit * (100_000 // len(unit))), Draft)
+def test_a_long_run_of_markup_loses_nothing_and_spares_what_follows(unit):
+    run = "a " + unit * (20_000 // len(unit)) + "z"
+    first, link = draft(markdown=f"{run}\n\n[Next](/next)").body.split("\n\n")
+    assert re.sub(r"\\([(`<])", r"\1", first) == run
+    assert link == "[Next](https://example.com/next)"

@@ -56,7 +56,7 @@ def test_a_row_of_links_goes_from_between_sections_too():
 
 
 @pytest.mark.parametrize("others", [0, 30])
-def test_a_cookie_notice_goes_and_a_page_of_nothing_else_is_rejected(clean_site, others):
+def test_a_cookie_banner_goes_and_a_page_of_nothing_else_is_rejected(clean_site, others):
     texts = [f"{COOKIES}\n\nAccept all\n\n{article(topic)}" for topic in TOPICS[:4]]
     pages = clean_site([*texts, f"{COOKIES}\n\nAccept all", *map(article, MANY[:others])])
     assert [page.body for page in pages[:4]] == [article(topic) for topic in TOPICS[:4]]
@@ -165,7 +165,7 @@ def test_learning_is_repeatable_in_any_order():
         [f"# Closed today\n\n[Status](/status)\n\nReference {n}" for n in range(40)],
         [],
     ],
-    ids=["a few more pages", "a small sample", "a link on more pages", "a notice", "nothing"],
+    ids=["a few more pages", "a small sample", "a link on more pages", "an error page", "nothing"],
 )
 def test_weak_evidence_changes_nothing(texts):
     boilerplate = learn(drafts(wrapped(MANY[:40]), "markdown"), None)
@@ -187,3 +187,11 @@ def test_a_much_larger_sample_replaces_a_small_one():
 def test_a_menu_above_the_title_goes_before_anything_is_learned():
     found = draft(markdown=f"{MENU}\n5 March 2026\n\n{article('Backups')}")
     assert clean(found, Boilerplate()).body == f"5 March 2026\n\n{article('Backups')}"
+
+
+def test_the_stored_form_keeps_its_field_names_and_their_order():
+    stored = (
+        '{"templates":[{"host":"a.example","pages":3,"phrases":[1,1,2],"notices":[3],'
+        '"prefixes":["Acme: "],"suffixes":[" | Acme"]}]}'
+    )
+    assert Boilerplate.model_validate_json(stored).model_dump_json() == stored

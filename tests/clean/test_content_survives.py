@@ -76,11 +76,11 @@ def test_a_page_tool_goes_although_its_address_varies(label):
         ("Generated on Mon Jan 5 2026 10:11:12 for Acme by doxygen 1.9", False),
     ],
 )
-def test_only_a_machines_stamp_goes_from_a_lone_page(line, stays):
+def test_only_a_build_time_goes_from_a_lone_page(line, stays):
     assert (line in page(markdown=f"# Hall\n\n{about('Hall')}\n\n{line}").body) == stays
 
 
-def test_any_words_about_cookies_are_a_notice_above_an_accept_button():
+def test_any_words_about_cookies_are_a_banner_above_an_accept_button():
     texts = [f"Cookies keep the lights on.\n\nAccept\n\n# {t}\n\n{about(t)}" for t in TOPICS[:3]]
     others = [f"# {t}\n\n{about(t)}" for t in TOPICS[3:]]
     assert site(texts + others, "markdown")[0].body.startswith("# Install")

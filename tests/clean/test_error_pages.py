@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from shared.clean import error_phrases
-from shared.clean.error_pages import screen
+from shared.clean.boilerplate import clean, learn
+from shared.clean.error_pages import PHRASES, detect_after_cleaning, detect_error
 from shared.clean.model import Doubt, Page
-from tests.clean.cleaning import draft, page
+from tests.clean.cleaning import TOPICS, about, draft, drafts, page
 
 NAV = "<nav><a href=/>Home</a> <a href=/shop/>Shop</a></nav>"
 MENU = "* [Home](/)\n* [Shop](shop/)\n\n"
@@ -69,7 +69,7 @@ COLUMNS = "".join(f"\n\n#### Column {n}\n\n* [One](/a{n})\n* [Two](/b{n})" for n
         ),
     ],
 )
-def test_a_stand_in_is_rejected_with_its_links(code, html):
+def test_an_error_page_is_rejected_with_its_links(code, html):
     assert draft(html).code == code
 
 
@@ -85,7 +85,7 @@ def test_a_stand_in_is_rejected_with_its_links(code, html):
         ("shell", f"{MENU}You need to enable JavaScript to run this app."),
     ],
 )
-def test_a_stand_in_is_rejected_without_html(code, markdown):
+def test_an_error_page_is_rejected_without_html(code, markdown):
     assert draft(markdown=markdown).code == code
 
 
@@ -157,7 +157,7 @@ def test_a_login_form_is_one_at_its_own_address_too(record):
 
 
 @pytest.mark.parametrize("selector", ["footer", "main"])
-def test_a_keep_selector_does_not_shield_a_stand_in(selector):
+def test_a_keep_selector_does_not_shield_an_error_page(selector):
     html = f"<main><h1>Page not found</h1></main><footer>{'We open at nine. ' * 90}</footer>"
     assert draft(html, keep_selectors=[selector]).code == "not_found"
 
@@ -178,21 +178,23 @@ def test_a_page_whose_text_is_all_kept_is_not_taken_for_a_bare_headline():
         (False, "<header><input type=password></header><h1>Contact</h1><p>+1 555 0100"),
     ],
 )
-def test_one_sign_on_a_brief_page_leaves_a_doubt(doubtful, html):
+def test_one_clue_on_a_brief_page_leaves_a_doubt(doubtful, html):
     found = draft(html)
-    verdict = screen(found.title, found.body.split("\n"), found.signs)
+    verdict = detect_error(found.title, found.body.split("\n"), found.clues)
     assert isinstance(verdict, Doubt) if doubtful else verdict is None
 
 
-def test_the_part_of_a_pattern_that_is_looked_for_first_is_plain_text():
-    fields = ("headline", "tell", "unmistakable")
-    tables = [getattr(kind, field) for kind in error_phrases.KINDS for field in fields]
-    tables += [
-        error_phrases.TROUBLE,
-        error_phrases.EXPLAINS,
-        error_phrases.LABELS,
-        error_phrases.PLACEHOLDER,
-    ]
-    for literal, pattern in error_phrases._patterns(";".join(tables)):
-        assert re.fullmatch(r"[\w ]*", literal), pattern
-        assert re.compile(pattern).groups == 0
+def test_an_error_page_shows_once_the_sites_closing_sentence_is_known():
+    closing = "Acme makes tools for people who build boats."
+    texts = ["# 502 Bad Gateway", *(f"# {topic}\n\n{about(topic)}" for topic in TOPICS)]
+    found = drafts([f"{text}\n\n{closing}" for text in texts], "markdown")
+    learned = learn(found, None)
+    error, *others = [detect_after_cleaning(clean(one, learned), one, learned) for one in found]
+    assert error.code == "server_error"
+    assert not any(others)
+
+
+def test_every_phrase_compiles_and_none_matches_empty_text():
+    lists = [value for table in (PHRASES, *PHRASES["kinds"].values()) for value in table.values()]
+    for phrase in (each for value in lists if isinstance(value, list) for each in value):
+        assert not re.search(phrase, ""), phrase

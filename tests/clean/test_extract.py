@@ -54,6 +54,11 @@ def test_a_landing_page_keeps_its_list_of_links(wrapper):
     assert "Home" not in body
 
 
+def test_a_byte_order_mark_changes_nothing():
+    html = f"<!doctype html><title>Backups</title>{ARTICLE}<p class=A>Keep this<p class=a>Ad"
+    assert page("\ufeff" + html, drop_selectors=[".a"]) == page(html, drop_selectors=[".a"])
+
+
 def test_an_empty_main_is_not_believed():
     assert TEXT in page(f"<main></main><div>{ARTICLE}</div>").body
 

@@ -71,7 +71,12 @@ class Function(ExitStack):
 
 def check_contents(folder):
     def sources(root):
-        paths = [path for name in ("handlers", "shared") for path in (root / name).rglob("*.py")]
+        paths = [
+            p
+            for name in ("handlers", "shared")
+            for kind in ("py", "toml")
+            for p in (root / name).rglob(f"*.{kind}")
+        ]
         return {path.relative_to(root): path.read_bytes() for path in paths}
 
     assert sources(folder) == sources(ROOT), "the build does not hold today's code"
