@@ -13,7 +13,19 @@ class SettingsError(SitekbError):
     """An address, option, setting or file that the user gave is wrong."""
 
 
-# Only a fault stops anything. "skipped" does not apply here; "unchecked" does, and is unknown.
+def user_message(error: Exception) -> str | None:
+    """Return what a user should read, or None for a bug, whose traceback is of use."""
+    if isinstance(error, SitekbError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
+    # Recognized by their module's name, because boto3 takes 0.17 s to import.
+    if any(kind.__module__.startswith(("botocore", "boto3")) for kind in type(error).__mro__):
+        return f"AWS: {str(error).rstrip('.')}."
+    return None
+
+
+# Only a fault stops anything. A skipped check does not apply; an unchecked one could not be made.
 Status = Literal["ok", "warning", "fault", "unchecked", "skipped"]
 
 

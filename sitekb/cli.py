@@ -2,15 +2,16 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from functools import wraps
 from importlib.metadata import version
-from typing import Annotated
+from inspect import Signature, signature
+from typing import Annotated, Any
 
 import typer
 
 from shared.corpus.reports import Report
-from shared.errors import SettingsError, SitekbError
+from shared.errors import SettingsError, user_message
 from sitekb.commands import (
-    ask,
     configure,
     doctor,
     estimate,
@@ -25,14 +26,16 @@ from sitekb.commands import (
     search,
     status,
 )
+from sitekb.options import connect
 from sitekb.output import one_line, print_json, say
+from sitekb.questions import SearchOptions
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "run": run.run,
     "ingest": run.ingest,
-    "reprocess": run.reprocess,
+    "reprocess": manage.reprocess,
     "search": search.search,
-    "ask": ask.ask,
+    "ask": search.ask,
     "eval": evaluate.evaluate,
     "mcp": mcp.mcp,
     "status": status.status,
@@ -51,6 +54,25 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "token": configure.token,
     "invoke": invoke.invoke,
 }
+# A command's parameter of one of these names is built from the options that its builder declares.
+_OPTION_GROUPS: dict[str, Callable[..., object]] = {"options": SearchOptions, "corpus": connect}
+
+
+def _with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    own = signature(command).parameters
+    groups = {n: signature(build).parameters for n, build in _OPTION_GROUPS.items() if n in own}
+
+    @wraps(command)
+    def call(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = _OPTION_GROUPS[name](**{option: values.pop(option) for option in group})
+        command(**values)
+
+    shown = [own[name] for name in own if name not in groups]
+    shown += [option for group in groups.values() for option in group.values()]
+    shown.sort(key=lambda option: option.name == "as_json")  # last in --help
+    call.__signature__ = Signature(shown)  # type: ignore[attr-defined]
+    return call
 
 
 def _print_version(asked: bool) -> None:
@@ -76,9 +98,9 @@ def _app(arguments: list[str]) -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name in COMMANDS.keys() & arguments[:1] or COMMANDS:
+    for name in COMMANDS.keys() & arguments[:1] or COMMANDS:  # only the one asked for, to save time
         settings = {"ignore_unknown_options": name in ("search", "ask")}  # a query may start with -
-        app.command(name, context_settings=settings)(COMMANDS[name])
+        app.command(name, context_settings=settings)(_with_option_groups(COMMANDS[name]))
     return app
 
 
@@ -89,7 +111,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     except Exception as error:
-        if (sentence := _explain(error)) is None:
+        if (sentence := user_message(error)) is None:
             raise
         say(one_line(sentence), color="red", err=True)
         if "--json" in arguments:
@@ -98,15 +120,3 @@ def main(argv: Sequence[str] | None = None) -> int:
             print_json(failure.model_dump(include=fields, exclude={"format"}))
         return 2 if isinstance(error, SettingsError) else 1
     return 0
-
-
-def _explain(error: Exception) -> str | None:
-    """Return what a user should read, or None for a fault of ours, whose traceback is of use."""
-    if isinstance(error, SitekbError):
-        return str(error)
-    if isinstance(error, OSError):
-        return f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
-    # Told by module, as boto3's own errors would take 0.17 s to import.
-    if any(kind.__module__.startswith(("botocore", "boto3")) for kind in type(error).__mro__):
-        return f"AWS: {str(error).rstrip('.')}."
-    return None

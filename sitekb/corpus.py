@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from shared.corpus.reports import Report, recent_reports
 from shared.errors import SettingsError, SitekbError
@@ -11,33 +9,15 @@ from shared.index.base import Index
 from shared.run.request import Request
 from shared.run.services import Services
 from shared.run.workflow import run_here
-from shared.runtime.local import local_services
-from shared.store.base import Store
 from shared.store.keys import SITES, SiteKeys, is_document_key
-from sitekb.options import DEFAULT_CONFIG, DEFAULT_DATA
 from sitekb.output import progress
 
-if TYPE_CHECKING:
-    from sitekb.deployment import Deployment
 
+@dataclass(frozen=True, kw_only=True)
+class Corpus(Services):
+    """A run's services, and what the commands do with them. `StackCorpus` is the deployed kind."""
 
-@dataclass(frozen=True)
-class Corpus:
-    services: Services
-    deployment: "Deployment | None" = None
-
-    @property
-    def flags(self) -> str:
-        return self.services.flags
-
-    @property
-    def store(self) -> Store:
-        return self.services.store
-
-    @property
-    def index(self) -> Index:
-        assert self.services.index
-        return self.services.index
+    index: Index
 
     def site_names(self) -> list[str]:
         """Name the sites that have state or documents. A folder may be someone else's."""
@@ -49,7 +29,7 @@ class Corpus:
 
     def select_sites(self, only: str | None) -> list[str]:
         """Name the sites that are configured or stored, or check the one that was asked for."""
-        names = sorted({*self.services.config().sites, *self.site_names()})
+        names = sorted({*self.config().sites, *self.site_names()})
         if only is not None and only not in names:
             raise SettingsError(
                 f"This corpus has no site {only!r}; it has {', '.join(names) or 'none'}."
@@ -71,33 +51,9 @@ class Corpus:
         return reports
 
     def execute(self, request: Request) -> Report:
-        """Carry out a run, here or in the stack, and show its progress."""
+        """Carry out a run, and show its progress."""
         with progress() as show:
-            services = replace(self.services, on_progress=show)
-            if self.deployment:
-                return self.deployment.execute(services, request)
-            return run_here(services, request)
+            return replace(self, on_progress=show)._run(request)
 
-
-def connect(data: Path | None, stack: str | None, config: Path | None = None) -> Corpus:
-    if stack is not None:
-        if data is not None:
-            raise SettingsError("Give --data for a local corpus or --stack for a stack, not both.")
-        if config is not None:
-            raise SettingsError(
-                f"A stack uses its published settings: run `sitekb publish --config {config} "
-                f"--stack {stack}` first, and leave out --config here."
-            )
-        from sitekb.deployment import Deployment  # boto3 is slow to import
-
-        deployment = Deployment.find(stack)
-        return Corpus(deployment.stack.services(deployment.session), deployment)
-
-    folder = (data or DEFAULT_DATA).expanduser()
-    if folder.exists() and not folder.is_dir():
-        raise SettingsError(f"--data must be a folder, and {folder} is a file.")
-    return Corpus(local_services(folder, config_path(config), f" --data {data}" if data else ""))
-
-
-def config_path(given: Path | None) -> Path | None:
-    return given or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
+    def _run(self, request: Request) -> Report:
+        return run_here(self, request)

@@ -2,8 +2,6 @@
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from uuid import uuid4
 
@@ -14,12 +12,12 @@ from pydantic.alias_generators import to_snake
 from shared.corpus.reports import Report
 from shared.errors import SettingsError
 from shared.run.request import Request
-from shared.run.services import Services
 from shared.run.site_settings import saved_settings
 from shared.run.state import Phase, load_run
 from shared.runtime.aws import CLIENTS, OperatorEnvironment, start_execution
 from shared.store.codec import load
 from shared.store.keys import SiteKeys, new_run_id
+from sitekb.corpus import Corpus
 from sitekb.output import warn
 
 _MAX_FOLLOW_SECONDS = 3
@@ -34,13 +32,13 @@ _ACTIVITIES = {
 }
 
 
-@dataclass(frozen=True)
-class Deployment:
+@dataclass(frozen=True, kw_only=True)
+class StackCorpus(Corpus):
     session: boto3.Session
-    stack: OperatorEnvironment
+    environment: OperatorEnvironment
 
     @staticmethod
-    def find(name: str) -> "Deployment":
+    def find(name: str) -> "StackCorpus":
         session = boto3.Session(region_name=os.environ.get("AWS_REGION") or None)
         if not session.region_name:
             raise SettingsError("--stack needs an AWS Region: set AWS_DEFAULT_REGION.")
@@ -58,38 +56,31 @@ class Deployment:
         values |= {o["OutputKey"]: o["OutputValue"] for o in found.get("Outputs", [])}
         if not {"BucketName", "StateMachineArn"} <= values.keys():
             raise SettingsError(f"{name} is not a finished sitekb stack ({found['StackStatus']}).")
-        named = {to_snake(key): value for key, value in values.items()}
-        stack = OperatorEnvironment.model_validate(
-            named | {"bucket": values["BucketName"], "stack": name}
-        )
-        return Deployment(session, stack)
+        values |= {"Bucket": values["BucketName"], "Stack": name}
+        environment = OperatorEnvironment.model_validate({to_snake(k): values[k] for k in values})
+        services = environment.services(session)
+        return StackCorpus(**vars(services), session=session, environment=environment)
 
     def set_token(self, token: str) -> None:
         client = self.session.client("secretsmanager")
-        client.put_secret_value(SecretId=self.stack.secret_arn, SecretString=token)
+        client.put_secret_value(SecretId=self.environment.secret_arn, SecretString=token)
 
-    def execute(self, services: Services, request: Request) -> Report:
+    def _run(self, request: Request) -> Report:
         """Start an execution and follow it to its report."""
-        saved_settings(services, request)  # a mistake is clearer here than in a failed execution
-        run_id = request.run_id or new_run_id(services.now(), uuid4().hex)
+        saved_settings(self, request)  # a mistake is clearer here than in a failed execution
+        run_id = request.run_id or new_run_id(self.now(), uuid4().hex)
         client = self.session.client("stepfunctions", config=CLIENTS)
         request = request.model_copy(update={"run_id": run_id})
-        arn = start_execution(self.session, self.stack.state_machine_arn, request)
-        with _detach_on_interrupt(arn):
+        arn = start_execution(self.session, self.environment.state_machine_arn, request)
+        try:
             while (execution := client.describe_execution(executionArn=arn))["status"] == "RUNNING":
-                run = load_run(services.store, request.site, run_id)
+                run = load_run(self.store, request.site, run_id)
                 if run and run.phase in _ACTIVITIES:
-                    services.on_progress(_ACTIVITIES[run.phase].format(wave=run.wave), 0, 0)
-                time.sleep(min(max(services.poll_seconds, 0.1), _MAX_FOLLOW_SECONDS))
-        report = load(services.store, SiteKeys(request.site).report(run_id), Report)
+                    self.on_progress(_ACTIVITIES[run.phase].format(wave=run.wave), 0, 0)
+                time.sleep(min(max(self.poll_seconds, 0.1), _MAX_FOLLOW_SECONDS))
+        except KeyboardInterrupt:
+            warn(f"The run goes on in the stack, as {arn}.")
+            raise
+        report = load(self.store, SiteKeys(request.site).report(run_id), Report)
         cause = execution.get("cause") or f"The execution ended as {execution['status']}."
         return report or Report.of_failure(request.site, cause)
-
-
-@contextmanager
-def _detach_on_interrupt(arn: str) -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        warn(f"The run goes on in the stack, as {arn}.")
-        raise

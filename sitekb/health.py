@@ -32,6 +32,9 @@ class SiteHealth:
     error: str = ""  # why the state is unreadable
     pages: int = 0
     entries: list[Entry] = field(default_factory=list)
+    stale: list[Entry] = field(default_factory=list)
+    pending: list[Entry] = field(default_factory=list)  # to be removed
+    held: int = 0
     runs: list[Report] = field(default_factory=list)  # newest first
     refused: dict[str, str] = field(default_factory=dict)  # the index's reason, by address
     sync_owed: bool = False
@@ -39,18 +42,6 @@ class SiteHealth:
     paused: Reason | None = None
     running: str | None = None  # a run's id
     killed: str | None = None  # the id of a dead run that still holds the lock
-
-    @property
-    def stale(self) -> list[Entry]:
-        return [entry for entry in self.entries if entry.stale]
-
-    @property
-    def pending(self) -> list[Entry]:
-        return [entry for entry in self.entries if entry.pending_removal]
-
-    @property
-    def held(self) -> int:
-        return sum(entry.held for entry in self.entries)
 
 
 @dataclass(frozen=True)
@@ -91,12 +82,16 @@ def _read_health(services: Services, name: str) -> SiteHealth:
         killed=killed,
     )
     if manifest is None:
-        pages = _documents(store, name)
+        pages = sum(map(is_document_key, store.keys(SiteKeys(name).docs)))
         return replace(health, state="lost" if pages else "never run", pages=pages)
+    entries = list(manifest.entries.values())
     return replace(
         health,
         pages=sum(1 for _ in manifest.documents()),
-        entries=list(manifest.entries.values()),
+        entries=entries,
+        stale=[entry for entry in entries if entry.stale],
+        pending=[entry for entry in entries if entry.pending_removal],
+        held=sum(entry.held for entry in entries),
         refused=refusals(store, manifest),
     )
 
@@ -112,10 +107,6 @@ def refusals(store: Store, manifest: Manifest) -> dict[str, str]:
         for url, version in manifest.documents()
         if version.digest in digests and (refusal := refused.get(keys.document(url)))
     }
-
-
-def _documents(store: Store, site: str) -> int:
-    return sum(map(is_document_key, store.keys(SiteKeys(site).docs)))
 
 
 def _lock_holder(services: Services, site: str) -> tuple[str | None, str | None]:

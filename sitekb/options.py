@@ -1,10 +1,13 @@
-"""The options that several commands share."""
+"""The options that several commands share, and the corpus that three of them select."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+
+from shared.errors import SettingsError
+from shared.runtime.local import local_services
+from sitekb.corpus import Corpus
 
 MAX_LIMIT = 100
 DEFAULT_DATA = Path("sitekb-data")
@@ -22,20 +25,29 @@ ConfigFile = Annotated[
 Json = Annotated[bool, Option("--json", help="Print one JSON value, and all else to stderr.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Print the plan and change no document.")]
 SiteName = Annotated[str, Argument(metavar="SITE", help="A site's name, as `status` shows it.")]
-
 OnlySite = Annotated[str | None, Option("--site", metavar="NAME", help="Only this site.")]
-OnlySection = Annotated[str | None, Option("--section", metavar="NAME", help="Only this section.")]
-ChangedSince = Annotated[
-    datetime | None,
-    Option(
-        "--changed-since",
-        formats=["%Y-%m-%d", "%Y%m%d"],
-        metavar="YYYY-MM-DD",
-        help="Only pages that changed on this day or later.",
-    ),
-]
 Rerank = Annotated[bool, Option("--rerank", help="Have Bedrock rerank the results.")]
-Live = Annotated[
-    bool,
-    Option("--live", help="If the corpus has no answer, send the question to the open web (paid)."),
-]
+
+
+def connect(config: ConfigFile = None, data: Data = None, stack: Stack = None) -> Corpus:
+    if stack is not None:
+        if data is not None:
+            raise SettingsError("Give --data for a local corpus or --stack for a stack, not both.")
+        if config is not None:
+            raise SettingsError(
+                f"A stack uses its published settings: run `sitekb publish --config {config} "
+                f"--stack {stack}` first, and leave out --config here."
+            )
+        from sitekb.deployment import StackCorpus  # boto3 is slow to import
+
+        return StackCorpus.find(stack)
+
+    folder = (data or DEFAULT_DATA).expanduser()
+    if folder.exists() and not folder.is_dir():
+        raise SettingsError(f"--data must be a folder, and {folder} is a file.")
+    services = local_services(folder, config_path(config), f" --data {data}" if data else "")
+    return Corpus(**vars(services))
+
+
+def config_path(given: Path | None) -> Path | None:
+    return given or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)

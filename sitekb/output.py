@@ -1,4 +1,4 @@
-"""Writing to the terminal. Crawled text passes through here, so nothing in it may act."""
+"""Writing to the terminal. Crawled text passes through here, so control codes are replaced."""
 
 import json
 import re
@@ -44,7 +44,7 @@ def progress() -> Iterator[OnProgress]:
     if not sys.stderr.isatty():
         yield _plain_progress()
         return
-    from rich.console import Console
+    from rich.console import Console  # 0.04 s that a run without a terminal need not spend
     from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
     columns = SpinnerColumn(), "{task.description}", BarColumn(), TimeElapsedColumn()

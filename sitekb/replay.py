@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from typing import IO
 
 from shared.clean.boilerplate import Boilerplate, clean
@@ -15,49 +14,41 @@ from shared.site.scope import Scope
 from shared.store.base import Store
 from shared.urls import identity
 
-
-@dataclass(frozen=True)
-class Replay:
-    cuts: tuple[Cut, ...] | None = None  # None when they cannot be known
-    note: str = ""
+Replay = tuple[tuple[Cut, ...] | None, str]  # the cuts, or None if they are unknown, and a note
 
 
 def replay(store: Store, header: Header, entry: Entry) -> Replay:
     """Run the cleaner on an entry's record, with the settings and boilerplate of the last run."""
     if not entry.source:
-        return Replay(note="No record of its text is stored." if entry.version else "")
+        return None, "No record of its text is stored." if entry.version else ""
     if (stream := store.open(entry.source)) is None:
-        return Replay(note="Its landed file has expired; the next crawl brings a new one.")
+        return None, "Its landed file has expired; the next crawl brings a new one."
     site = header.site
     recipe = Recipe(site, Scope(site, header.seeds or None), header.boilerplate or Boilerplate())
-    found = Replay(note="Its landed file no longer holds its record.")
+    found: Replay = None, "Its landed file no longer holds its record."
     with closing(stream):
         # A file may hold several records of an address. The stored text tells which one won.
         for seen, draft in _records_of(entry, stream, recipe):
             if draft is None:
-                found = found if entry.version else Replay(note="It was rejected before cleaning.")
+                found = found if entry.version else (None, "It was rejected before cleaning.")
                 continue
             page = clean(draft, recipe.boilerplate)
             cuts = page.cuts if isinstance(page, Page) else draft.cuts
-            made = recipe.finish(seen, draft, date=_date(entry))[0].version
-            if not entry.version or (made and made.digest == entry.version.digest):
-                return Replay(cuts)
-            found = Replay(cuts, "The stored text came from other settings or an earlier cleaner.")
+            stored = entry.version
+            made = recipe.finish(seen, draft, stored.date)[0].version if stored else None
+            if not stored or (made and made.digest == stored.digest):
+                return cuts, ""
+            found = cuts, "The stored text came from other settings or an earlier cleaner."
     return found
-
-
-def _date(entry: Entry) -> int:
-    return entry.version.date if entry.version else 0
 
 
 def _records_of(entry: Entry, stream: IO[bytes], recipe: Recipe) -> Iterator[Drafted]:
     site = recipe.site
     try:
         for row in read_records(stream):
-            if isinstance(row, Record) and entry.url in (
-                identity(row.served, site.drop_params),
-                identity(row.requested, site.drop_params),
-            ):
+            if not isinstance(row, Record):
+                continue
+            if entry.url in (identity(u, site.drop_params) for u in (row.served, row.requested)):
                 drafted = observe(row, site, recipe.scope, entry.source, crawling=False)
                 yield from ((s, draft) for s, draft in drafted if s.url == entry.url and s.source)
     except NotADelivery:

@@ -13,7 +13,7 @@ import boto3
 from botocore.config import Config as ClientConfig
 from pydantic import BaseModel
 
-from shared.errors import raise_faults
+from shared.errors import Finding, raise_faults
 from shared.fetch.brightdata.account import Account, Destination
 from shared.fetch.registry import Accounts, FetcherKind, check_accounts
 from shared.index.bedrock import BedrockIndex
@@ -102,12 +102,15 @@ class CrawlEnvironment(ReconcileEnvironment, frozen=True):
         parameters = self.seeds, self.max_pages, self.monthly_budget_usd
 
         def preflight(kind: FetcherKind) -> None:
-            ids = self.knowledge_base_id, self.data_source_id
             findings = check_accounts(accounts, {"this run": kind})
-            raise_faults(findings + check_knowledge_base(session, self.bucket, *ids))
+            raise_faults(findings + self.check_knowledge_base(session))
 
         config = cache(lambda: stack_config(services.store, *parameters))
         return replace(services, config=config, accounts=accounts, preflight=preflight)
+
+    def check_knowledge_base(self, session: boto3.Session) -> list[Finding]:
+        ids = self.knowledge_base_id, self.data_source_id
+        return check_knowledge_base(session, self.bucket, *ids)
 
     def account(self, session: boto3.Session) -> Account:
         role = self.delivery_role_arn

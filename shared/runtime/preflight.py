@@ -1,8 +1,9 @@
-"""Reading a stack's Knowledge Base from AWS, for the checks. Every call is free."""
+"""Checking a stack's Knowledge Base, vector index, data source and quotas. Every call is free."""
 
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 import boto3
@@ -10,24 +11,34 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from shared.errors import Finding
-from shared.runtime.knowledge_base_checks import (
-    REDEPLOY,
-    TITAN_V2,
-    TITAN_V2_QUOTAS,
-    DataSource,
-    KnowledgeBase,
-    VectorIndex,
-    judge_data_source,
-    judge_index,
-    judge_knowledge_base,
-    judge_quota,
+
+TITAN_V2 = "amazon.titan-embed-text-v2:0"
+TITAN_V2_DIMENSION = 1024  # unless the Knowledge Base names another
+NON_FILTERABLE_KEYS = ("AMAZON_BEDROCK_TEXT", "AMAZON_BEDROCK_METADATA")
+DOCUMENTS = "docs/"
+# By unit: the quota's code, and the rate below which a few thousand pages take hours to index.
+TITAN_V2_QUOTAS = {"requests": ("L-26C560CE", 600), "tokens": ("L-DE641971", 30_000)}
+
+REDEPLOY = (
+    "Undo the change if it was made by hand; otherwise check the stack's parameters and deploy "
+    "again."
 )
 
+_NOT_DOCUMENTS = ("landing/", "state/")
+_BROKEN = ("FAILED", "DELETING", "DELETE_UNSUCCESSFUL")
+_NEW_INDEX = "An index cannot be changed: create one with {}, and a Knowledge Base on it."
 # A run waits for these checks, and loses nothing if one gives up.
 _IMPATIENT = Config(
     connect_timeout=5, read_timeout=10, retries={"mode": "standard", "total_max_attempts": 2}
 )
 _NOT_FOUND = ("ResourceNotFoundException", "NotFoundException")
+
+
+@dataclass(frozen=True)
+class KnowledgeBase:
+    model: str  # empty if Bedrock manages the embedding
+    dimension: int | None
+    index_arn: str  # empty unless its vectors are in S3 Vectors
 
 
 def check_knowledge_base(
@@ -37,8 +48,9 @@ def check_knowledge_base(
     findings: list[Finding] = []
     base = None
     with asking_aws("knowledge base", findings, about=f"Knowledge Base {base_id}"):
-        base = _knowledge_base(agent.get_knowledge_base(knowledgeBaseId=base_id)["knowledgeBase"])
-        findings.append(judge_knowledge_base(base))
+        found = agent.get_knowledge_base(knowledgeBaseId=base_id)["knowledgeBase"]
+        base = _knowledge_base(found)
+        findings.append(_judge_status(found["knowledgeBaseId"], found["status"]))
     with asking_aws("data source", findings, about=f"data source {source_id}"):
         reply = agent.get_data_source(knowledgeBaseId=base_id, dataSourceId=source_id)
         findings.append(_check_data_source(reply["dataSource"], bucket))
@@ -69,8 +81,8 @@ def _check_index(session: boto3.Session, base: KnowledgeBase) -> list[Finding]:
     with asking_aws("index", findings, about=f"vector index {base.index_arn}"):
         client = session.client("s3vectors", config=_IMPATIENT)
         index: Any = client.get_index(indexArn=base.index_arn)["index"]
-        keys = _dig(index, "metadataConfiguration", "nonFilterableMetadataKeys") or ()
-        findings += judge_index(VectorIndex(index["dimension"], tuple(keys)), base)
+        keys = _dig(index, "metadataConfiguration", "nonFilterableMetadataKeys") or []
+        findings += [_judge_keys(keys), _judge_dimension(index["dimension"], base)]
     return findings
 
 
@@ -82,13 +94,10 @@ def _check_quotas(session: boto3.Session, base: KnowledgeBase) -> list[Finding]:
         return [Finding("embedding quota", "unchecked", detail, "Look in Service Quotas.")]
     findings: list[Finding] = []
     client = session.client("service-quotas", config=_IMPATIENT)
-    for quota in TITAN_V2_QUOTAS:
-        with asking_aws(quota.check, findings):
-            reply = client.get_service_quota(ServiceCode="bedrock", QuotaCode=quota.code)
-            if (value := _dig(reply, "Quota", "Value")) is None:
-                findings.append(Finding(quota.check, "unchecked", "AWS gave no value for it."))
-            else:
-                findings.append(judge_quota(quota, value))
+    for unit, (code, _) in TITAN_V2_QUOTAS.items():
+        with asking_aws(f"embedding {unit}", findings):
+            reply = client.get_service_quota(ServiceCode="bedrock", QuotaCode=code)
+            findings.append(_judge_quota(unit, _dig(reply, "Quota", "Value")))
     return findings
 
 
@@ -98,8 +107,6 @@ def _knowledge_base(base: Any) -> KnowledgeBase:
     store = _dig(base, "storageConfiguration", "s3VectorsConfiguration") or {}
     by_name = store and f"{store.get('vectorBucketArn')}/index/{store.get('indexName')}"
     return KnowledgeBase(
-        id=base["knowledgeBaseId"],
-        status=base["status"],
         model=vector.get("embeddingModelArn", "").rpartition("/")[2],
         dimension=_dig(model, "dimensions"),
         index_arn=store.get("indexArn") or by_name or "",
@@ -121,8 +128,82 @@ def _check_data_source(source: Any, bucket: str) -> Finding:
     else:
         name = (_dig(configuration, "s3Configuration", "bucketArn") or "").rpartition(":")[2]
         prefixes = _dig(configuration, "s3Configuration", "inclusionPrefixes")
-    found = DataSource(source["status"], name or "", tuple(prefixes or ()))
-    return judge_data_source(found, bucket)
+    if source["status"] in _BROKEN:
+        return Finding("data source", "fault", f"The data source is {source['status']}.", REDEPLOY)
+    return _judge_location(name or "", prefixes or [""], bucket)
+
+
+def _judge_status(base_id: str, status: str) -> Finding:
+    detail = f"The Knowledge Base {base_id} is {status}."
+    if status in _BROKEN:
+        fix = "Read the cause in the Bedrock console, repair it, and deploy again."
+        return Finding("knowledge base", "fault", detail, fix)
+    if status != "ACTIVE":
+        fix = "If that lasts, look at it in the Bedrock console."
+        return Finding("knowledge base", "warning", detail, fix)
+    return Finding("knowledge base", "ok", detail)
+
+
+def _judge_location(read_bucket: str, prefixes: list[str], bucket: str) -> Finding:
+    wanted = f"s3://{bucket}/{DOCUMENTS}"
+    reads = " and ".join(f"s3://{read_bucket}/{prefix}" for prefix in prefixes)
+    strays = [
+        folder
+        for folder in _NOT_DOCUMENTS
+        if any(folder.startswith(prefix) or prefix.startswith(folder) for prefix in prefixes)
+    ]
+    if read_bucket != bucket:
+        problem = f"{reads if read_bucket else 'no S3 bucket'}, so no page would be indexed"
+    elif not any(map(DOCUMENTS.startswith, prefixes)):
+        problem = f"{reads}, so it would miss documents"
+    elif strays:
+        problem = f"{reads}, so it would index {' and '.join(strays)} too"
+    else:
+        return Finding("data source", "ok", f"The data source reads {wanted}.")
+    fix = f"In the Bedrock console, make {wanted} its only S3 location."
+    return Finding("data source", "fault", f"The data source reads {problem}.", fix)
+
+
+def _judge_keys(non_filterable: list[str]) -> Finding:
+    if missing := [key for key in NON_FILTERABLE_KEYS if key not in non_filterable]:
+        return Finding(
+            "index keys",
+            "fault",
+            f"The vector index lacks {' and '.join(missing)} among its non-filterable keys, so "
+            "longer chunks would pass the 2 KB limit of filterable metadata and be refused.",
+            _NEW_INDEX.format(f"{' and '.join(NON_FILTERABLE_KEYS)} non-filterable"),
+        )
+    return Finding("index keys", "ok", "Bedrock's two keys are non-filterable.")
+
+
+def _judge_dimension(dimension: int, base: KnowledgeBase) -> Finding:
+    expected = base.dimension or (TITAN_V2_DIMENSION if base.model == TITAN_V2 else None)
+    has = f"The vector index has {dimension} dimensions"
+    if expected is None:
+        detail = f"{has}, and the Knowledge Base does not say how many {base.model} makes."
+        return Finding("index dimension", "unchecked", detail, "Compare with the model's page.")
+    if dimension != expected:
+        detail = f"{has} and the embeddings have {expected}, so every vector would be refused."
+        fix = _NEW_INDEX.format(f"{expected} dimensions")
+        return Finding("index dimension", "fault", detail, fix)
+    return Finding("index dimension", "ok", f"{has}, like the embeddings.")
+
+
+def _judge_quota(unit: str, per_minute: float | None) -> Finding:
+    check, (code, too_low) = f"embedding {unit}", TITAN_V2_QUOTAS[unit]
+    if per_minute is None:
+        return Finding(check, "unchecked", "AWS gave no value for it.")
+    allows = f"The account may send Titan V2 {per_minute:,.0f} {unit} a minute"
+    fix = (
+        f"Ask AWS Support to raise the Bedrock quota {code}, which Service Quotas cannot "
+        "adjust, or deploy in another Region."
+    )
+    if per_minute <= 0:
+        return Finding(check, "fault", f"{allows}, so nothing can be indexed.", fix)
+    # No fault: a small site still gets through, and the user cannot raise the quota alone.
+    if per_minute < too_low:
+        return Finding(check, "warning", f"{allows}, so a large site takes hours.", fix)
+    return Finding(check, "ok", f"{allows}.")
 
 
 def _dig(value: Any, *keys: str) -> Any:

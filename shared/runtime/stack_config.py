@@ -37,7 +37,8 @@ def stack_config(
 def _sites_from_seeds(seeds: str) -> list[Site]:
     """A seed inside another's scope joins that site, so that no page is paid for twice."""
     sites: list[Site] = []
-    for seed in sorted({parse_seed(s) for s in seeds.split(",") if s.strip()}, key=_width):
+    urls = {parse_seed(seed) for seed in seeds.split(",") if seed.strip()}
+    for seed in sorted(urls, key=lambda url: (len(seed_folder(url)), url)):  # the widest first
         site = Site(name=default_site_name(seed), seeds=(seed,))
         wider = next((other for other in sites if Scope(other).overlaps(Scope(site))), None)
         if wider:
@@ -45,7 +46,3 @@ def _sites_from_seeds(seeds: str) -> list[Site]:
         else:
             sites.append(site)
     return sites
-
-
-def _width(seed: str) -> tuple[int, str]:
-    return len(seed_folder(seed)), seed

@@ -27,9 +27,10 @@ def examples(pattern: str) -> list[str]:
     return [re.sub(r"\.\*|[\\^$?+*]", "", text.replace("\\d", "1")) for text in texts]
 
 
-def check_pattern(pattern: str) -> None:
+def check_pattern(pattern: str) -> str:
     """Raise ValueError, saying what is wrong, unless the pattern can be used."""
     _compile(pattern)
+    return pattern
 
 
 def _compile(pattern: str) -> Callable[[str], object]:

@@ -45,11 +45,6 @@ def _address(text: str) -> str:
     return text if identity(text) else _seed(text)
 
 
-def _pattern(pattern: str) -> str:
-    check_pattern(pattern)
-    return pattern
-
-
 def _selector(css: str) -> str:
     try:
         Element("div").select(css)
@@ -146,7 +141,7 @@ _Several = Annotated[
     BeforeValidator(lambda value: (value,) if isinstance(value, str) else value),
     AfterValidator(lambda values: tuple(dict.fromkeys(values))),
 ]
-_Patterns = _Several[Annotated[str, AfterValidator(_pattern)]]
+_Patterns = _Several[Annotated[str, AfterValidator(check_pattern)]]
 _Selectors = _Several[Annotated[str, AfterValidator(_selector)]]
 _Period = Annotated[timedelta, BeforeValidator(_read_period), AfterValidator(_period)]
 _Count = Annotated[int, BeforeValidator(_no_bool)]

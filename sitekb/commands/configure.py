@@ -9,8 +9,7 @@ from shared.errors import SettingsError
 from shared.fetch.registry import chosen_kind
 from shared.runtime.local import read_config
 from shared.runtime.stack_config import publish_config
-from sitekb.corpus import connect
-from sitekb.options import DEFAULT_CONFIG, ConfigFile, Stack
+from sitekb.options import DEFAULT_CONFIG, ConfigFile, Stack, connect
 from sitekb.output import say, warn
 
 
@@ -25,10 +24,9 @@ def publish(config: ConfigFile = None, stack: Stack = None) -> None:
         say(f"{path} is valid. Its sites: {names}.")
         return
 
-    corpus = connect(None, stack)
-    accounts = corpus.services.accounts
+    corpus = connect(stack=stack)
     for name, site in settings.sites.items():
-        if setting := chosen_kind(site, accounts).lacks(accounts):
+        if setting := chosen_kind(site, corpus.accounts).lacks(corpus.accounts):
             key = "render" if site.render else "fetcher"
             raise SettingsError(f"{path}: sites.{name}.{key}: that needs {setting}.")
     publish_config(corpus.store, settings)
@@ -42,9 +40,9 @@ def publish(config: ConfigFile = None, stack: Stack = None) -> None:
 
 def token(stack: Annotated[str, typer.Option(metavar="NAME", help="A deployed stack.")]) -> None:
     """Store the Bright Data API token in a stack's secret. It is asked for, or read from stdin."""
-    from sitekb.deployment import Deployment
+    from sitekb.deployment import StackCorpus  # boto3 is slow to import
 
-    deployment = Deployment.find(stack)
+    corpus = StackCorpus.find(stack)
     if sys.stdin.isatty():
         typed = typer.prompt("Bright Data API token", hide_input=True, err=True)
     else:
@@ -52,5 +50,5 @@ def token(stack: Annotated[str, typer.Option(metavar="NAME", help="A deployed st
     words = typed.lstrip("\ufeff").split()
     if len(words) != 1:
         raise SettingsError("A token is one word, with nothing before or after it.")
-    deployment.set_token(words[0])
+    corpus.set_token(words[0])
     say(f"Stored. `sitekb doctor --stack {stack}` checks it.")

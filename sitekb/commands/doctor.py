@@ -2,43 +2,37 @@
 
 from dataclasses import asdict
 from typing import Annotated
-from uuid import uuid4
 
 import typer
 
 from shared.errors import Finding, SettingsError, faults
 from shared.site.seeds import parse_seed
-from sitekb.corpus import Corpus, connect
+from sitekb.corpus import Corpus
 from sitekb.doctor.settings_checks import check_settings
-from sitekb.doctor.smoke_test import SmokeTest
-from sitekb.options import ConfigFile, Data, Json, Stack
-from sitekb.output import one_line, print_json, say, warn
+from sitekb.options import Json
+from sitekb.output import one_line, print_json, say
 
 _LABELS = {"unchecked": "could not check"}
 _COLORS = {"ok": "green", "warning": "yellow", "unchecked": "yellow", "fault": "red"}
 
 
 def doctor(
+    corpus: Corpus,
     live: Annotated[
         str | None,
         typer.Option(metavar="URL", help="Also send this page through the stack (paid)."),
     ] = None,
-    config: ConfigFile = None,
-    data: Data = None,
-    stack: Stack = None,
     as_json: Json = False,
 ) -> None:
     """Check the settings, token, zones and Knowledge Base."""
-    if live is not None and stack is None:
+    if corpus.stack:
+        from sitekb.doctor.stack_checks import check_stack  # boto3 is slow to import
+
+        findings = check_stack(corpus, None if live is None else parse_seed(live))
+    elif live is None:
+        findings = list(check_settings(corpus))
+    else:
         raise SettingsError("--live sends a page through a deployed pipeline: add --stack NAME.")
-    url = None if live is None else parse_seed(live)
-    corpus = connect(data, stack, config)
-    findings = _check(corpus)
-    if url and stack:
-        if faults(findings):
-            findings.append(Finding("live", "unchecked", "No page is sent while there is a fault."))
-        else:
-            findings += _send_page(corpus, stack, url)
     failed = bool(faults(findings))
     if as_json:
         listed = [asdict(finding) for finding in findings]
@@ -46,35 +40,6 @@ def doctor(
     else:
         _print(findings)
     raise typer.Exit(int(failed))
-
-
-def _check(corpus: Corpus) -> list[Finding]:
-    if not corpus.deployment:
-        return list(check_settings(corpus.services))
-    from shared.runtime.preflight import asking_aws, check_knowledge_base
-
-    session, stack = corpus.deployment.session, corpus.deployment.stack
-    findings: list[Finding] = []
-    with asking_aws("settings or token", findings):
-        findings.extend(check_settings(corpus.services))
-    ids = stack.knowledge_base_id, stack.data_source_id
-    return findings + check_knowledge_base(session, stack.bucket, *ids)
-
-
-def _send_page(corpus: Corpus, stack: str, url: str) -> list[Finding]:
-    from shared.runtime.preflight import asking_aws
-
-    test = SmokeTest(corpus.services, corpus.execute, f"doctor-{uuid4().hex[:8]}", stack)
-    say(f"Sending {url} through {stack}, as the throw-away site {test.name}.", err=True)
-    findings: list[Finding] = []
-    try:
-        with asking_aws("live", findings):
-            findings.extend(test.send(url))
-        findings.append(test.remove())
-    except BaseException:
-        warn(f"Once its run has ended, `{test.retire_command}` removes that site.")
-        raise
-    return findings
 
 
 def _print(findings: list[Finding]) -> None:

@@ -13,35 +13,29 @@ from shared.run.site_settings import saved_settings
 from shared.site.config import with_options
 from shared.site.settings import Site
 from sitekb.commands.run import identify
-from sitekb.corpus import connect
+from sitekb.corpus import Corpus
 from sitekb.estimate.pricing import ASSUMED_CHANGE_SHARE, Cost, Estimate, estimate_site
-from sitekb.options import ConfigFile, Data, Json, Stack
+from sitekb.options import Json
 from sitekb.output import one_line, print_json, progress, say, warn
 
 _REASONS_SHOWN = 5
 
 
 def estimate(
-    target: Annotated[str, Argument(metavar="URL|SITE")],
-    config: ConfigFile = None,
-    data: Data = None,
-    stack: Stack = None,
-    as_json: Json = False,
+    corpus: Corpus, target: Annotated[str, Argument(metavar="URL|SITE")], as_json: Json = False
 ) -> None:
     """Count a site's pages from its sitemaps and price them. It pays and writes nothing."""
-    from sitekb.estimate.counting import count_pages
+    from sitekb.estimate.counting import count_pages  # the HTTP stack is slow to import
 
-    corpus = connect(data, stack, config)
-    services = corpus.services
     name, seed = identify(corpus, target)
-    site = saved_settings(services, Request(site=name, seed=seed))
-    site = with_options(site, fetcher=chosen_kind(site, services.accounts).setting)
+    site = saved_settings(corpus, Request(site=name, seed=seed))
+    site = with_options(site, fetcher=chosen_kind(site, corpus.accounts).setting)
     if not site.seeds:
         raise SettingsError(f"The site {name} has no seed: give its address instead.")
     with progress() as show:
         show("Reading robots.txt and sitemaps", 0, 0)
-        lastmods, left_out, problems = count_pages(services, site)
-    budget = services.budget()
+        lastmods, left_out, problems = count_pages(corpus, site)
+    budget = corpus.budget()
     result = estimate_site(site, lastmods, budget.monthly_usd, budget.spent_usd())
     result = replace(result, notes=(*problems, *result.notes))
     if as_json:

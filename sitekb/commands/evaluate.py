@@ -9,12 +9,13 @@ from shared.corpus.lookup import Lookup
 from shared.errors import SettingsError
 from shared.index import evaluate as golden
 from shared.site.config import load_golden
-from sitekb.corpus import connect
-from sitekb.options import MAX_LIMIT, Data, Json, OnlySite, Rerank, Stack
+from sitekb.corpus import Corpus
+from sitekb.options import MAX_LIMIT, Json, OnlySite, Rerank
 from sitekb.output import one_line, print_json, say
 
 
 def evaluate(
+    corpus: Corpus,
     file: Annotated[
         Path, Argument(metavar="GOLDEN.json", help='[{"question": ..., "expect": [addresses]}]')
     ],
@@ -24,15 +25,12 @@ def evaluate(
     ] = 0,
     site: OnlySite = None,
     rerank: Rerank = False,
-    data: Data = None,
-    stack: Stack = None,
     as_json: Json = False,
 ) -> None:
     """Measure search on a golden set. This sets the floor for --live."""
     questions = load_golden(file)
     if min_hit_rate and not any(question.expect for question in questions):
         raise SettingsError(f"--min-hit-rate needs a question in {file} that expects a page.")
-    corpus = connect(data, stack)
     corpus.select_sites(site)
     lookup = Lookup(corpus.store, site)
     result = golden.evaluate(

@@ -14,10 +14,11 @@ from shared.fetch.registry import KINDS, chosen_kind
 from shared.site.extensions import non_page_reason
 from shared.site.scope import Scope
 from shared.site.seeds import parse_seed
+from shared.site.settings import Site
 from shared.store.keys import SiteKeys
-from sitekb.corpus import Corpus, connect
+from sitekb.corpus import Corpus
 from sitekb.health import countdown, iso_time, refusals
-from sitekb.options import ConfigFile, Data, Json, OnlySite, Stack
+from sitekb.options import Json, OnlySite
 from sitekb.output import one_line, print_json, say
 from sitekb.replay import replay
 
@@ -41,21 +42,18 @@ Explanation = dict[str, Any]
 
 
 def explain(
+    corpus: Corpus,
     url: Annotated[str, typer.Argument(metavar="URL", help="A page's address, in any spelling.")],
     site: OnlySite = None,
-    config: ConfigFile = None,
-    data: Data = None,
-    stack: Stack = None,
     as_json: Json = False,
 ) -> None:
     """Show what became of a page, why, and what was cut from it."""
-    corpus = connect(data, stack, config)
     names, lookup = corpus.select_sites(site), Lookup(corpus.store, site)
     if found := lookup.find(url):
         explanation = _explain(corpus, *found)
     else:
         url = parse_seed(url)
-        reason = _why_unmet(corpus, url, names, lookup.manifests)
+        reason = _why_unknown(corpus, url, names, lookup.manifests)
         explanation = {"url": url, "outcome": "unknown", "reason": reason}
     if as_json:
         print_json(explanation)
@@ -70,7 +68,8 @@ def _explain(corpus: Corpus, manifest: Manifest, entry: Entry) -> Explanation:
     pair = load_version(store, site.name, version.name) if version else None
     attributes = read_sidecar(pair.sidecar) if pair else None
     redirects = entry.outcome is Outcome.REDIRECT
-    replayed = replay(store, manifest.header, entry)
+    current = corpus.config().sites.get(site.name, site)
+    cuts, cuts_note = replay(store, manifest.header, entry)
     return {
         "url": entry.url,
         "site": site.name,
@@ -82,33 +81,32 @@ def _explain(corpus: Corpus, manifest: Manifest, entry: Entry) -> Explanation:
         "document": SiteKeys(site.name).document(entry.url) if entry.published else None,
         "duplicate_of": None if redirects else entry.stands_for or None,
         "redirects_to": entry.stands_for if redirects else None,
-        "countdown": countdown(entry, corpus.services.config().sites.get(site.name, site)) or None,
+        "countdown": countdown(entry, current) or None,
         "refused": refusals(store, manifest).get(entry.url),
         "changed": date.fromisoformat(str(version.date)).isoformat() if version else None,
         "last_good": iso_time(entry.good_at),
         "last_fetched": iso_time(entry.fetched_at),
-        "fetcher": _fetcher(corpus, manifest, entry),
+        "fetcher": _fetcher(corpus, current, entry),
         "depth": entry.depth,
         "record": entry.source or None,
-        "cuts": None if replayed.cuts is None else [asdict(cut) for cut in replayed.cuts],
-        "cuts_note": replayed.note or None,
+        "cuts": None if cuts is None else [asdict(cut) for cut in cuts],
+        "cuts_note": cuts_note or None,
     }
 
 
-def _fetcher(corpus: Corpus, manifest: Manifest, entry: Entry) -> str | None:
+def _fetcher(corpus: Corpus, site: Site, entry: Entry) -> str | None:
     """Say how a crawl without options fetches this page."""
-    site = corpus.services.config().sites.get(manifest.site, manifest.header.site)
     if entry.outcome is Outcome.SKIPPED:
         return None
     if not site.seeds:
         return "none: the site is only ingested"
     if entry.escalated_to in KINDS:
         return f"{KINDS[entry.escalated_to]}, since a plain fetch was not enough"
-    how = chosen_kind(site, corpus.services.accounts)
+    how = chosen_kind(site, corpus.accounts)
     return f"{'its Markdown twin, or else ' if site.markdown_twins else ''}{how}"
 
 
-def _why_unmet(corpus: Corpus, url: str, names: list[str], manifests: list[Manifest]) -> str:
+def _why_unknown(corpus: Corpus, url: str, names: list[str], manifests: list[Manifest]) -> str:
     headers = {manifest.site: manifest.header for manifest in manifests}
     inside: list[str] = []
     nearby: list[str] = []
@@ -117,7 +115,7 @@ def _why_unmet(corpus: Corpus, url: str, names: list[str], manifests: list[Manif
         header = headers.get(name)
         if not header and corpus.store.get(key := SiteKeys(name).document(url)):
             return f"Its document is {key}, but the state of {name} is lost until its next run."
-        site = corpus.services.config().sites.get(name, header.site if header else None)
+        site = corpus.config().sites.get(name, header.site if header else None)
         if site is None:
             continue
         scope = Scope(site, header.seeds_for(site) if header else None)

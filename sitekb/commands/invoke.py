@@ -17,8 +17,7 @@ from pydantic import ValidationError
 from shared.errors import SettingsError
 from shared.site.settings import SITE_NAME
 from shared.store.base import Store
-from sitekb.corpus import config_path, connect
-from sitekb.options import DEFAULT_DATA, ConfigFile, Data
+from sitekb.options import DEFAULT_DATA, ConfigFile, Data, config_path, connect
 from sitekb.output import print_json
 
 FUNCTIONS = ("crawl", "dispatch", "normalize", "reconcile")
@@ -38,7 +37,7 @@ def invoke(
     name = next((name for name in FUNCTIONS if function.lower().startswith(name)), None)
     if name is None:
         raise SettingsError(f"There is no function {function}: use {', '.join(FUNCTIONS)}.")
-    event, corpus = _read_event(event_file), connect(data, None, config)
+    event, corpus = _read_event(event_file), connect(config, data)
     named = re.search(rf'"(?:site": "|key": "landing/)({SITE_NAME})["/]', json.dumps(event))
     if named:
         _land_samples(corpus.store, event_file.parent, named[1])
@@ -51,7 +50,7 @@ def invoke(
         function_name=name, memory_limit_in_mb=0, invoked_function_arn="", aws_request_id="local"
     )
     with (
-        corpus.services.exclusively(named[1]) if named else nullcontext(),
+        corpus.exclusively(named[1]) if named else nullcontext(),
         _environment(settings),
         redirect_stdout(sys.stderr),  # logs and metrics
     ):

@@ -4,18 +4,17 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime, time
 from typing import TYPE_CHECKING, Annotated
 
-from botocore.exceptions import BotoCoreError, ClientError
 from pydantic import Field
 
 from shared.corpus.lookup import Lookup
-from shared.errors import SettingsError, SitekbError
-from shared.index.base import Hit, Query
-from sitekb.corpus import Corpus, connect
-from sitekb.options import MAX_LIMIT, Data, Stack
-from sitekb.questions import filtered
+from shared.errors import SettingsError, SitekbError, user_message
+from shared.index.base import Hit
+from sitekb.corpus import Corpus
+from sitekb.options import MAX_LIMIT
+from sitekb.questions import SearchOptions
 
 if TYPE_CHECKING:
     from mcp.server import MCPServer
@@ -35,7 +34,7 @@ class PagePart:
     next_offset: int | None  # None at the page's end
 
 
-def mcp(data: Data = None, stack: Stack = None) -> None:
+def mcp(corpus: Corpus) -> None:
     """Serve search and page reading to an agent, by MCP on stdio."""
     try:
         from mcp.server import MCPServer
@@ -45,7 +44,7 @@ def mcp(data: Data = None, stack: Stack = None) -> None:
             "install it with `pip install 'mcp>=2.4'`."
         ) from None
     server = MCPServer("sitekb", instructions=_INSTRUCTIONS, log_level="WARNING")
-    _add_tools(server, connect(data, stack))
+    _add_tools(server, corpus)
     server.run("stdio")
 
 
@@ -61,8 +60,10 @@ def _add_tools(server: "MCPServer", corpus: Corpus) -> None:
         try:
             with lock:
                 yield
-        except (SitekbError, BotoCoreError, ClientError) as error:
-            raise ToolError(str(error)) from error  # the only kind whose words reach the agent
+        except Exception as error:
+            if message := user_message(error):
+                raise ToolError(message) from error  # the only kind whose words reach the agent
+            raise
 
     @tool
     def search(
@@ -73,10 +74,10 @@ def _add_tools(server: "MCPServer", corpus: Corpus) -> None:
         changed_since: date | None = None,
     ) -> list[Hit]:
         """Find the pages that match words or a question. Each comes with its best passage."""
+        since = datetime.combine(changed_since, time()) if changed_since else None
+        options = SearchOptions(site, section, since)
         with answering():
-            return corpus.index.search(
-                filtered(corpus, Query(query, limit), site, section, changed_since)
-            )
+            return corpus.index.search(options.query(corpus, query, limit))
 
     @tool
     def read_page(url: str, offset: Annotated[int, Field(ge=0)] = 0) -> PagePart:

@@ -9,51 +9,41 @@ from shared.errors import SettingsError
 from shared.site.extensions import non_page_reason
 from shared.site.scope import Scope
 from shared.site.seeds import parse_seed
-from shared.site.settings import Config, Site
-from sitekb.corpus import connect
-from sitekb.options import ConfigFile, Data, Json, Stack
-from sitekb.output import one_line, print_json, progress, say
+from shared.site.settings import Site
+from sitekb.corpus import Corpus
+from sitekb.options import Json
+from sitekb.output import one_line, print_json, say
 from sitekb.render_check.advice import Advice, Attempt, advise, comparable
 
 _TITLE_CHARS = 80
 
 
 def render_check(
+    corpus: Corpus,
     address: Annotated[str, Argument(metavar="URL")],
     probe: Annotated[
         str | None, Option(metavar="TEXT", help="Words that a browser shows on the page.")
     ] = None,
-    config: ConfigFile = None,
-    data: Data = None,
-    stack: Stack = None,
     as_json: Json = False,
 ) -> None:
     """Compare a plain, an unlocked and a rendered fetch of a page. The last two are paid."""
-    from sitekb.render_check.fetches import compare_fetches
+    from sitekb.render_check.fetches import compare_fetches  # the HTTP stack is slow to import
 
     url = parse_seed(address)
     if reason := non_page_reason(url):
         raise SettingsError(f"{url} is {reason}.")
     if probe is not None and not comparable(probe):
         raise SettingsError("--probe needs some words of the page.")
-    services = connect(data, stack, config).services
-    site = _site_of(url, services.config())
-    with progress() as show:
-        attempts, paid = compare_fetches(
-            services, site, probe, lambda way: show(f"Trying the {way} fetch", 0, 0)
-        )
+    # The site that the page is in gives the country, user agent and selectors.
+    owners = (s for s in corpus.config().sites.values() if s.seeds and not Scope(s).refusal(url))
+    site = next(owners, Site(name="page")).model_copy(update={"seeds": (url,)})
+    attempts, paid = compare_fetches(corpus, site, probe)
     advice = advise(attempts)
     if as_json:
         cost = paid.model_dump(include={"paid_requests", "fetching_usd"})
         print_json({"url": url, "fetches": [*map(asdict, attempts)], **asdict(advice), **cost})
     else:
         _print(attempts, advice, paid.fetching_usd)
-
-
-def _site_of(url: str, config: Config) -> Site:
-    """Return the site that the page is in, for its country, user agent and selectors."""
-    owners = (s for s in config.sites.values() if s.seeds and not Scope(s).refusal(url))
-    return next(owners, Site(name="page")).model_copy(update={"seeds": (url,)})
 
 
 def _print(attempts: list[Attempt], advice: Advice, usd: float) -> None:

@@ -6,24 +6,21 @@ from typing import Annotated
 import typer
 
 from shared.errors import SettingsError
-from sitekb.corpus import connect
-from sitekb.options import ConfigFile, Data, OnlySite, Stack
+from sitekb.corpus import Corpus
+from sitekb.options import OnlySite
 from sitekb.output import say
 
 
 def report(
+    corpus: Corpus,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write; - for stdout.")
     ] = Path("sitekb-report.html"),
     site: OnlySite = None,
-    config: ConfigFile = None,
-    data: Data = None,
-    stack: Stack = None,
 ) -> None:
     """Write one HTML page of runs, costs, diffs and failures."""
-    from sitekb.report.page import render_report  # Jinja is slow to import
+    from sitekb.report.page import render_report  # 0.04 s that other commands need not spend
 
-    corpus = connect(data, stack, config)
     if not (names := corpus.select_sites(site)):
         raise SettingsError(corpus.empty_message)
     page = render_report(corpus, names)

@@ -18,13 +18,14 @@ from shared.site.seeds import parse_seed
 from shared.site.settings import Refresh, Site
 from shared.store.keys import RunKeys, new_run_id
 from shared.urls import default_site_name
-from sitekb.corpus import Corpus, connect
-from sitekb.options import ConfigFile, Data, DryRun, Json, SiteName, Stack
+from sitekb.corpus import Corpus
+from sitekb.options import DryRun, Json
 from sitekb.output import say
 from sitekb.summary import conclude
 
 
 def run(
+    corpus: Corpus,
     target: Annotated[
         str | None,
         Argument(metavar="[URL|SITE]", help="Without it, every configured site that is due."),
@@ -37,26 +38,24 @@ def run(
     rate: Annotated[float | None, Option(help="Direct requests a second, per host.")] = None,
     refresh: Annotated[Refresh | None, Option(help="`changed` trusts the sitemap's dates.")] = None,
     dry_run: DryRun = False,
-    config: ConfigFile = None,
-    data: Data = None,
-    stack: Stack = None,
     as_json: Json = False,
 ) -> None:
     """Crawl a site and bring its documents and index up to date."""
     options = {"fetcher": fetcher, "max_pages": max_pages, "rate": rate, "refresh": refresh}
     chosen_kind(with_options(Site(name="any"), **options))  # so that a mistake shows at once
-    corpus = connect(data, stack, config)
-    given = target if target is not None else site
-    sites = _due_sites(corpus) if given is None else [identify(corpus, given, site)]
     options |= {"dry_run": dry_run}
-    requests = [Request.model_validate(options | {"site": s, "seed": seed}) for s, seed in sites]
-    reports = corpus.execute_all(requests) if given is None else [corpus.execute(requests[0])]
+    if (given := site if target is None else target) is None:
+        due = [Request.model_validate(options | {"site": name}) for name in _due_sites(corpus)]
+        reports = corpus.execute_all(due)
+    else:
+        name, seed = identify(corpus, given, site)
+        reports = [corpus.execute(Request.model_validate(options | {"site": name, "seed": seed}))]
     conclude(corpus, reports, as_json=as_json, many=given is None)
 
 
 def identify(corpus: Corpus, target: str, name: str | None = None) -> tuple[str, str | None]:
     """Return the name of the site that a URL or a name means, and the seed if it is a URL."""
-    configured = corpus.services.config().sites
+    configured = corpus.config().sites
     is_known = target in configured or target in corpus.site_names()
     if name in (None, target) and (is_known or re.fullmatch(r"(?!localhost$)[\w-]+", target)):
         return check_site_name(target), None
@@ -69,30 +68,27 @@ def identify(corpus: Corpus, target: str, name: str | None = None) -> tuple[str,
     return check_site_name(name or usual), seed
 
 
-def _due_sites(corpus: Corpus) -> list[tuple[str, str | None]]:
-    sites, now = corpus.services.config().sites.values(), corpus.services.now()
+def _due_sites(corpus: Corpus) -> list[str]:
+    sites, now = corpus.config().sites.values(), corpus.now()
     if not sites:
         raise SettingsError("Give an address, as in `sitekb run https://example.com/docs/`.")
     due = [site.name for site in sites if is_due(corpus.store, site, now)]
     if not due:
         say("No site is due.", err=True)
-    return [(name, None) for name in due]
+    return due
 
 
 def ingest(
+    corpus: Corpus,
     files: Annotated[list[Path], Argument(metavar="FILE...", help="NDJSON, JSON or CSV.")],
     site: Annotated[str, Option(metavar="NAME", help="The site that they are a crawl of.")],
     dry_run: DryRun = False,
-    config: ConfigFile = None,
-    data: Data = None,
-    stack: Stack = None,
     as_json: Json = False,
 ) -> None:
     """Take deliveries, together, as one complete crawl of a site."""
-    corpus = connect(data, stack, config)
-    run_id = new_run_id(corpus.services.now(), uuid4().hex)
+    run_id = new_run_id(corpus.now(), uuid4().hex)
     request = Request(site=check_site_name(site), action="ingest", run_id=run_id, dry_run=dry_run)
-    saved_settings(corpus.services, request)
+    saved_settings(corpus, request)
     files = list(dict.fromkeys(files))
     for path in files:
         _check_delivery(path)
@@ -113,17 +109,3 @@ def _check_delivery(path: Path) -> None:
             next(read_records(file), None)
         except NotADelivery as error:
             raise SettingsError(f"{path}: {error}") from None
-
-
-def reprocess(
-    site: SiteName,
-    dry_run: DryRun = False,
-    config: ConfigFile = None,
-    data: Data = None,
-    stack: Stack = None,
-    as_json: Json = False,
-) -> None:
-    """Clean stored deliveries again, fetching nothing."""
-    corpus = connect(data, stack, config)
-    request = Request(site=check_site_name(site), action="reprocess", dry_run=dry_run)
-    conclude(corpus, [corpus.execute(request)], as_json=as_json)

@@ -1,4 +1,4 @@
-"""`sitekb search`."""
+"""`sitekb search` and `sitekb ask`: matching pages, or an answer that cites them."""
 
 import re
 from dataclasses import asdict
@@ -6,23 +6,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from shared.index.base import Query
+from shared.errors import SettingsError
 from shared.index.terms import searchable, terms
-from sitekb.corpus import connect
-from sitekb.options import (
-    MAX_LIMIT,
-    ChangedSince,
-    ConfigFile,
-    Data,
-    Json,
-    Live,
-    OnlySection,
-    OnlySite,
-    Rerank,
-    Stack,
-)
+from sitekb.corpus import Corpus
+from sitekb.options import MAX_LIMIT, Json
 from sitekb.output import one_line, print_json, say
-from sitekb.questions import filtered, label, with_live_web
+from sitekb.questions import SearchOptions, with_live_web
 
 EXCERPT_CHARS = 300
 
@@ -30,33 +19,72 @@ _LINK = re.compile(r"!?\[([^\[\]]*)\]\(<?https?://[^\s)]*\)")
 
 
 def search(
+    corpus: Corpus,
+    options: SearchOptions,
     text: Annotated[str, Argument(metavar="QUERY", help="Words, or a whole question.")],
     limit: Annotated[int, Option("--limit", min=1, max=MAX_LIMIT, help="Pages to show.")] = 5,
-    site: OnlySite = None,
-    section: OnlySection = None,
-    changed_since: ChangedSince = None,
-    rerank: Rerank = False,
-    live: Live = False,
-    config: ConfigFile = None,
-    data: Data = None,
-    stack: Stack = None,
     as_json: Json = False,
 ) -> None:
     """Find the pages that match a query best."""
-    corpus = connect(data, stack, config)
-    query = filtered(corpus, Query(text, limit, rerank=rerank), site, section, changed_since)
+    query = options.query(corpus, text, limit)
     hits = corpus.index.search(query)
-    if live:
+    if options.live:
         hits = with_live_web(corpus, query, hits)
     if as_json:
         print_json([asdict(hit) for hit in hits])
         return
     for rank, hit in enumerate(hits, 1):
-        say(f"{rank}. {label(hit.title, live=hit.live)} ({hit.score:.2f})", bold=True)
+        say(f"{rank}. {_label(hit.title, live=hit.live)} ({hit.score:.2f})", bold=True)
         say(f"   {one_line(hit.source_url)}", color="cyan")
         say(f"   {_excerpt(hit.text, text)}\n")
     if not hits:
         say(f"No page{f' in the section {query.section!r}' if query.section else ''} matches.")
+
+
+def ask(
+    corpus: Corpus,
+    options: SearchOptions,
+    question: Annotated[str, Argument(metavar="QUESTION")],
+    model: Annotated[
+        str | None,
+        Option("--model", metavar="ID", help="A Bedrock model.", show_default="Amazon Nova Pro"),
+    ] = None,
+    limit: Annotated[int, Option("--limit", min=1, max=MAX_LIMIT, help="Passages to read.")] = 8,
+    as_json: Json = False,
+) -> None:
+    """Have Bedrock answer a question, with citations."""
+    if not corpus.stack:
+        raise SettingsError(
+            "Answers are written by Amazon Bedrock, so `ask` needs a deployed stack "
+            "(--stack NAME) and AWS credentials; `sitekb search` needs neither."
+        )
+    if not question.strip():
+        raise SettingsError("The question is empty.")
+    from shared.index.bedrock import BedrockIndex
+    from sitekb.answer import write_answer  # boto3 is slow to import
+
+    assert isinstance(corpus.index, BedrockIndex)
+    query = options.query(corpus, question, limit)
+    passages = corpus.index.passages(query)
+    if options.live:
+        passages = with_live_web(corpus, query, passages)
+    answer = write_answer(corpus.index.session, question, passages, model)
+    # Whether or not the model cited them, live passages may have shaped what it wrote.
+    is_live = any(passage.live for passage in passages)
+    if as_json:
+        citations = [asdict(citation) for citation in answer.citations]
+        print_json({"answer": answer.text, "citations": citations, "live": is_live})
+        return
+    if is_live:
+        say("This answer draws on the live web.\n", color="yellow")
+    say(f"{answer.text}\n")
+    for citation in answer.citations:
+        say(f"[{citation.number}] {_label(citation.title, live=citation.live)}", bold=True)
+        say(f"    {one_line(citation.source_url)}", color="cyan")
+
+
+def _label(title: str, *, live: bool) -> str:
+    return f"{'[live web] ' if live else ''}{one_line(title)}"
 
 
 def _excerpt(passage: str, question: str) -> str:

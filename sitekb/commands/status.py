@@ -6,15 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from shared.store.keys import run_time
-from sitekb.corpus import connect
-from sitekb.health import (
-    SiteHealth,
-    concerns,
-    countdown,
-    iso_time,
-    read_health,
-)
-from sitekb.options import ConfigFile, Data, Json, Stack
+from sitekb.corpus import Corpus
+from sitekb.health import SiteHealth, concerns, countdown, iso_time, read_health
+from sitekb.options import Json
 from sitekb.output import one_line, print_json, say
 
 ADDRESSES_SHOWN = 20
@@ -31,19 +25,16 @@ Summary = dict[str, Any]
 
 
 def status(
+    corpus: Corpus,
     site: Annotated[
         str | None, typer.Argument(metavar="[SITE]", help="Also list its pages that are amiss.")
     ] = None,
-    config: ConfigFile = None,
-    data: Data = None,
-    stack: Stack = None,
     as_json: Json = False,
 ) -> None:
     """Show how each site stands, and what needs attention."""
-    corpus = connect(data, stack, config)
-    healths = (read_health(corpus.services, name) for name in corpus.select_sites(site))
+    healths = (read_health(corpus, name) for name in corpus.select_sites(site))
     sites = [_summary(each, corpus.flags) | (_pages(each) if site else {}) for each in healths]
-    budget = corpus.services.budget()
+    budget = corpus.budget()
     month, spent = f"{budget.now:%Y-%m}", budget.spent_usd()
     if as_json:
         spend = {"month": month, "spent_usd": spent, "budget_usd": budget.monthly_usd}
@@ -61,11 +52,9 @@ def status(
 
 def _summary(health: SiteHealth, flags: str) -> Summary:
     found = concerns(health, flags)
-    last_run = None
-    if health.runs:
-        last = health.runs[0]
-        started = iso_time(run_time(last.run_id).timestamp())
-        last_run = {"started": started} | last.for_display(flags)
+    last_run = health.runs[0].for_display(flags) if health.runs else None
+    if last_run:
+        last_run = {"started": iso_time(run_time(last_run["run_id"]).timestamp())} | last_run
     return {
         "site": health.site.name,
         "health": found[0].label if found else "ok",
@@ -90,12 +79,8 @@ def _pages(health: SiteHealth) -> Summary:
             for entry in sorted(health.stale, key=lambda entry: entry.good_at)
         ],
         "pending_pages": [
-            {
-                "url": entry.url,
-                "reason": str(entry.reason),
-                "countdown": countdown(entry, health.site),
-            }
-            for entry in health.pending
+            {"url": e.url, "reason": str(e.reason), "countdown": countdown(e, health.site)}
+            for e in health.pending
         ],
         "refused_pages": [{"url": url, "reason": why} for url, why in health.refused.items()],
     }

@@ -1,7 +1,5 @@
 """Fetching one page in each way, within robots.txt and the budget."""
 
-from collections.abc import Callable
-
 from shared.codes import Code
 from shared.corpus.reports import Report
 from shared.errors import SitekbError
@@ -13,6 +11,7 @@ from shared.fetch.site_files import Unblock
 from shared.run.services import Services
 from shared.site.scope import Scope
 from shared.site.settings import Site
+from sitekb.output import progress
 from sitekb.render_check.advice import WAYS, Attempt, examine
 
 
@@ -32,7 +31,7 @@ class _OnePageFetchers(Fetchers):
 
 
 def compare_fetches(
-    services: Services, site: Site, probe: str | None, on_start: Callable[[str], None]
+    services: Services, site: Site, probe: str | None
 ) -> tuple[list[Attempt], Report]:
     """Fetch the site's one seed. The report counts what was paid."""
     url, payer = site.seeds[0], Payer(services.budget(), "render-check")
@@ -45,8 +44,9 @@ def compare_fetches(
         try:
             if not why_not:
                 registry.require(kind, services.accounts)
-                on_start(way)
-                record = fetchers.fetch_one(kind, url)
+                with progress() as show:
+                    show(f"Trying the {way} fetch", 0, 0)
+                    record = fetchers.fetch_one(kind, url)
                 attempts.append(examine(way, record, site, probe))
                 why_not = "Only a page is paid for." * (record.error_code == Code.NOT_A_PAGE)
                 continue

@@ -1,7 +1,6 @@
 """Stacked bars over runs, laid out in percent of the plot. Pure."""
 
 import math
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from shared.corpus.reports import Report
@@ -11,13 +10,6 @@ _MIN_SLOTS = 8  # so that a lone run is not drawn as a wall
 _BAR_SHARE = 0.7
 _OUTLIER = 8  # times the next bar: a first crawl, which would flatten all the others
 _LEAST_HEIGHT = 1.5
-
-
-@dataclass(frozen=True)
-class Series:
-    name: str
-    color: str
-    value: Callable[[Report], float]
 
 
 @dataclass(frozen=True)
@@ -39,7 +31,7 @@ class Bar:
 @dataclass(frozen=True)
 class Chart:
     title: str
-    series: Sequence[Series]
+    colors: dict[str, str]  # by series
     bars: list[Bar]
     ticks: tuple[str, str, str]  # top, middle and bottom
 
@@ -48,30 +40,17 @@ def draw_charts(runs: list[Report]) -> list[Chart]:
     """Chart runs that are given oldest first."""
     if not runs:
         return []
-    pages = [
-        Series("fresh", "blue", lambda run: run.documents - run.stale),
-        Series("stale", "amber", lambda run: run.stale),
-    ]
-    changes = [
-        Series("added", "green", lambda run: run.added),
-        Series("changed", "blue", lambda run: run.changed),
-        Series("removed", "red", lambda run: run.removed),
-    ]
-    failures = [
-        Series("failed", "red", lambda run: run.failed),
-        Series("rejected", "amber", lambda run: run.rejected),
-        Series("gone", "grey", lambda run: run.gone),
-    ]
-    cost = [
-        Series("fetching", "violet", lambda run: run.fetching_usd),
-        Series("embedding", "green", lambda run: run.embedding_usd),
-    ]
     return [
-        _chart("Pages", pages, runs, _number, least=2),
-        _chart("Changes", changes, runs, _number, least=2),
-        _chart("Failures", failures, runs, _number, least=2),
-        _chart("Estimated cost", cost, runs, dollars, least=0.0002),
+        _chart("Pages", {"fresh": "blue", "stale": "amber"}, runs),
+        _chart("Changes", {"added": "green", "changed": "blue", "removed": "red"}, runs),
+        _chart("Failures", {"failed": "red", "rejected": "amber", "gone": "grey"}, runs),
+        _chart("Estimated cost", {"fetching": "violet", "embedding": "green"}, runs, money=True),
     ]
+
+
+def _value(run: Report, series: str) -> float:
+    costs = {"fetching": run.fetching_usd, "embedding": run.embedding_usd}
+    return float((vars(run) | costs | {"fresh": run.documents - run.stale})[series])
 
 
 def dollars(amount: float) -> str:
@@ -80,31 +59,26 @@ def dollars(amount: float) -> str:
     return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
 
 
-def _number(value: float) -> str:
-    return f"{value:,.0f}"
-
-
-def _chart(
-    title: str, series: list[Series], runs: list[Report], show: Callable[[float], str], least: float
-) -> Chart:
-    stacks = [[each.value(run) for each in series] for run in runs]
+def _chart(title: str, colors: dict[str, str], runs: list[Report], *, money: bool = False) -> Chart:
+    show, least = (dollars, 0.0002) if money else ("{:,.0f}".format, 2)
+    stacks = [[_value(run, series) for series in colors] for run in runs]
     tallest, second = sorted([0, *map(sum, stacks)], reverse=True)[:2]
     top = _round_up(max(least, second * 1.5 if 0 < second * _OUTLIER < tallest else tallest))
     slot = 100 / max(len(runs), _MIN_SLOTS)
     bars = []
     for place, (run, values) in enumerate(zip(runs, stacks, strict=True)):
         scale, y, segments = 100 / max(top, sum(values)), 100.0, []
-        for each, value in zip(series, values, strict=True):
+        for color, value in zip(colors.values(), values, strict=True):
             if value:
                 height = max(value * scale, _LEAST_HEIGHT)
                 y -= height
-                segments.append(Segment(each.color, round(y, 2), round(height, 2)))
-        parts = ", ".join(f"{show(v)} {each.name}" for each, v in zip(series, values, strict=True))
+                segments.append(Segment(color, round(y, 2), round(height, 2)))
+        parts = ", ".join(f"{show(v)} {series}" for series, v in zip(colors, values, strict=True))
         description = f"{run_time(run.run_id):%Y-%m-%d %H:%M} {run.action}: {parts}"
         x = (place + (1 - _BAR_SHARE) / 2) * slot
         overflow = show(sum(values)) if sum(values) > top else ""
         bars.append(Bar(round(x, 2), round(slot * _BAR_SHARE, 2), segments, description, overflow))
-    return Chart(title, series, bars, (show(top), show(top / 2), show(0)))
+    return Chart(title, colors, bars, (show(top), show(top / 2), show(0)))
 
 
 def _round_up(value: float) -> float:

@@ -3,11 +3,12 @@
 import base64
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from shared.codes import Code, Reason
 from shared.corpus.manifest import Outcome
 from shared.corpus.reports import Report
 from shared.store.keys import run_time
@@ -25,17 +26,10 @@ _FAILURES = (Outcome.FAILED, Outcome.REJECTED, Outcome.GONE)
 
 @dataclass(frozen=True)
 class Section:
-    """All that is shown of one site. It is small, so only one manifest is in memory at a time."""
+    """All that is shown of one site."""
 
-    name: str
-    seeds: tuple[str, ...]
-    has_state: bool
+    health: SiteHealth  # without its entries, so that only one manifest is in memory at a time
     concerns: list[Concern]
-    pages: int
-    stale: int
-    pending: int
-    sync_owed: bool
-    runs: list[Report]  # newest first
     charted: list[Report]  # oldest first
     charts: list[Chart]
     changes: list[RunChanges]
@@ -64,34 +58,27 @@ def render_report(corpus: Corpus, names: list[str]) -> str:
     }
     return templates.get_template("page.html").render(
         sites=sections,
-        budget=corpus.services.budget(),
+        budget=corpus.budget(),
         style=style,
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
     )
 
 
 def _section(corpus: Corpus, name: str, max_diffs: int) -> Section:
-    health = read_health(corpus.services, name)
+    health = read_health(corpus, name)
     # A sync, or a run that failed before it reconciled, counted no pages.
     charted = [
         r for r in health.runs[::-1] if r.documents or r.fetched or r.removed or r.paid_requests
     ]
     left_out = (
-        Case(entry.outcome.value, entry.url, str(entry.reason))
+        Case(entry.outcome.value, entry.url, entry.reason)
         for entry in health.entries
         if not entry.published and entry.outcome not in _FAILURES
     )
-    removals = (Case(countdown(e, health.site), e.url, str(e.reason)) for e in health.pending)
+    removals = (Case(countdown(e, health.site), e.url, e.reason) for e in health.pending)
     return Section(
-        name=name,
-        seeds=health.site.seeds,
-        has_state=health.state == "ok",
+        health=replace(health, entries=[]),
         concerns=concerns(health, corpus.flags),
-        pages=health.pages,
-        stale=len(health.stale),
-        pending=len(health.pending),
-        sync_owed=health.sync_owed,
-        runs=health.runs,
         charted=charted,
         charts=draw_charts(charted),
         changes=recent_changes(corpus.store, health.runs, max_diffs),
@@ -104,6 +91,6 @@ def _section(corpus: Corpus, name: str, max_diffs: int) -> Section:
 def _failures(health: SiteHealth) -> Iterator[Case]:
     for entry in health.entries:
         if entry.outcome in _FAILURES:
-            yield Case(entry.outcome.value, entry.url, str(entry.reason), entry.stale)
+            yield Case(entry.outcome.value, entry.url, entry.reason, entry.stale)
     for url, reason in health.refused.items():
-        yield Case("not indexed", url, reason)
+        yield Case("not indexed", url, Reason(Code.OTHER, reason))

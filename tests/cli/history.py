@@ -11,7 +11,7 @@ from shared.run.workflow import run_here
 from shared.store.folder import FolderStore
 from shared.store.keys import RunKeys, new_run_id
 from sitekb.cli import main
-from sitekb.corpus import connect
+from sitekb.options import connect
 from tests.cli.result import Result
 from tests.standins.website import html
 
@@ -56,7 +56,7 @@ class History:
             lines = "\n".join(map(json.dumps, records)).encode()
             self.store.put(f"{RunKeys(site, run_id).wave_landing(0)}1/crawl.jsonl", lines)
             request["action"] = "ingest"
-        services = connect(self.data, None, self.config if self.config.exists() else None).services
+        services = connect(self.config if self.config.exists() else None, self.data)
         request = Request(site=site, run_id=run_id, **request)
         return run_here(replace(services, now=lambda: now), request)
 

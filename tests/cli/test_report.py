@@ -6,6 +6,7 @@ from html import escape
 import pytest
 import turbohtml
 
+from shared.codes import Code, Reason
 from shared.corpus.document import lay_out
 from shared.corpus.reports import Report
 from shared.store.keys import SiteKeys
@@ -130,28 +131,28 @@ def test_an_empty_corpus_has_no_report(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("reason", "grouped"),
+    ("code", "detail", "grouped"),
     [
-        ("redirects to https://a.example/{0}?q={0}: a login page", "redirects to …: a login page"),
-        ("outside the site's hosts ({0}.example:8080)", "outside the site's hosts (…)"),
-        ("HTTP 503 from https://a.example/{0}", "HTTP 503 from …"),
-        ("Max retries with url: /docs/{0} (refused)", "Max retries with url: … (refused)"),
-        ("request 9f{0}-77 timed out", "request … timed out"),
+        (Code.REDIRECT, "https://a.example/{0}?q={0}", "redirects to …"),
+        (Code.OTHER_HOST, "{0}.example:8080", "outside the site's hosts (…)"),
+        (Code.CRAWL_ERROR, "HTTP 503 from https://a.example/{0}", "The fetch failed: HTTP 503"),
+        (Code.CRAWL_ERROR, "request 9f{0}-77 timed out", "The fetch failed: …"),
     ],
 )
-def test_reasons_that_differ_only_in_particulars_are_one_group(reason, grouped):
-    (group,) = group_by_reason(Case("failed", name, reason.format(name)) for name in "abc")
+def test_reasons_that_differ_only_in_particulars_are_one_group(code, detail, grouped):
+    (group,) = group_by_reason(Case("failed", n, Reason(code, detail.format(n))) for n in "abc")
     assert (group.reason, group.total) == (grouped, 3)
 
 
 def test_statuses_stay_apart_and_a_shared_reason_stays_whole():
     reasons = ["HTTP 500", "HTTP 503", "HTTP 503", "larger than 16 MB"]
-    groups = group_by_reason(Case("failed", BASE, reason) for reason in reasons)
+    groups = group_by_reason(Case("failed", BASE, Reason(Code.OTHER, text)) for text in reasons)
     assert [group.reason for group in groups] == ["HTTP 503", "HTTP 500", "larger than 16 MB"]
 
 
 def test_endless_reasons_are_bounded_and_all_counted():
-    groups = group_by_reason(Case("failed", BASE, "x" * (n % 100)) for n in range(3000))
+    reasons = (Reason(Code.EXCLUDED, "x" * (n % 100)) for n in range(3000))
+    groups = group_by_reason(Case("skipped", BASE, reason) for reason in reasons)
     assert (len(groups), sum(group.total for group in groups)) == (MAX_GROUPS, 3000)
     assert {len(group.examples) for group in groups} == {MAX_EXAMPLES}
 

@@ -1,46 +1,87 @@
-"""One page through a deployed pipeline, to see the real services do what the code expects."""
+"""Checking a deployed stack, and sending one page through it to see the real services work."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from uuid import uuid4
 
 from shared.corpus.manifest import Entry, Header, Manifest, load_manifest, save_manifest
 from shared.corpus.reports import Report
-from shared.errors import Finding, SitekbError
+from shared.errors import Finding, SitekbError, faults
 from shared.index.base import Query
 from shared.records.deliveries import read_records
 from shared.records.record import Record
 from shared.run.request import Request
-from shared.run.services import Services
 from shared.run.state import load_run
+from shared.runtime.preflight import asking_aws
 from shared.site.settings import Site
 from shared.store.keys import SITES, SiteKeys
+from sitekb.corpus import Corpus
+from sitekb.deployment import StackCorpus
+from sitekb.doctor.settings_checks import check_settings
+from sitekb.output import say, warn
 
 _SEARCHES = 8  # over about five minutes, as vectors can be that late
 _QUERY_CHARS = 300
 _DOWNLOADED = ("part-", "again-")  # how the Crawl API fetcher names what it lands itself
+
+_DELIVERED = Finding("live delivery", "ok", "Bright Data delivered to S3 through the stack's role.")
+_UNDELIVERED = Finding(
+    "live delivery",
+    "warning",
+    "Bright Data's delivery to S3 failed, so the run downloaded the snapshot instead.",
+    "See that the stack's CustomerId is the id of the token's account.",
+)
+_NORMALIZED = Finding(
+    "live normalizer", "ok", "S3 triggered the normalizer, which wrote its receipt."
+)
+_NORMALIZER_LATE = Finding(
+    "live normalizer",
+    "warning",
+    "The normalizer wrote no receipt in time, so the run read the file itself.",
+    "Look at the bucket's event notification, the log group and the dead-letter queue.",
+)
+
+
+def check_stack(corpus: Corpus, url: str | None) -> list[Finding]:
+    assert isinstance(corpus, StackCorpus)
+    findings: list[Finding] = []
+    with asking_aws("settings or token", findings):
+        findings.extend(check_settings(corpus))
+    findings += corpus.environment.check_knowledge_base(corpus.session)
+    if url and faults(findings):
+        findings.append(Finding("live", "unchecked", "No page is sent while there is a fault."))
+    elif url:
+        test = SmokeTest(corpus, f"doctor-{uuid4().hex[:8]}")
+        say(f"Sending {url} through {corpus.stack}, as the throw-away site {test.name}.", err=True)
+        try:
+            with asking_aws("live", findings):
+                findings.extend(test.send(url))
+            findings.append(test.remove())
+        except BaseException:
+            warn(f"Once its run has ended, `{test.retire_command}` removes that site.")
+            raise
+    return findings
 
 
 @dataclass(frozen=True)
 class SmokeTest:
     """A throw-away site of one page."""
 
-    services: Services
-    execute: Callable[[Request], Report]
+    corpus: Corpus
     name: str
-    stack: str
 
     @property
     def retire_command(self) -> str:
-        return f"sitekb retire {self.name} --yes --stack {self.stack}"
+        return f"sitekb retire {self.name} --yes{self.corpus.flags}"
 
     def send(self, url: str) -> Iterator[Finding]:
         # Stored as a site's last settings, not sent as a seed: the page may be a real site's too.
         site = Site(name=self.name, seeds=(url,), depth=0, max_pages=1)
-        store = self.services.store
+        store = self.corpus.store
         save_manifest(store, Manifest(Header(site=site)))
-        report = self.execute(Request(site=self.name))
+        report = self.corpus.execute(Request(site=self.name))
         manifest = load_manifest(store, self.name)
         entries = manifest.entries if manifest else {}
         page = next((entry for entry in entries.values() if entry.published), None)
@@ -51,28 +92,32 @@ class SmokeTest:
         fetcher, paid = run.effective_settings.fetcher, report.paid_requests
         detail = f"The {fetcher} fetcher got {page.url} (paid requests: {paid})."
         yield Finding("live fetch", "ok", detail)
-        if self.services.accounts.brightdata.destination:
-            yield judge_delivery(list(store.keys(run.keys.landing)))
+        if self.corpus.accounts.brightdata.destination:
+            landed = (key.rpartition("/")[2] for key in store.keys(run.keys.landing))
+            yield _UNDELIVERED if any(n.startswith(_DOWNLOADED) for n in landed) else _DELIVERED
             yield self._check_record(page)
         else:
             yield Finding("live delivery", "skipped", "Only the Crawl API delivers to S3.")
-        yield judge_normalizer(read_by_the_run=bool(run.reading))
-        yield judge_indexing(report)
+        yield _NORMALIZER_LATE if run.reading else _NORMALIZED
         if report.sync == "ok":
+            yield Finding("live indexing", "ok", "The job completed and lists the page as indexed.")
             yield self._check_search(page)
+        else:
+            fix = "Read the data source's sync history in the Bedrock console."
+            yield Finding("live indexing", "fault", report.error or "No ingestion job ran.", fix)
 
     def remove(self) -> Finding:
-        report = self.execute(Request(site=self.name, action="retire"))
+        report = self.corpus.execute(Request(site=self.name, action="retire"))
         if report.status != "ok":
             detail = f"The site {self.name} was not retired cleanly: {report.error}"
             return Finding("live removal", "fault", detail, f"Run `{self.retire_command}`.")
         # Nothing is left to roll back to, and `status` and `sync` must not list it.
-        store = self.services.store
+        store = self.corpus.store
         store.delete(list(store.keys(f"{SITES}{self.name}/")))
         return Finding("live removal", "ok", f"Nothing of {self.name} is left in the index.")
 
     def _check_record(self, page: Entry) -> Finding:
-        if stream := self.services.store.open(page.source):
+        if stream := self.corpus.store.open(page.source):
             with closing(stream):
                 if any(isinstance(row, Record) and row.html for row in read_records(stream)):
                     return Finding("live record", "ok", "The record carries the page's HTML.")
@@ -84,13 +129,12 @@ class SmokeTest:
         )
 
     def _check_search(self, page: Entry) -> Finding:
-        document = self.services.store.get(SiteKeys(self.name).document(page.url)) or b""
+        document = self.corpus.store.get(SiteKeys(self.name).document(page.url)) or b""
         query = Query(document.decode()[:_QUERY_CHARS], site=self.name)
         for attempt in range(_SEARCHES):
-            time.sleep(self.services.backoff(attempt - 1) if attempt else 0)
+            time.sleep(self.corpus.backoff(attempt - 1) if attempt else 0)
             try:
-                assert self.services.index
-                hits = self.services.index.search(query)
+                hits = self.corpus.index.search(query)
             except SitekbError as error:
                 return Finding("live search", "unchecked", str(error))
             if any(hit.source_url == page.url for hit in hits):
@@ -102,35 +146,6 @@ class SmokeTest:
             "The page is listed as indexed, yet a search filtered by site does not find it.",
             "See that `site` is a filterable key of the vector index, and try again.",
         )
-
-
-def judge_delivery(landed: list[str]) -> Finding:
-    if any(key.rpartition("/")[2].startswith(_DOWNLOADED) for key in landed):
-        return Finding(
-            "live delivery",
-            "warning",
-            "Bright Data's delivery to S3 failed, so the run downloaded the snapshot instead.",
-            "See that the stack's CustomerId is the id of the token's account.",
-        )
-    return Finding("live delivery", "ok", "Bright Data delivered to S3 through the stack's role.")
-
-
-def judge_normalizer(*, read_by_the_run: bool) -> Finding:
-    if read_by_the_run:
-        return Finding(
-            "live normalizer",
-            "warning",
-            "The normalizer wrote no receipt in time, so the run read the file itself.",
-            "Look at the bucket's event notification, the log group and the dead-letter queue.",
-        )
-    return Finding("live normalizer", "ok", "S3 triggered the normalizer, which wrote its receipt.")
-
-
-def judge_indexing(report: Report) -> Finding:
-    if report.sync == "ok":
-        return Finding("live indexing", "ok", "The job completed and lists the page as indexed.")
-    fix = "Read the data source's sync history in the Bedrock console."
-    return Finding("live indexing", "fault", report.error or "No ingestion job ran.", fix)
 
 
 def _no_page(report: Report, entry: Entry | None) -> Finding:
