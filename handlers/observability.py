@@ -30,15 +30,13 @@ def emit(stack: str, counts: Mapping[str, int], site: str = "", run_id: str = ""
 def announce(services: Services, report: Report) -> None:
     """Publish how a run ended."""
     logger.info("The run ended", report=report.model_dump())
+    if report.dry_run:
+        return
     counts = {alert: int(alert in report.alerts) for alert in get_args(Alert)}
-    if not report.dry_run:
-        counts |= {f"Pages{name.title()}": getattr(report, name) for name in _PAGE_COUNTS}
-        emit(services.stack, counts, report.site, report.run_id)
-    if report.alerts and not report.dry_run:
+    counts |= {f"Pages{name.title()}": getattr(report, name) for name in _PAGE_COUNTS}
+    emit(services.stack, counts, report.site, report.run_id)
+    if report.alerts:
+        alerts = dict.fromkeys(report.advised_alerts(services.flags).values())
         place = f"Stack {services.stack}, site {report.site}, run {report.run_id or 'not started'}."
-        lines = [
-            *dict.fromkeys(report.advised_alerts(services.flags).values()),
-            *report.problems[:10],
-            place,
-        ]
-        services.notify(f"sitekb: {report.site} needs attention", "\n\n".join(lines))
+        message = "\n\n".join([*alerts, *report.problems[:10], place])
+        services.notify(f"sitekb: {report.site} needs attention", message)

@@ -88,11 +88,5 @@ def cite(text: str, sources: Sequence[Hit]) -> Answer:
         return match[0].replace(match["numbers"], ", ".join(map(str, real))) if real else ""
 
     text = _CODE_OR_CITATION.sub(checked, text)
-    return Answer(
-        text,
-        tuple(
-            Citation(number, source.source_url, source.title, source.live)
-            for number, source in enumerate(sources, 1)
-            if number in cited
-        ),
-    )
+    citations = (Citation(n, s.source_url, s.title, s.live) for n, s in enumerate(sources, 1))
+    return Answer(text, tuple(citation for citation in citations if citation.number in cited))

@@ -61,10 +61,6 @@ class StackCorpus(Corpus):
         services = environment.services(session)
         return StackCorpus(**vars(services), session=session, environment=environment)
 
-    def set_token(self, token: str) -> None:
-        client = self.session.client("secretsmanager")
-        client.put_secret_value(SecretId=self.environment.secret_arn, SecretString=token)
-
     def _run(self, request: Request) -> Report:
         """Start an execution and follow it to its report."""
         saved_settings(self, request)  # a mistake is clearer here than in a failed execution

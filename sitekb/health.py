@@ -1,7 +1,7 @@
-"""How a site stands: the facts that `status` and `report` show, and what needs attention."""
+"""A site's health: the facts that `status` and `report` show, and what needs attention."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Literal
@@ -21,8 +21,6 @@ from shared.store.base import Store
 from shared.store.keys import SiteKeys, is_document_key
 
 RUNS_READ = 40
-
-Level = Literal["bad", "warn", "info"]
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class SiteHealth:
 
 @dataclass(frozen=True)
 class Concern:
-    level: Level
+    level: Literal["bad", "warn", "info"]
     label: str
     text: str
 
@@ -69,9 +67,21 @@ def _read_health(services: Services, name: str) -> SiteHealth:
     paused = paused_because(store, name)
     is_scheduled = name in services.config().sites and bool(site.every or services.stack)
     running, killed = _lock_holder(services, name)
-    health = SiteHealth(
+    entries = list(manifest.entries.values()) if manifest else []
+    if manifest:
+        pages = sum(1 for _ in manifest.documents())
+    else:
+        pages = sum(map(is_document_key, store.keys(SiteKeys(name).docs)))
+    return SiteHealth(
         site,
+        state="ok" if manifest else "lost" if pages else "never run",
+        pages=pages,
+        entries=entries,
+        stale=[entry for entry in entries if entry.stale],
+        pending=[entry for entry in entries if entry.pending_removal],
+        held=sum(entry.held for entry in entries),
         runs=runs,
+        refused=refusals(store, manifest) if manifest else {},
         sync_owed=any(
             is_behind(store, manifest, each) if manifest else has_unsynced_writes(store, name, each)
             for each in services.consumers
@@ -80,19 +90,6 @@ def _read_health(services: Services, name: str) -> SiteHealth:
         paused=paused,
         running=running,
         killed=killed,
-    )
-    if manifest is None:
-        pages = sum(map(is_document_key, store.keys(SiteKeys(name).docs)))
-        return replace(health, state="lost" if pages else "never run", pages=pages)
-    entries = list(manifest.entries.values())
-    return replace(
-        health,
-        pages=sum(1 for _ in manifest.documents()),
-        entries=entries,
-        stale=[entry for entry in entries if entry.stale],
-        pending=[entry for entry in entries if entry.pending_removal],
-        held=sum(entry.held for entry in entries),
-        refused=refusals(store, manifest),
     )
 
 
@@ -126,11 +123,11 @@ def _lock_holder(services: Services, site: str) -> tuple[str | None, str | None]
 
 def concerns(health: SiteHealth, flags: str = "") -> list[Concern]:
     """List what an operator should know, the worst first. `flags` go on suggested commands."""
-    return [*_faults(health, flags), *_warnings(health, flags), *_notes(health, flags)]
-
-
-def _faults(health: SiteHealth, flags: str) -> Iterator[Concern]:
     name = health.site.name + flags
+    return [*_faults(health, name, flags), *_warnings(health, name), *_notes(health, name)]
+
+
+def _faults(health: SiteHealth, name: str, flags: str) -> Iterator[Concern]:
     if health.state == "unreadable":
         yield Concern("bad", "unreadable", health.error)
     if health.state == "lost":
@@ -153,8 +150,7 @@ def _faults(health: SiteHealth, flags: str) -> Iterator[Concern]:
         yield Concern("bad", "poor answers", synced[0].advised_alerts(flags)["EvaluationsFailed"])
 
 
-def _warnings(health: SiteHealth, flags: str) -> Iterator[Concern]:
-    name = health.site.name + flags
+def _warnings(health: SiteHealth, name: str) -> Iterator[Concern]:
     if health.sync_owed and not health.running:
         cause = _alert([run for run in health.runs if run.sync != "not needed"], "SyncsFailed")
         text = f"{cause or 'The index is behind the documents.'} Now: `sitekb sync {name}`."
@@ -168,8 +164,7 @@ def _warnings(health: SiteHealth, flags: str) -> Iterator[Concern]:
         yield Concern("warn", "stale", text)
 
 
-def _notes(health: SiteHealth, flags: str) -> Iterator[Concern]:
-    name = health.site.name + flags
+def _notes(health: SiteHealth, name: str) -> Iterator[Concern]:
     if health.running:
         yield Concern("info", "running", f"Run {health.running} is in progress.")
     if health.paused:
@@ -184,7 +179,7 @@ def _alert(runs: list[Report], kind: Alert) -> str:
 
 
 def countdown(entry: Entry, site: Site) -> str:
-    """Say what stands between a page and its removal."""
+    """Say when a page that is pending removal will be removed."""
     if not entry.pending_removal:
         return ""
     if entry.held:

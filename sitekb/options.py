@@ -45,9 +45,5 @@ def connect(config: ConfigFile = None, data: Data = None, stack: Stack = None) -
     folder = (data or DEFAULT_DATA).expanduser()
     if folder.exists() and not folder.is_dir():
         raise SettingsError(f"--data must be a folder, and {folder} is a file.")
-    services = local_services(folder, config_path(config), f" --data {data}" if data else "")
-    return Corpus(**vars(services))
-
-
-def config_path(given: Path | None) -> Path | None:
-    return given or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
+    config = config or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
+    return Corpus(**vars(local_services(folder, config, f" --data {data}" if data else "")))

@@ -1,43 +1,35 @@
 """How a run ended, in a few lines or as JSON."""
 
-from typing import Any
-
 import typer
 
 from shared.corpus.reports import Report, read_changes
 from sitekb.corpus import Corpus
 from sitekb.output import one_line, print_json, say, warn
 
-_EXIT_STATUS = {"ok": 0, "held": 3, "failed": 1}
+EXIT_STATUS = {"ok": 0, "held": 3, "failed": 1}
 _COLORS = {"ok": "green", "held": "yellow", "failed": "red"}
 _PROBLEMS_SHOWN = 10
 
 
 def conclude(corpus: Corpus, reports: list[Report], *, as_json: bool, many: bool = False) -> None:
     """Print the reports, and exit with the status of the worst."""
-    for report in reports:
+    values = [report.for_display(corpus.flags) for report in reports]
+    for report, value in zip(reports, values, strict=True):
+        if report.dry_run:
+            changes = read_changes(corpus.store, report.site, report.run_id)
+            value["plan"] = [
+                {"action": c.action, "url": c.url, "reason": str(c.reason)} for c in changes
+            ]
+            for change in value["plan"]:
+                say(one_line("{action} {url} ({reason})".format(**change)), err=as_json)
         _print(corpus, report, err=as_json)
     if as_json:
-        values = [_as_json(corpus, report) for report in reports]
         print_json(values if many else values[0])
     statuses = {report.status for report in reports}
-    raise typer.Exit(next((_EXIT_STATUS[s] for s in ("failed", "held") if s in statuses), 0))
-
-
-def _as_json(corpus: Corpus, report: Report) -> dict[str, Any]:
-    value = report.for_display(corpus.flags)
-    if report.dry_run:
-        changes = read_changes(corpus.store, report.site, report.run_id)
-        value["plan"] = [
-            {"action": c.action, "url": c.url, "reason": str(c.reason)} for c in changes
-        ]
-    return value
+    raise typer.Exit(next((EXIT_STATUS[s] for s in ("failed", "held") if s in statuses), 0))
 
 
 def _print(corpus: Corpus, report: Report, *, err: bool) -> None:
-    if report.dry_run:
-        for change in read_changes(corpus.store, report.site, report.run_id):
-            say(one_line(f"{change.action} {change.url} ({change.reason})"), err=err)
     if report.status != "failed" or report.fetched or report.sync != "not needed":
         dry = " (dry run: nothing was changed)" if report.dry_run else ""
         headline = f"{report.site}: {report.status} in {report.seconds:g} s{dry}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -31,7 +31,7 @@ RERANK_MODEL = "cohere.rerank-v3-5:0"
 
 CLIENT_CONFIG = Config(retries={"mode": "standard"})
 _UNCUT_URL_CHARS = 128
-_PASSING = {
+_TRANSIENT = {
     "BadGatewayException",
     "ConflictException",
     "InternalServerException",
@@ -46,26 +46,23 @@ _GONE = {"NOT_FOUND", "DELETING", "DELETE_IN_PROGRESS"}
 
 @contextmanager
 def explained(doing: str) -> Iterator[None]:
-    """Turn Bedrock's errors into Busy if they pass, and into a sentence if they last."""
+    """Turn Bedrock's errors into Busy if they are transient, and else into a message."""
     try:
         yield
     except ClientError as error:
         code, message = (error.response["Error"].get(part, "") for part in ("Code", "Message"))
-        kind = Busy if code in _PASSING else SitekbError
+        kind = Busy if code in _TRANSIENT else SitekbError
         raise kind(f"Bedrock could not {doing} ({code}): {str(message).rstrip('.')}.") from error
 
 
+@dataclass
 class BedrockIndex:
-    lag_seconds = 180.0
-
-    def __init__(
-        self, session: boto3.Session, bucket: str, knowledge_base_id: str, data_source_id: str
-    ) -> None:
-        self.session = session
-        self.bucket = bucket
-        self.knowledge_base_id = knowledge_base_id
-        self.data_source_id = data_source_id
-        self._managed = False
+    session: boto3.Session
+    bucket: str
+    knowledge_base_id: str
+    data_source_id: str
+    lag_seconds: float = 180.0
+    _managed: bool = False  # learned from the first search
 
     @cached_property
     def _agent(self) -> "AgentsforBedrockClient":
@@ -97,9 +94,8 @@ class BedrockIndex:
 
     def job(self, job_id: str) -> Job:
         with explained(f"read ingestion job {job_id}"):
-            job = self._agent.get_ingestion_job(**self._source, ingestionJobId=job_id)[
-                "ingestionJob"
-            ]
+            reply = self._agent.get_ingestion_job(**self._source, ingestionJobId=job_id)
+        job = reply["ingestionJob"]
         if job["status"] not in ("COMPLETE", "FAILED", "STOPPED"):
             return Job("running")
         failures = failures_in(job.get("failureReasons", []))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import pairwise
 from statistics import fmean
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from shared.index.base import Index, Query
 from shared.site.settings import Question
@@ -16,30 +16,26 @@ from shared.urls import identity
 _FLOORS = "state/floors/"
 
 
-class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-
-class Found(_Frozen):
+class Found(BaseModel, frozen=True, defer_build=True):
     source_url: str
     title: str
     score: float
 
 
-class Miss(_Frozen):
+class Miss(BaseModel, frozen=True, defer_build=True):
     question: str
     expect: tuple[str, ...]
     got: tuple[Found, ...]
 
 
-class Band(_Frozen):
-    """A floor between these two tells every question apart. They may also overlap."""
+class Band(BaseModel, frozen=True, defer_build=True):
+    """The scores between which a floor separates answered from unanswerable questions, if any."""
 
     highest_unanswerable: float | None  # of the best scores of questions with no expected page
     lowest_answered: float | None  # of the best scores of questions that found their page
 
 
-class Evaluation(_Frozen):
+class Evaluation(BaseModel, frozen=True, defer_build=True):
     k: int
     site: str | None
     rerank: bool
@@ -55,7 +51,7 @@ class Evaluation(_Frozen):
         return self.hit_rate is not None and self.hit_rate < min_hit_rate
 
 
-class _Floor(_Frozen):
+class _Floor(BaseModel, defer_build=True):
     index: str
     site: str | None
     rerank: bool
@@ -71,7 +67,7 @@ def evaluate(
     site: str | None = None,
     rerank: bool = False,
 ) -> Evaluation:
-    """Ask every question. `resolve` maps an address to the one whose document stands for it."""
+    """Ask every question. `resolve` maps a duplicate or a redirect to its stored page's address."""
 
     def page(url: str) -> str:
         return resolve(identity(url) or url)

@@ -101,10 +101,8 @@ class KeywordIndex:
         document, sidecar = self.store.get(key), self.store.get(key + SIDECAR_SUFFIX)
         if not (document and sidecar and (attributes := read_sidecar(sidecar))):
             return
-        text, version = (
-            document.decode(errors="replace"),
-            DocumentFiles(document, sidecar).version_name(),
-        )
+        text = document.decode(errors="replace")
+        version = DocumentFiles(document, sidecar).version_name()
         title, passages = attributes["title"], list(chunks(text))
         page = db.execute(
             "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",

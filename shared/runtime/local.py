@@ -1,6 +1,7 @@
 """A corpus in a folder on this machine."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -43,9 +44,7 @@ def read_config(path: Path) -> Config:
 
 def poll_seconds() -> float:
     text = os.environ.get("SITEKB_POLL_SECONDS") or str(DEFAULT_POLL_SECONDS)
-    try:
+    with suppress(ValueError):
         if 0 <= (seconds := float(text)) <= 3600:
             return seconds
-    except ValueError:
-        pass
     raise SettingsError(f"SITEKB_POLL_SECONDS must be a number from 0 to 3600, not {text!r}.")

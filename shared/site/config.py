@@ -17,7 +17,7 @@ from shared.site.settings import Config, Question, Site
 
 M = TypeVar("M", bound=BaseModel)
 
-_MAX_FILE_BYTES = 5 * 2**20
+_MAX_FILE_MB = 5
 _MAX_MISTAKES_SHOWN = 5
 _SITE_KEYS = [key for key in Site.model_fields if key != "name"]
 _OTHER_WORDS = {"url": "seeds", "urls": "seeds", "start_urls": "seeds", "schedule": "every"}
@@ -31,11 +31,7 @@ _EXPECTED = {
 
 
 def load_config(path: Path, check_fetcher: Callable[[Site], object]) -> Config:
-    try:
-        document = tomllib.loads(_read(path))
-    except (ValueError, RecursionError) as error:
-        hint = "; put a pattern in 'single quotes'" if "Unescaped" in str(error) else ""
-        raise SettingsError(f"{path} is not valid TOML: {error}{hint}.") from None
+    document = _read(path, "TOML", lambda data: tomllib.loads(data.decode("utf-8-sig")))
     if isinstance(sites := document.get("sites"), dict):
         document["sites"] = {name: _site_table(path, name, table) for name, table in sites.items()}
     elif sites is not None:
@@ -59,10 +55,7 @@ def load_config(path: Path, check_fetcher: Callable[[Site], object]) -> Config:
 
 def load_golden(path: Path) -> tuple[Question, ...]:
     shape = '{"question": "...", "expect": ["https://..."]}'
-    try:
-        entries = json.loads(_read(path))
-    except (ValueError, RecursionError) as error:
-        raise SettingsError(f"{path} is not valid JSON: {error}.") from None
+    entries = read_json(path)
     if not (isinstance(entries, list) and entries and all(isinstance(e, dict) for e in entries)):
         raise SettingsError(f"{path} must be a list of one or more entries like {shape}.")
     return tuple(
@@ -81,18 +74,24 @@ def with_options(site: Site, **options: object) -> Site:
     return _validate(Site, dict(site) | given)
 
 
-def _read(path: Path) -> str:
+def read_json(path: Path) -> Any:
+    return _read(path, "JSON", json.loads)
+
+
+def _read(path: Path, language: str, parse: Callable[[bytes], Any]) -> Any:
     try:
         with path.open("rb") as file:
-            data = file.read(_MAX_FILE_BYTES + 1)
+            data = file.read(_MAX_FILE_MB * 2**20 + 1)
+        if len(data) > _MAX_FILE_MB * 2**20:
+            raise SettingsError(f"{path} is larger than the limit of {_MAX_FILE_MB} MB.")
+        return parse(data)
     except OSError as error:
         raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(data) > _MAX_FILE_BYTES:
-        raise SettingsError(f"{path} is larger than the limit of {_MAX_FILE_BYTES // 2**20} MB.")
-    try:
-        return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise SettingsError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        hint = "; put a pattern in 'single quotes'" if "Unescaped" in str(error) else ""
+        raise SettingsError(f"{path} is not valid {language}: {error}{hint}.") from None
 
 
 def _site_table(path: Path, name: str, table: Any) -> dict[str, Any]:

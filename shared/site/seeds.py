@@ -14,15 +14,15 @@ _WRAPPING = " \t\r\n\u00a0\u200b\ufeff\"'`<>“”‘’"
 _SCHEME = re.compile(r"([a-z][a-z0-9+-]*):(?!\d+(?:[/?#]|$))", re.IGNORECASE)  # not host:port
 _HOST = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*\.?|[0-9a-f:]+")
 _DETOUR = re.compile(
-    # Words that give a place away wherever they stand, then those that must stand alone.
+    # First words that count anywhere, then those that count only as a whole folder or label.
     r"(?<![a-z0-9])(?:log[-_]?[io]n|sign[-_]?(?:in|on|up)|sso|saml2?|oauth2?|openid|adfs|auth0"
     r"|okta|cloudflareaccess|microsoftonline|captcha|maintenance|unavailable|suspendedpage)"
     r"(?![a-z0-9])"
     r"|(?<![^/.])(?:auth|authorize|authenticate|accounts?|idp|consent|challenge|status|offline"
     r"|sorry|blocked|error|40[134]|50[03]|not-?found|coming-?soon)(?![^/.])"
 )
-_ENDING = re.compile(r"\.((ac|com?|edu|go|gov|ne|net|or|org)\.[a-z]{2}|[a-z][a-z0-9-]+)$")
-_WAY_BACK = re.compile(r"(^|&)(next|continue|return_?(to|url)|redirect_?(to|ur[il]))=")
+_PUBLIC_SUFFIX = re.compile(r"\.((ac|com?|edu|go|gov|ne|net|or|org)\.[a-z]{2}|[a-z][a-z0-9-]+)$")
+_RETURN_PARAMETER = re.compile(r"(^|&)(next|continue|return_?(to|url)|redirect_?(to|ur[il]))=")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +80,9 @@ def _with_scheme(typed: str) -> str:
 
 def is_detour(source: str, target: str) -> bool:
     """Does a redirect lead to a login, consent, error or maintenance place, and not to content?"""
-    asks_to_return = _WAY_BACK.search(urlsplit(target).query.lower()) and not urlsplit(source).query
+    asks_to_return = (
+        _RETURN_PARAMETER.search(urlsplit(target).query.lower()) and not urlsplit(source).query
+    )
     return bool(asks_to_return or _detour_words(target) - _detour_words(source))
 
 
@@ -109,7 +111,7 @@ def _is_related(seed: str, target: str) -> bool:
     if old.scheme == new.scheme and old.port != new.port:
         return False
     old_name, new_name = (
-        _ENDING.sub("", (parts.hostname or "").removeprefix("www.")) for parts in (old, new)
+        _PUBLIC_SUFFIX.sub("", (parts.hostname or "").removeprefix("www.")) for parts in (old, new)
     )
     return f".{new_name}".endswith(f".{old_name}")
 

@@ -50,5 +50,6 @@ def token(stack: Annotated[str, typer.Option(metavar="NAME", help="A deployed st
     words = typed.lstrip("\ufeff").split()
     if len(words) != 1:
         raise SettingsError("A token is one word, with nothing before or after it.")
-    corpus.set_token(words[0])
+    secrets = corpus.session.client("secretsmanager")
+    secrets.put_secret_value(SecretId=corpus.environment.secret_arn, SecretString=words[0])
     say(f"Stored. `sitekb doctor --stack {stack}` checks it.")

@@ -53,10 +53,8 @@ def _print(site: Site, result: Estimate, left_out: Counter[str]) -> None:
         say(f"{site.name}: {counts}, and any more that only links lead to", bold=True)
     for reason, count in left_out.most_common(_REASONS_SHOWN):
         say(f"  {count:,} left out: {one_line(reason)}")
-    if not chosen_kind(site).is_paid:
-        say("Fetching directly, as now, is free. Through Bright Data it would cost about:")
-    else:
-        say("Through Bright Data it costs about:")
+    free = "Fetching directly, as now, is free. Through Bright Data it would cost about:"
+    say("Through Bright Data it costs about:" if chosen_kind(site).is_paid else free)
     for label, text in _lines(site, result).items():
         say(f"  {label:<18}{text}")
     for note in result.notes:

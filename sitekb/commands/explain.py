@@ -22,21 +22,13 @@ from sitekb.options import Json, OnlySite
 from sitekb.output import one_line, print_json, say
 from sitekb.replay import replay
 
-_LABELS = {
-    "site": "Site",
-    "title": "Title",
-    "document": "Document",
-    "duplicate_of": "Duplicate of",
-    "redirects_to": "Redirects to",
+_LABELS = {  # where a field's own name would not do
     "countdown": "Removal",
     "refused": "Index refused",
     "changed": "Last changed",
-    "last_good": "Last good",
-    "last_fetched": "Last fetched",
-    "fetcher": "Fetcher",
     "depth": "Link depth",
-    "record": "Record",
 }
+_SHOWN_ELSEWHERE = ("url", "outcome", "code", "reason", "stale", "cuts", "cuts_note")
 
 Explanation = dict[str, Any]
 
@@ -140,10 +132,10 @@ def _print(explanation: Explanation) -> None:
         say(f"  {one_line(explanation['reason'])}")
         return
     kept = " Stale: its last good text stays." if explanation["stale"] else ""
-    outcome = f"{explanation['outcome']} ({explanation['reason']}).{kept}"
-    facts = {"Outcome": outcome} | {label: explanation[key] for key, label in _LABELS.items()}
-    for label, value in facts.items():
-        if value is not None:
+    say(f"  {'Outcome':<15}{explanation['outcome']} ({one_line(explanation['reason'])}).{kept}")
+    for key, value in explanation.items():
+        if value is not None and key not in _SHOWN_ELSEWHERE:
+            label = _LABELS.get(key, key.replace("_", " ").capitalize())
             say(f"  {label:<15}{one_line(str(value))}")
 
     cuts, note = explanation["cuts"], explanation["cuts_note"]

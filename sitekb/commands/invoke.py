@@ -1,24 +1,25 @@
 """Running a Lambda handler on this machine."""
 
 import json
-import os
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextlib import nullcontext, redirect_stdout
+from contextvars import copy_context
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from pydantic import ValidationError
 
 from shared.errors import SettingsError
+from shared.site.config import read_json
 from shared.site.settings import SITE_NAME
 from shared.store.base import Store
-from sitekb.options import DEFAULT_DATA, ConfigFile, Data, config_path, connect
+from sitekb.options import ConfigFile, Data, connect
 from sitekb.output import print_json
+from sitekb.summary import EXIT_STATUS
 
 FUNCTIONS = ("crawl", "dispatch", "normalize", "reconcile")
 
@@ -33,57 +34,34 @@ def invoke(
 
     If a `landing/` folder lies beside the event, its files for the event's site are landed first.
     """
+    from handlers.environment import invoked_locally  # boto3 is slow to import
+
     # The template's names, such as NormalizeFunction, mean the same.
     name = next((name for name in FUNCTIONS if function.lower().startswith(name)), None)
     if name is None:
         raise SettingsError(f"There is no function {function}: use {', '.join(FUNCTIONS)}.")
-    event, corpus = _read_event(event_file), connect(config, data)
+    if not isinstance(event := read_json(event_file), dict):
+        raise SettingsError(f"{event_file} must hold one JSON object.")
+    corpus = connect(config, data)
     named = re.search(rf'"(?:site": "|key": "landing/)({SITE_NAME})["/]', json.dumps(event))
     if named:
         _land_samples(corpus.store, event_file.parent, named[1])
 
-    settings = {
-        "SITEKB_DATA": str(data or DEFAULT_DATA),
-        "SITEKB_CONFIG": str(config_path(config) or ""),
-    }
     context = SimpleNamespace(
         function_name=name, memory_limit_in_mb=0, invoked_function_arn="", aws_request_id="local"
     )
-    with (
-        corpus.exclusively(named[1]) if named else nullcontext(),
-        _environment(settings),
-        redirect_stdout(sys.stderr),  # logs and metrics
-    ):
+    variables = copy_context()  # so that nothing stays set afterwards
+    variables.run(invoked_locally.set, corpus)
+    # Logs and metrics go to stderr.
+    with corpus.exclusively(named[1]) if named else nullcontext(), redirect_stdout(sys.stderr):
         try:
-            result = import_module(f"handlers.{name}").handler(event, context)
+            result = variables.run(import_module(f"handlers.{name}").handler, event, context)
         except (ValidationError, KeyError, TypeError) as error:
             raise SettingsError(
                 f"{event_file} is not an event for {name}: {_lacking(error)}."
             ) from error
     print_json(result)
-    raise typer.Exit({"failed": 1, "held": 3}.get(result.get("status"), 0))
-
-
-@contextmanager
-def _environment(variables: dict[str, str]) -> Iterator[None]:
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name in variables:
-            del os.environ[name]
-
-
-def _read_event(path: Path) -> dict[str, Any]:
-    try:
-        event = json.loads(path.read_bytes())
-    except OSError as error:
-        raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None
-    except ValueError as error:
-        raise SettingsError(f"{path} is not valid JSON: {error}.") from None
-    if not isinstance(event, dict):
-        raise SettingsError(f"{path} must hold one JSON object.")
-    return event
+    raise typer.Exit(EXIT_STATUS.get(result.get("status"), 0))
 
 
 def _land_samples(store: Store, folder: Path, site: str) -> None:

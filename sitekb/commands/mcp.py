@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime, time
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import Field
 
@@ -15,9 +15,6 @@ from shared.index.base import Hit
 from sitekb.corpus import Corpus
 from sitekb.options import MAX_LIMIT
 from sitekb.questions import SearchOptions
-
-if TYPE_CHECKING:
-    from mcp.server import MCPServer
 
 PART_CHARS = 20_000  # of a page, so that a long one does not fill an agent's context
 
@@ -38,20 +35,14 @@ def mcp(corpus: Corpus) -> None:
     """Serve search and page reading to an agent, by MCP on stdio."""
     try:
         from mcp.server import MCPServer
+        from mcp.server.mcpserver.exceptions import ToolError
+        from mcp.types import ToolAnnotations
     except ImportError:
         raise SettingsError(
             "This needs version 2 of the MCP SDK, which is the extra `mcp`: "
             "install it with `pip install 'mcp>=2.4'`."
         ) from None
     server = MCPServer("sitekb", instructions=_INSTRUCTIONS, log_level="WARNING")
-    _add_tools(server, corpus)
-    server.run("stdio")
-
-
-def _add_tools(server: "MCPServer", corpus: Corpus) -> None:
-    from mcp.server.mcpserver.exceptions import ToolError
-    from mcp.types import ToolAnnotations
-
     tool = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
     lock = threading.Lock()  # tools run in threads, and a boto3 session is not made for that
 
@@ -88,3 +79,5 @@ def _add_tools(server: "MCPServer", corpus: Corpus) -> None:
                 raise SitekbError(f"The corpus has no page at {url}; find one with `search`.")
             end = offset + PART_CHARS
             return PagePart(lookup.resolve(url), text[offset:end], end if end < len(text) else None)
+
+    server.run("stdio")

@@ -23,12 +23,12 @@ def check_settings(services: Services) -> Iterator[Finding]:
         else:
             yield Finding("settings", "skipped", "No site is configured, so the defaults apply.")
         budget = services.budget()
-        yield judge_budget(budget.spent_usd(), budget.monthly_usd)
+        yield _judge_budget(budget.spent_usd(), budget.monthly_usd)
 
     yield from check_accounts(services.accounts, users)
 
 
-def judge_budget(spent_usd: float, monthly_usd: float) -> Finding:
+def _judge_budget(spent_usd: float, monthly_usd: float) -> Finding:
     spent = f"${spent_usd:,.2f} of this month's ${monthly_usd:,.2f} is spent"
     if round(monthly_usd - spent_usd, 6) < USD_PER_PAID_REQUEST:
         fix = "Raise monthly_budget_usd, or wait for next month."

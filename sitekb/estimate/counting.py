@@ -22,9 +22,9 @@ class _FreeFetchers(Fetchers):
 
     @property
     def unblock(self) -> Unblock:
-        return self._do_without
+        return self._skip_blocked_file
 
-    def _do_without(self, url: str) -> None:
+    def _skip_blocked_file(self, url: str) -> None:
         if not url.endswith("/robots.txt"):
             raise SitekbError("the site blocks it, and an estimate pays for nothing")
         self.notes.append(f"The site blocks {url}, so pages that it bans may be counted.")

@@ -79,9 +79,9 @@ def _prices(site: Site, pages: int, dated: int, runs_per_month: float) -> Prices
         fetches = min(wanted, site.max_pages)
         return Cost(fetches, fetching_usd(fetches))
 
-    quiet = dated - round(dated * ASSUMED_CHANGE_SHARE)
-    spared = quiet - math.ceil(quiet * AUDIT_SHARE)
-    refresh: dict[Refresh, Cost] = {"all": cost(pages), "changed": cost(pages - spared)}
+    unchanged = dated - round(dated * ASSUMED_CHANGE_SHARE)
+    skipped = unchanged - math.ceil(unchanged * AUDIT_SHARE)
+    refresh: dict[Refresh, Cost] = {"all": cost(pages), "changed": cost(pages - skipped)}
     return Prices(
         first_run=cost(pages),
         embedding_usd=embedding_usd(cost(pages).fetches * TYPICAL_DOCUMENT_BYTES),

@@ -59,7 +59,7 @@ def examine(way: str, record: Record, site: Site, probe: str | None) -> Attempt:
         if comparable(probe) in comparable(f"{page.title}\n{text}"):
             found = "found"
         else:
-            found = "cut" if comparable(probe) in comparable(_shown(record.html)) else "missing"
+            found = "cut" if comparable(probe) in comparable(_body_text(record.html)) else "missing"
     return Attempt(way, "content", "", len(text), page.title, found)
 
 
@@ -69,7 +69,7 @@ def comparable(text: str) -> str:
     return " ".join(plain.casefold().split())
 
 
-def _shown(html: str) -> str:
+def _body_text(html: str) -> str:
     bodies = turbohtml.parse(html).select("body")
     return "".join(body.remove("script, style, template").text for body in bodies)
 

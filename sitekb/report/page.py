@@ -3,39 +3,24 @@
 import base64
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from importlib.resources import files
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from shared.codes import Code, Reason
 from shared.corpus.manifest import Outcome
-from shared.corpus.reports import Report
 from shared.store.keys import run_time
 from sitekb.corpus import Corpus
-from sitekb.health import Concern, SiteHealth, concerns, count, countdown, read_health
+from sitekb.health import SiteHealth, concerns, count, countdown, read_health
 from sitekb.output import terminal_safe
-from sitekb.report.changes import RunChanges, recent_changes
-from sitekb.report.charts import Chart, dollars, draw_charts
-from sitekb.report.reasons import Case, Group, group_by_reason
+from sitekb.report.changes import recent_changes
+from sitekb.report.charts import dollars, draw_charts
+from sitekb.report.reasons import Case, group_by_reason
 
 MAX_DIFFS = 100  # in the whole report, shared evenly among its sites
 
 _FAILURES = (Outcome.FAILED, Outcome.REJECTED, Outcome.GONE)
-
-
-@dataclass(frozen=True)
-class Section:
-    """All that is shown of one site."""
-
-    health: SiteHealth  # without its entries, so that only one manifest is in memory at a time
-    concerns: list[Concern]
-    charted: list[Report]  # oldest first
-    charts: list[Chart]
-    changes: list[RunChanges]
-    failures: list[Group]
-    removals: list[Group]
-    left_out: list[Group]
 
 
 def render_report(corpus: Corpus, names: list[str]) -> str:
@@ -64,7 +49,8 @@ def render_report(corpus: Corpus, names: list[str]) -> str:
     )
 
 
-def _section(corpus: Corpus, name: str, max_diffs: int) -> Section:
+def _section(corpus: Corpus, name: str, max_diffs: int) -> dict[str, Any]:
+    """Gather what the template shows of one site."""
     health = read_health(corpus, name)
     # A sync, or a run that failed before it reconciled, counted no pages.
     charted = [
@@ -76,16 +62,17 @@ def _section(corpus: Corpus, name: str, max_diffs: int) -> Section:
         if not entry.published and entry.outcome not in _FAILURES
     )
     removals = (Case(countdown(e, health.site), e.url, e.reason) for e in health.pending)
-    return Section(
-        health=replace(health, entries=[]),
-        concerns=concerns(health, corpus.flags),
-        charted=charted,
-        charts=draw_charts(charted),
-        changes=recent_changes(corpus.store, health.runs, max_diffs),
-        failures=group_by_reason(_failures(health)),
-        removals=group_by_reason(removals),
-        left_out=group_by_reason(left_out),
-    )
+    return vars(health) | {
+        "name": name,
+        "entries": None,  # so that only one site's manifest is in memory at a time
+        "concerns": concerns(health, corpus.flags),
+        "charted": charted,
+        "charts": draw_charts(charted),
+        "changes": recent_changes(corpus.store, health.runs, max_diffs),
+        "failures": group_by_reason(_failures(health)),
+        "removals": group_by_reason(removals),
+        "left_out": group_by_reason(left_out),
+    }
 
 
 def _failures(health: SiteHealth) -> Iterator[Case]:
