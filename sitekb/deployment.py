@@ -14,13 +14,16 @@ from shared.errors import SettingsError
 from shared.run.request import Request
 from shared.run.site_settings import saved_settings
 from shared.run.state import Phase, load_run
-from shared.runtime.aws import CLIENTS, OperatorEnvironment, start_execution
+from shared.runtime.aws import CLIENTS, CrawlEnvironment, start_execution
 from shared.store.codec import load
 from shared.store.keys import SiteKeys, new_run_id
 from sitekb.corpus import Corpus
 from sitekb.output import warn
 
 _MAX_FOLLOW_SECONDS = 3
+# A function must be told these, but the command line can do without.
+_OPTIONAL = ("seeds", "alert_topic_arn", "customer_id", "delivery_role_arn", "unlocker_zone")
+_IF_ABSENT = dict.fromkeys(_OPTIONAL, "") | dict.fromkeys(("max_pages", "monthly_budget_usd"))
 _ACTIVITIES = {
     Phase.SURVEY: "Reading robots.txt and sitemaps",
     Phase.FETCH: "Fetching wave {wave}",
@@ -35,7 +38,8 @@ _ACTIVITIES = {
 @dataclass(frozen=True, kw_only=True)
 class StackCorpus(Corpus):
     session: boto3.Session
-    environment: OperatorEnvironment
+    environment: CrawlEnvironment  # the function that is told the most
+    workflow_arn: str
 
     @staticmethod
     def find(name: str) -> "StackCorpus":
@@ -57,9 +61,10 @@ class StackCorpus(Corpus):
         if not {"BucketName", "StateMachineArn"} <= values.keys():
             raise SettingsError(f"{name} is not a finished sitekb stack ({found['StackStatus']}).")
         values |= {"Bucket": values["BucketName"], "Stack": name}
-        environment = OperatorEnvironment.model_validate({to_snake(k): values[k] for k in values})
-        services = environment.services(session)
-        return StackCorpus(**vars(services), session=session, environment=environment)
+        named = _IF_ABSENT | {to_snake(key): value for key, value in values.items()}
+        environment = CrawlEnvironment.model_validate(named)
+        services, arn = vars(environment.services(session)), values["StateMachineArn"]
+        return StackCorpus(**services, session=session, environment=environment, workflow_arn=arn)
 
     def _run(self, request: Request) -> Report:
         """Start an execution and follow it to its report."""
@@ -67,7 +72,7 @@ class StackCorpus(Corpus):
         run_id = request.run_id or new_run_id(self.now(), uuid4().hex)
         client = self.session.client("stepfunctions", config=CLIENTS)
         request = request.model_copy(update={"run_id": run_id})
-        arn = start_execution(self.session, self.environment.state_machine_arn, request)
+        arn = start_execution(self.session, self.workflow_arn, request)
         try:
             while (execution := client.describe_execution(executionArn=arn))["status"] == "RUNNING":
                 run = load_run(self.store, request.site, run_id)

@@ -63,9 +63,8 @@ def _plain_progress() -> OnProgress:
 
     def show(activity: str, done: int, total: int) -> None:
         now = time.monotonic()
-        if activity not in shown_at or (
-            total and now - shown_at[activity] > _PLAIN_PROGRESS_SECONDS
-        ):
+        is_new = activity not in shown_at
+        if is_new or (total and now - shown_at[activity] > _PLAIN_PROGRESS_SECONDS):
             shown_at[activity] = now
             say(_describe(activity, done, total), err=True)
 

@@ -39,7 +39,7 @@ class SearchOptions:
 
 
 def with_live_web(corpus: Corpus, query: Query, hits: list[Hit]) -> list[Hit]:
-    """Put passages from the open web first, if every hit is under the floor of evaluation."""
+    """Put passages from the open web first, if every hit scores under `eval`'s floor."""
     from sitekb.web_search import search_live  # the HTTP stack is slow to import
 
     floor = load_floor(corpus.store, corpus.index, site=query.site, rerank=query.rerank)

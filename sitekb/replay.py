@@ -1,7 +1,7 @@
 """Cleaning one page again from its landed record, to show what was cut from it."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import IO
 
 from shared.clean.boilerplate import Boilerplate, clean
@@ -44,12 +44,10 @@ def replay(store: Store, header: Header, entry: Entry) -> Replay:
 
 def _records_of(entry: Entry, stream: IO[bytes], recipe: Recipe) -> Iterator[Drafted]:
     site = recipe.site
-    try:
+    with suppress(NotADelivery):  # a loose file may have been overwritten since
         for row in read_records(stream):
             if not isinstance(row, Record):
                 continue
             if entry.url in (identity(u, site.drop_params) for u in (row.served, row.requested)):
                 drafted = observe(row, site, recipe.scope, entry.source, crawling=False)
                 yield from ((s, draft) for s, draft in drafted if s.url == entry.url and s.source)
-    except NotADelivery:
-        return  # a loose file was overwritten since

@@ -57,7 +57,7 @@ def _read(api: BrightData, url: str) -> tuple[str, Page] | None:
 
 
 def _best_passages(pages: dict[str, Page], question: str) -> list[Hit]:
-    """Make the pages a corpus for a moment, so that keyword search can choose their passages."""
+    """Index the pages in a temporary folder, so that keyword search can choose their passages."""
     with TemporaryDirectory() as folder:
         store, keys = FolderStore(Path(folder)), SiteKeys(_WEB.name)
         for url, page in pages.items():

@@ -58,7 +58,7 @@ def explained(doing: str) -> Iterator[None]:
 @dataclass
 class BedrockIndex:
     session: boto3.Session
-    bucket: str
+    store: S3Store
     knowledge_base_id: str
     data_source_id: str
     lag_seconds: float = 180.0
@@ -71,10 +71,6 @@ class BedrockIndex:
     @cached_property
     def _runtime(self) -> "AgentsforBedrockRuntimeClient":
         return self.session.client("bedrock-agent-runtime", config=CLIENT_CONFIG)
-
-    @cached_property
-    def _store(self) -> S3Store:
-        return S3Store(self.session.client("s3", config=CLIENT_CONFIG), self.bucket)
 
     @property
     def _source(self) -> dict[str, Any]:
@@ -113,7 +109,7 @@ class BedrockIndex:
             ):
                 for detail in page["documentDetails"]:
                     uri = detail["identifier"]["s3"]["uri"] if "s3" in detail["identifier"] else ""
-                    key = uri.removeprefix(f"s3://{self.bucket}/")
+                    key = uri.removeprefix(f"s3://{self.store.bucket}/")
                     if key.startswith(f"docs/{site}/") and detail["status"] not in _GONE:
                         listed[key] = _listed(detail["status"], detail.get("statusReason", ""))
         return listed
@@ -191,9 +187,9 @@ class BedrockIndex:
 
     def _whole_url(self, source_url: str, uri: str) -> str:
         """Look into the document if the address is so long that its sidecar may have cut it."""
-        if len(source_url) < _UNCUT_URL_CHARS or not uri.startswith(f"s3://{self.bucket}/"):
+        if len(source_url) < _UNCUT_URL_CHARS or not uri.startswith(f"s3://{self.store.bucket}/"):
             return source_url
-        document = self._store.get(uri.split("/", 3)[3]) or b""
+        document = self.store.get(uri.split("/", 3)[3]) or b""
         return full_url(source_url, document.decode(errors="replace"))
 
 

@@ -1,7 +1,7 @@
 """A corpus in a deployed stack.
 
-Each model holds what one function, or the operator, is told about the stack, and builds the
-services that go with it. A function that lacks a setting fails at once, and names it.
+Each model holds what one function is told about the stack, and builds the services that go with
+it. A function that lacks a setting fails at once, and names it.
 """
 
 from contextlib import suppress
@@ -73,7 +73,8 @@ class ReconcileEnvironment(NormalizeEnvironment, frozen=True):
 
     def services(self, session: boto3.Session) -> Services:
         services = super().services(session)
-        index = BedrockIndex(session, self.bucket, self.knowledge_base_id, self.data_source_id)
+        store = S3Store(_client(session, "s3"), self.bucket)
+        index = BedrockIndex(session, store, self.knowledge_base_id, self.data_source_id)
 
         def notify(subject: str, message: str) -> None:
             _client(session, "sns").publish(
@@ -96,48 +97,30 @@ class CrawlEnvironment(ReconcileEnvironment, frozen=True):
     secret_arn: str
     customer_id: str
     delivery_role_arn: str  # empty without a customer id
+    serp_zone: str = ""  # only the command line searches the web
 
     def services(self, session: boto3.Session) -> Services:
-        services, accounts = super().services(session), Accounts(self.account(session))
+        services, role = super().services(session), self.delivery_role_arn
+        destination = Destination(self.bucket, session.region_name, role, self.customer_id)
+        account = Account(
+            read_token=cache(lambda: _read_secret(session, self.secret_arn)),
+            unlocker_zone=self.unlocker_zone,
+            serp_zone=self.serp_zone,
+            destination=destination if role else None,
+            stack=self.stack,
+        )
         parameters = self.seeds, self.max_pages, self.monthly_budget_usd
 
         def preflight(kind: FetcherKind) -> None:
-            findings = check_accounts(accounts, {"this run": kind})
+            findings = check_accounts(Accounts(account), {"this run": kind})
             raise_faults(findings + self.check_knowledge_base(session))
 
         config = cache(lambda: stack_config(services.store, *parameters))
-        return replace(services, config=config, accounts=accounts, preflight=preflight)
+        return replace(services, config=config, accounts=Accounts(account), preflight=preflight)
 
     def check_knowledge_base(self, session: boto3.Session) -> list[Finding]:
         ids = self.knowledge_base_id, self.data_source_id
         return check_knowledge_base(session, self.bucket, *ids)
-
-    def account(self, session: boto3.Session) -> Account:
-        role = self.delivery_role_arn
-        destination = Destination(self.bucket, session.region_name, role, self.customer_id)
-        return Account(
-            read_token=cache(lambda: _read_secret(session, self.secret_arn)),
-            unlocker_zone=self.unlocker_zone,
-            destination=destination if role else None,
-            stack=self.stack,
-        )
-
-
-class OperatorEnvironment(CrawlEnvironment, frozen=True):
-    """The stack's parameters and outputs, as the command line reads them. It needs fewer."""
-
-    state_machine_arn: str
-    seeds: str = ""
-    max_pages: int | None = None
-    monthly_budget_usd: float | None = None
-    alert_topic_arn: str = ""
-    customer_id: str = ""
-    delivery_role_arn: str = ""
-    unlocker_zone: str = ""
-    serp_zone: str = ""
-
-    def account(self, session: boto3.Session) -> Account:
-        return replace(super().account(session), serp_zone=self.serp_zone)
 
 
 def start_execution(session: boto3.Session, state_machine_arn: str, request: Request) -> str:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from typing import Any
 
 import boto3
@@ -32,13 +31,8 @@ _IMPATIENT = Config(
     connect_timeout=5, read_timeout=10, retries={"mode": "standard", "total_max_attempts": 2}
 )
 _NOT_FOUND = ("ResourceNotFoundException", "NotFoundException")
-
-
-@dataclass(frozen=True)
-class KnowledgeBase:
-    model: str  # empty if Bedrock manages the embedding
-    dimension: int | None
-    index_arn: str  # empty unless its vectors are in S3 Vectors
+_EMBEDDING = ("knowledgeBaseConfiguration", "vectorKnowledgeBaseConfiguration")
+_MODEL_SETTINGS = (*_EMBEDDING, "embeddingModelConfiguration", "bedrockEmbeddingModelConfiguration")
 
 
 def check_knowledge_base(
@@ -46,18 +40,18 @@ def check_knowledge_base(
 ) -> list[Finding]:
     agent = session.client("bedrock-agent", config=_IMPATIENT)
     findings: list[Finding] = []
-    base = None
+    base: Any = None
     with asking_aws("knowledge base", findings, about=f"Knowledge Base {base_id}"):
-        found = agent.get_knowledge_base(knowledgeBaseId=base_id)["knowledgeBase"]
-        base = _knowledge_base(found)
-        findings.append(_judge_status(found["knowledgeBaseId"], found["status"]))
+        base = agent.get_knowledge_base(knowledgeBaseId=base_id)["knowledgeBase"]
+        findings.append(_judge_status(base["knowledgeBaseId"], base["status"]))
     with asking_aws("data source", findings, about=f"data source {source_id}"):
         reply = agent.get_data_source(knowledgeBaseId=base_id, dataSourceId=source_id)
         findings.append(_check_data_source(reply["dataSource"], bucket))
     if base is None:
         detail = "Only the Knowledge Base can say which one it uses."
         return findings + [Finding(c, "unchecked", detail) for c in ("index", "embedding quota")]
-    return findings + _check_index(session, base) + _check_quotas(session, base)
+    model = (_dig(base, *_EMBEDDING, "embeddingModelArn") or "").rpartition("/")[2]
+    return findings + _check_index(session, base, model) + _check_quotas(session, model)
 
 
 @contextmanager
@@ -74,23 +68,25 @@ def asking_aws(check: str, findings: list[Finding], *, about: str = "") -> Itera
         findings.append(Finding(check, "unchecked", f"{str(error).rstrip('.')}.", fix))
 
 
-def _check_index(session: boto3.Session, base: KnowledgeBase) -> list[Finding]:
-    if not base.index_arn:
+def _check_index(session: boto3.Session, base: Any, model: str) -> list[Finding]:
+    if not (store := _dig(base, "storageConfiguration", "s3VectorsConfiguration")):
         return [Finding("index", "skipped", "The Knowledge Base does not use S3 Vectors.")]
+    arn = store.get("indexArn") or f"{store.get('vectorBucketArn')}/index/{store.get('indexName')}"
+    stated = _dig(base, *_MODEL_SETTINGS, "dimensions")
     findings: list[Finding] = []
-    with asking_aws("index", findings, about=f"vector index {base.index_arn}"):
+    with asking_aws("index", findings, about=f"vector index {arn}"):
         client = session.client("s3vectors", config=_IMPATIENT)
-        index: Any = client.get_index(indexArn=base.index_arn)["index"]
+        index: Any = client.get_index(indexArn=arn)["index"]
         keys = _dig(index, "metadataConfiguration", "nonFilterableMetadataKeys") or []
-        findings += [_judge_keys(keys), _judge_dimension(index["dimension"], base)]
+        findings += [_judge_keys(keys), _judge_dimension(index["dimension"], stated, model)]
     return findings
 
 
-def _check_quotas(session: boto3.Session, base: KnowledgeBase) -> list[Finding]:
-    if not base.model:
+def _check_quotas(session: boto3.Session, model: str) -> list[Finding]:
+    if not model:
         return [Finding("embedding quota", "skipped", "Bedrock manages the embedding itself.")]
-    if base.model != TITAN_V2:
-        detail = f"sitekb knows the quotas of Titan V2, and not those of {base.model}."
+    if model != TITAN_V2:
+        detail = f"sitekb knows the quotas of Titan V2, and not those of {model}."
         return [Finding("embedding quota", "unchecked", detail, "Look in Service Quotas.")]
     findings: list[Finding] = []
     client = session.client("service-quotas", config=_IMPATIENT)
@@ -99,18 +95,6 @@ def _check_quotas(session: boto3.Session, base: KnowledgeBase) -> list[Finding]:
             reply = client.get_service_quota(ServiceCode="bedrock", QuotaCode=code)
             findings.append(_judge_quota(unit, _dig(reply, "Quota", "Value")))
     return findings
-
-
-def _knowledge_base(base: Any) -> KnowledgeBase:
-    vector = _dig(base, "knowledgeBaseConfiguration", "vectorKnowledgeBaseConfiguration") or {}
-    model = _dig(vector, "embeddingModelConfiguration", "bedrockEmbeddingModelConfiguration")
-    store = _dig(base, "storageConfiguration", "s3VectorsConfiguration") or {}
-    by_name = store and f"{store.get('vectorBucketArn')}/index/{store.get('indexName')}"
-    return KnowledgeBase(
-        model=vector.get("embeddingModelArn", "").rpartition("/")[2],
-        dimension=_dig(model, "dimensions"),
-        index_arn=store.get("indexArn") or by_name or "",
-    )
 
 
 def _check_data_source(source: Any, bucket: str) -> Finding:
@@ -176,11 +160,11 @@ def _judge_keys(non_filterable: list[str]) -> Finding:
     return Finding("index keys", "ok", "Bedrock's two keys are non-filterable.")
 
 
-def _judge_dimension(dimension: int, base: KnowledgeBase) -> Finding:
-    expected = base.dimension or (TITAN_V2_DIMENSION if base.model == TITAN_V2 else None)
+def _judge_dimension(dimension: int, stated: int | None, model: str) -> Finding:
+    expected = stated or (TITAN_V2_DIMENSION if model == TITAN_V2 else None)
     has = f"The vector index has {dimension} dimensions"
     if expected is None:
-        detail = f"{has}, and the Knowledge Base does not say how many {base.model} makes."
+        detail = f"{has}, and the Knowledge Base does not say how many {model} makes."
         return Finding("index dimension", "unchecked", detail, "Compare with the model's page.")
     if dimension != expected:
         detail = f"{has} and the embeddings have {expected}, so every vector would be refused."

@@ -121,9 +121,8 @@ def _why_unknown(corpus: Corpus, url: str, names: list[str], manifests: list[Man
             inside.append(f"it is in the scope of {name}, but no link or sitemap led to it")
     kind = non_page_reason(url)
     reasons = [f"it is {kind}"] if kind else inside or nearby or elsewhere
-    return (
-        f"No run has met this address: {'; '.join(reasons) or 'this corpus has no recorded run'}."
-    )
+    why = "; ".join(reasons) or "this corpus has no recorded run"
+    return f"No run has met this address: {why}."
 
 
 def _print(explanation: Explanation) -> None:

@@ -52,7 +52,7 @@ def invoke(
     )
     variables = copy_context()  # so that nothing stays set afterwards
     variables.run(invoked_locally.set, corpus)
-    # Logs and metrics go to stderr.
+    # A handler prints its logs and metrics, and stdout is for its result.
     with corpus.exclusively(named[1]) if named else nullcontext(), redirect_stdout(sys.stderr):
         try:
             result = variables.run(import_module(f"handlers.{name}").handler, event, context)

@@ -101,9 +101,8 @@ def ingest(
 
 def _check_delivery(path: Path) -> None:
     if not path.is_file():
-        raise SettingsError(
-            f"{path} {'is not a regular file' if path.exists() else 'does not exist'}."
-        )
+        problem = "is not a regular file" if path.exists() else "does not exist"
+        raise SettingsError(f"{path} {problem}.")
     with path.open("rb") as file:
         try:
             next(read_records(file), None)

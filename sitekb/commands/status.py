@@ -15,6 +15,7 @@ ADDRESSES_SHOWN = 20
 
 _COLORS = {"bad": "red", "warn": "yellow", "info": None}
 _HEADINGS = ("SITE", "HEALTH", "PAGES", "STALE", "TO REMOVE", "SYNC", "LAST RUN")
+_ALIGNMENTS = "<<>>><<"
 _LISTS = {
     "stale_pages": "Stale pages",
     "pending_pages": "Pending removal",
@@ -90,22 +91,17 @@ def _print_table(sites: list[Summary]) -> None:
     rows = [_HEADINGS, *map(_row, sites)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        cells = (
-            f"{cell:{a}{width}}" for cell, a, width in zip(row, "<<>>><<", widths, strict=True)
-        )
+        cells = map("{:{}{}}".format, row, _ALIGNMENTS, widths)
         say("  ".join(cells).rstrip(), bold=row is _HEADINGS)
 
 
 def _row(summary: Summary) -> tuple[str, ...]:
-    run = summary["last_run"]
-    last = (
-        f"{run_time(run['run_id']):%Y-%m-%d %H:%M} UTC, {run['action']} {run['status']}"
-        if run
-        else "-"
-    )
+    last = "-"
+    if run := summary["last_run"]:
+        last = f"{run_time(run['run_id']):%Y-%m-%d %H:%M} UTC, {run['action']} {run['status']}"
     cells = [f"{summary[name]:,}" for name in ("pages", "stale", "pending_removal")]
     cells.append("owed" if summary["sync_owed"] else "ok")
-    # What the state would tell is unknown without it, which is not the same as zero.
+    # Without its state a site's counts are unknown, not zero. Only its documents can be counted.
     known = {"ok": 4, "lost": 1}.get(summary["state"], 0)
     return summary["site"], summary["health"], *cells[:known], *"-" * (4 - known), last
 

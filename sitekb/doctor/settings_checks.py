@@ -22,13 +22,13 @@ def check_settings(services: Services) -> Iterator[Finding]:
             yield Finding("settings", "ok", f"The settings are valid: {', '.join(config.sites)}.")
         else:
             yield Finding("settings", "skipped", "No site is configured, so the defaults apply.")
-        budget = services.budget()
-        yield _judge_budget(budget.spent_usd(), budget.monthly_usd)
+        yield _check_budget(services)
 
     yield from check_accounts(services.accounts, users)
 
 
-def _judge_budget(spent_usd: float, monthly_usd: float) -> Finding:
+def _check_budget(services: Services) -> Finding:
+    spent_usd, monthly_usd = services.budget().spent_usd(), services.config().monthly_budget_usd
     spent = f"${spent_usd:,.2f} of this month's ${monthly_usd:,.2f} is spent"
     if round(monthly_usd - spent_usd, 6) < USD_PER_PAID_REQUEST:
         fix = "Raise monthly_budget_usd, or wait for next month."

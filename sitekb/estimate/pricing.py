@@ -14,6 +14,10 @@ ASSUMED_PERIOD = timedelta(days=7)  # a stack's default schedule
 
 _MONTH = timedelta(days=365.25 / 12)
 _MANY_DATES = 10
+_SIZE_UNKNOWN = (
+    "No sitemap that could be read lists a page to fetch, so the size is unknown: a run finds "
+    "pages by their links."
+)
 
 
 @dataclass(frozen=True)
@@ -49,18 +53,11 @@ def estimate_site(
     """`lastmods` has an entry for each page that a run would fetch: its date, or ""."""
     runs = _MONTH / (site.every or ASSUMED_PERIOD)
     dates = list(filter(None, lastmods or ()))
-    if lastmods is None:
-        prices = None
-        notes = [
-            "No sitemap that could be read lists a page to fetch, so the size is unknown: a run "
-            "finds pages by their links."
-        ]
-    else:
+    prices, notes = None, [_SIZE_UNKNOWN]
+    if lastmods is not None:
         prices = _prices(site, len(lastmods), len(dates), runs)
-        notes = [
-            *_size_notes(site, len(lastmods), dates),
-            *_budget_notes(site, prices, budget_usd, spent_usd),
-        ]
+        notes = list(_size_notes(site, len(lastmods), dates))
+        notes += _budget_notes(site, prices, budget_usd, spent_usd)
     return Estimate(
         pages=None if lastmods is None else len(lastmods),
         with_lastmod=len(dates),

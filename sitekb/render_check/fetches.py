@@ -48,7 +48,7 @@ def compare_fetches(
                     show(f"Trying the {way} fetch", 0, 0)
                     record = fetchers.fetch_one(kind, url)
                 attempts.append(examine(way, record, site, probe))
-                why_not = "Only a page is paid for." * (record.error_code == Code.NOT_A_PAGE)
+                why_not = "Only a page is paid for." if record.error_code == Code.NOT_A_PAGE else ""
                 continue
         except SitekbError as error:  # the budget or the account, and not the page
             if not kind.is_paid:

@@ -17,17 +17,11 @@ _ORDER = ("hold", "change", "remove", "add")
 
 
 @dataclass(frozen=True)
-class Item:
-    change: Change
-    diff: Diff | None = None
-    note: str = ""
-
-
-@dataclass(frozen=True)
 class RunChanges:
     run: Report
     totals: dict[str, int]  # by action
-    items: list[Item]  # none once the run's files have expired
+    changes: list[Change]  # none once the run's files have expired
+    diffs: dict[Change, Diff | str]  # or why there is none
 
 
 def recent_changes(store: Store, runs: list[Report], max_diffs: int) -> list[RunChanges]:
@@ -37,9 +31,8 @@ def recent_changes(store: Store, runs: list[Report], max_diffs: int) -> list[Run
         changes = _first_changes(store, run)
         edits = [change for change in changes if change.action == "change"][:max_diffs]
         max_diffs -= len(edits)
-        compared = {i.change: i for i in in_parallel(store, partial(_diff, store, run.site), edits)}
-        items = [compared.get(change, Item(change)) for change in changes]
-        listed.append(RunChanges(run, _totals(run), items))
+        diffs = in_parallel(store, partial(_diff, store, run.site), edits)
+        listed.append(RunChanges(run, _totals(run), changes, dict(zip(edits, diffs, strict=True))))
     return listed
 
 
@@ -60,12 +53,12 @@ def _first_changes(store: Store, run: Report) -> list[Change]:
     return sorted(changes, key=lambda change: _ORDER.index(change.action))
 
 
-def _diff(store: Store, site: str, change: Change) -> Item:
+def _diff(store: Store, site: str, change: Change) -> Diff | str:
     before = load_version(store, site, change.before)
     after = load_version(store, site, change.after) if before else None
     if not (before and after):
-        return Item(change, note="that text is no longer kept")
+        return "that text is no longer kept"
     if max(len(before.document), len(after.document)) > MAX_COMPARED_BYTES:
-        return Item(change, note="it is too large to compare")
+        return "it is too large to compare"
     diff = compare(before, after)
-    return Item(change, diff) if diff.rows else Item(change, note="only in its blank lines")
+    return diff if diff.rows else "only in its blank lines"

@@ -30,5 +30,5 @@ def bedrock(bucket, monkeypatch):
 
 
 @pytest.fixture
-def knowledge_base(session, bedrock):
-    return BedrockIndex(session, bedrock.bucket, bedrock.knowledge_base_id, bedrock.data_source_id)
+def knowledge_base(session, bucket, bedrock):
+    return BedrockIndex(session, bucket, bedrock.knowledge_base_id, bedrock.data_source_id)

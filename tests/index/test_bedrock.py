@@ -55,7 +55,7 @@ def test_lasting_errors_are_sentences(session, bedrock, knowledge_base):
     bedrock.errors["Retrieve"] = ["AccessDeniedException"]
     with pytest.raises(SitekbError, match=r"search Knowledge Base KB12345678 \(AccessDenied"):
         knowledge_base.search(Query("anything"))
-    replaced = BedrockIndex(session, "corpus", "KB12345678", "DS00000000")
+    replaced = BedrockIndex(session, knowledge_base.store, "KB12345678", "DS00000000")
     assert replaced.identity() != knowledge_base.identity()
     with pytest.raises(SitekbError, match="DS00000000 is not found"):
         replaced.start_job("docs", "run-1")
