@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
 
 from shared.codes import Code, Reason
 from shared.corpus.manifest import INCONCLUSIVE, Entry, Outcome
@@ -17,8 +16,7 @@ from shared.discover.frontier_entry import (
     REDIRECT_TARGET,
     FrontierEntry,
 )
-from shared.discover.refresh import rest_quiet_pages
-from shared.discover.trailing_slash import lead_nowhere
+from shared.discover.refresh import skip_unchanged_pages
 from shared.discover.traps import Traps
 from shared.errors import SitekbError
 from shared.fetch.registry import TWIN, FetcherKind, stronger
@@ -26,8 +24,6 @@ from shared.records.record import NO_PAGE
 from shared.site.settings import Site
 from shared.store.codec import Stored
 from shared.urls import identity
-
-AUDIT_SHARE = 0.05
 
 _ERRORS = (Code.NOT_FOUND, Code.SERVER_ERROR, Code.MAINTENANCE)
 _WORTH_A_RETRY = (Code.CRAWL_ERROR, Code.NO_RECORD)
@@ -41,7 +37,7 @@ class FrontierState(Stored):
     leads: dict[str, FrontierEntry] = {}
     robots: dict[str, str] = {}
     trap_counts: dict[str, int] = {}
-    guesses: dict[str, Link] = {}  # folders to fetch if their page's relative links lead nowhere
+    guesses: dict[str, Link] = {}  # folders that may have to be fetched: see trailing_slash.py
     fetches: int = 0
 
 
@@ -53,47 +49,40 @@ class Frontier:
     refusal: Callable[[str], Reason | None]  # raises SitekbError if robots.txt cannot be read
     fetcher: FetcherKind
     fallbacks: list[FetcherKind]
-    now: float = 0  # only links and known pages are judged by the time
+    now: float = 0  # for the age of known files, and a calendar's current year
 
-    @property
-    def leads(self) -> dict[str, FrontierEntry]:
-        return self.state.leads
-
-    @cached_property
-    def _traps(self) -> Traps:
-        return Traps(self.state.trap_counts, datetime.fromtimestamp(self.now, UTC).year)
+    def __post_init__(self) -> None:
+        self.leads = self.state.leads
+        self._traps = Traps(self.state.trap_counts, datetime.fromtimestamp(self.now, UTC).year)
 
     def open(self, seeds: Iterable[str], listed: Mapping[str, str]) -> None:
-        """Start from the seeds, the sitemaps and every known page: a lost link is no evidence."""
-        self._add_listed(listed)
+        """Start from the seeds, the sitemaps and every known page, linked to or not."""
+        self.widen(listed)
         for url in seeds:
-            lead = self._meet(url, 0)
-            lead.priority = lead.priority if url in self.site.seeds else REDIRECT_TARGET
-        for url, entry in self.known.items():
+            entry = self._discover(url, 0)
+            entry.priority = entry.priority if url in self.site.seeds else REDIRECT_TARGET
+        for url, stored in self.known.items():
             if url not in self.leads:
-                trap = entry.reason.code if entry.reason.code in traps.CODES else None
-                self._admit(url, self._new_lead(url), trap)
-        self._spare_redirect_targets()
-        rest_quiet_pages(self.leads, self.known, self.site.refresh, AUDIT_SHARE)
+                trap = stored.reason.code if stored.reason.code in traps.CODES else None
+                self._queue_or_refuse(url, self._new_entry(url), trap)
+        self._defer_redirect_targets()
+        skip_unchanged_pages(self.leads, self.known, self.site.refresh)
 
     def widen(self, listed: Mapping[str, str]) -> None:
-        """Take in what a newly adopted seed has brought into scope."""
-        for url, lead in self.leads.items():
-            if lead.reason.code is Code.OTHER_PATH:
-                self._admit(url, lead, None)
-        self._add_listed(listed)
-
-    def _add_listed(self, listed: Mapping[str, str]) -> None:
+        """Add sitemap entries, and queue what a newly adopted seed has brought into scope."""
+        for url, entry in self.leads.items():
+            if entry.reason.code is Code.OTHER_PATH:
+                self._queue_or_refuse(url, entry, None)
         for url, lastmod in listed.items():
-            self._meet(url, _SITEMAP_DEPTH).lastmod = lastmod
+            self._discover(url, _SITEMAP_DEPTH).lastmod = lastmod
 
     def next_wave(self, *, can_pay: bool = True) -> tuple[FetcherKind, list[str]]:
         """Choose what to fetch next, in order of need, all by the same means."""
         room = self.site.max_pages - self.state.fetches
         queued = sorted(
-            (lead.priority, lead.fetched_at, lead.depth or 0, url)
-            for url, lead in self.leads.items()
-            if lead.state == "queued" and (can_pay or not self._fetcher_for(url).is_paid)
+            (entry.priority, entry.fetched_at, entry.depth or 0, url)
+            for url, entry in self.leads.items()
+            if entry.state == "queued" and (can_pay or not self._fetcher_for(url).is_paid)
         )
         if not queued or room <= 0:
             return self.fetcher, []
@@ -112,50 +101,52 @@ class Frontier:
         self,
         used: FetcherKind,
         submitted: Iterable[str],
-        seen: Iterable[Observation],
+        observations: Iterable[Observation],
         *,
         is_cut_short: bool,
     ) -> None:
         """Take in a wave's results, and queue again what deserves another try."""
         unanswered = set(submitted)
         sitemap_hid_a_change = False
-        for observation in seen:
-            url = observation.url
-            lead = self.leads.get(url) or self._meet(url, None)
-            if observation.target:
-                target = self._meet(observation.target, lead.depth)
-                target.lastmod = target.lastmod or lead.lastmod
-            lead.is_dead = observation.outcome is Outcome.GONE or observation.reason.code in _ERRORS
+        for seen in observations:
+            url = seen.url
+            entry = self.leads.get(url) or self._discover(url, None)
+            if seen.target:
+                target = self._discover(seen.target, entry.depth)
+                target.lastmod = target.lastmod or entry.lastmod
+            entry.is_dead = seen.outcome is Outcome.GONE or seen.reason.code in _ERRORS
             if url in unanswered:
                 unanswered.remove(url)
-                self._try_again(lead, observation, used)
-            elif lead.state in ("queued", "resting") and not (lead.retried or lead.escalated_to):
-                lead.state = "submitted"  # a redirect brought it
-            sitemap_hid_a_change |= lead.quiet and differs(self.known.get(url), observation)
+                self._try_again(entry, seen, used)
+            elif entry.state in ("queued", "resting") and not (entry.retried or entry.escalated_to):
+                entry.state = "submitted"  # a redirect brought it
+            sitemap_hid_a_change |= entry.quiet and differs(self.known.get(url), seen)
         if is_cut_short:
             self.requeue(unanswered)
             unanswered.clear()
         for url in unanswered:
-            lead = self.leads[url]
-            lead.state, lead.reason = "unreachable", Reason(Code.NO_RECORD)
-            self._try_again(lead, Observation(url, Outcome.FAILED, lead.reason), used)
+            entry = self.leads[url]
+            entry.state, entry.reason = "unreachable", Reason(Code.NO_RECORD)
+            self._try_again(entry, Observation(url, Outcome.FAILED, entry.reason), used)
         if sitemap_hid_a_change:
-            self.requeue(url for url, lead in self.leads.items() if lead.state == "resting")
+            self.requeue(url for url, entry in self.leads.items() if entry.state == "resting")
 
     def follow(self, links: Mapping[str, Link]) -> None:
         # A calendar's next page comes last, as it is judged by what the other links led to.
-        for url in sorted(links, key=lambda url: (traps.is_turn(url, links[url].parent), url)):
+        for url in sorted(links, key=lambda url: (traps.is_paging(url, links[url].parent), url)):
             if (link := links[url]).unless_found:
                 self.state.guesses[url] = link
             else:
-                self._meet(url, link.depth, link)
+                self._discover(url, link.depth, link)
 
     def check_guesses(self) -> None:
+        """Queue `/docs/` if half of the relative links of `/docs` are dead or out of scope."""
         for url, link in list(self.state.guesses.items()):
-            leads = [self.leads[each] for each in link.unless_found if each in self.leads]
-            if lead_nowhere(leads):
-                self._meet(url, link.depth)
-            if not any(lead.state == "queued" for lead in leads):
+            entries = [self.leads[each] for each in link.unless_found if each in self.leads]
+            lost = sum(each.is_dead or each.reason.code is Code.OTHER_PATH for each in entries)
+            if lost and 2 * lost >= len(entries):
+                self._discover(url, link.depth)
+            if not any(entry.state == "queued" for entry in entries):
                 del self.state.guesses[url]
 
     def depth(self, url: str) -> int:
@@ -167,101 +158,95 @@ class Frontier:
         for url in urls:
             self.leads[url].state = "queued"
 
-    def _meet(self, url: str, depth: int | None, link: Link | None = None) -> FrontierEntry:
+    def _discover(self, url: str, depth: int | None, link: Link | None = None) -> FrontierEntry:
         is_new = url not in self.leads
-        lead = self._new_lead(url) if is_new else self.leads[url]
-        closer = depth is not None and (lead.depth is None or depth < lead.depth)
-        lead.met, lead.depth = True, depth if closer else lead.depth
-        if is_new or (lead.state == "refused" and (closer or lead.reason.code in traps.CODES)):
-            self._admit(url, lead, self._trap(url, lead, link) if link else None)
-        if is_new and link and lead.state == "queued":
-            self._traps.credit(link.parent, url)
-        return lead
+        entry = self._new_entry(url) if is_new else self.leads[url]
+        closer = depth is not None and (entry.depth is None or depth < entry.depth)
+        entry.met, entry.depth = True, depth if closer else entry.depth
+        if is_new or (entry.state == "refused" and (closer or entry.reason.code in traps.CODES)):
+            self._queue_or_refuse(url, entry, self._trap(url, entry, link) if link else None)
+        if is_new and link and entry.state == "queued":
+            self._traps.restart_count(link.parent, url)
+        return entry
 
-    def _new_lead(self, url: str) -> FrontierEntry:
-        lead = self.leads[url] = FrontierEntry()
-        if entry := self.known.get(url):
-            lead.depth, lead.fetched_at, lead.escalated_to = (
-                entry.depth,
-                entry.fetched_at,
-                entry.escalated_to,
-            )
-            if entry.pending_removal:
-                lead.priority = PENDING_REMOVAL
-            elif entry.fetched_at or entry.version:
-                lead.priority = KNOWN
-        return lead
+    def _new_entry(self, url: str) -> FrontierEntry:
+        entry = self.leads[url] = FrontierEntry()
+        if stored := self.known.get(url):
+            entry.depth, entry.fetched_at = stored.depth, stored.fetched_at
+            entry.escalated_to = stored.escalated_to
+            if stored.pending_removal:
+                entry.priority = PENDING_REMOVAL
+            elif stored.fetched_at or stored.version:
+                entry.priority = KNOWN
+        return entry
 
-    def _admit(self, url: str, lead: FrontierEntry, trap: Code | None) -> None:
+    def _queue_or_refuse(self, url: str, entry: FrontierEntry, trap: Code | None) -> None:
         try:
-            reason = self._out_of_bounds(url, lead) or (Reason(trap) if trap else None)
+            reason = self._out_of_bounds(url, entry) or (Reason(trap) if trap else None)
         except SitekbError as error:
-            lead.state, lead.reason = "unreachable", Reason(Code.ROBOTS_UNREACHABLE, str(error))
+            entry.state, entry.reason = "unreachable", Reason(Code.ROBOTS_UNREACHABLE, str(error))
             return
-        lead.state, lead.reason = ("refused", reason) if reason else ("queued", QUEUED)
+        entry.state, entry.reason = ("refused", reason) if reason else ("queued", QUEUED)
         if not reason:
             self._traps.count(url)
 
-    def _out_of_bounds(self, url: str, lead: FrontierEntry) -> Reason | None:
+    def _out_of_bounds(self, url: str, entry: FrontierEntry) -> Reason | None:
         limit, drop_params = self.site.depth, self.site.drop_params
         if "?" in url and (spelling := identity(url, drop_params)) != url:
             return Reason(Code.DROPPED_PARAMETER, spelling or "")
-        if limit is not None and (lead.depth or 0) > limit:
+        if limit is not None and (entry.depth or 0) > limit:
             return Reason(Code.TOO_DEEP, str(limit))
         return self.refusal(url) or self._known_file(url)
 
     def _known_file(self, url: str) -> Reason | None:
         """Return the reason of an address that proved to be no page, if asking again would cost."""
-        entry = self.known.get(url)
-        if not entry or entry.version or entry.reason.code not in NO_PAGE:
+        stored = self.known.get(url)
+        if not stored or stored.version or stored.reason.code not in NO_PAGE:
             return None
-        is_paid = self.fetcher.is_paid or entry.escalated_to is not None
-        is_recent = self.now - entry.fetched_at < _NO_PAGE_SECONDS
-        return entry.reason if is_paid and is_recent and url not in self.site.seeds else None
+        is_paid = self.fetcher.is_paid or stored.escalated_to is not None
+        is_recent = self.now - stored.fetched_at < _NO_PAGE_SECONDS
+        return stored.reason if is_paid and is_recent and url not in self.site.seeds else None
 
-    def _trap(self, url: str, lead: FrontierEntry, link: Link) -> Code | None:
-        known_parent = self.known.get(link.parent)
-        if (
-            lead.reason.code is Code.REPEATED_TEXT
-            and known_parent
-            and known_parent.outcome is Outcome.DUPLICATE
-        ):
+    def _trap(self, url: str, entry: FrontierEntry, link: Link) -> Code | None:
+        parent = self.known.get(link.parent)
+        was_refused = entry.reason.code is Code.REPEATED_TEXT
+        if was_refused and parent and parent.outcome is Outcome.DUPLICATE:
             return Code.REPEATED_TEXT
-        return self._traps.judge(url, lead, link, self.leads.get(link.parent) or FrontierEntry())
+        return self._traps.judge(url, entry, link, self.leads.get(link.parent) or FrontierEntry())
 
-    def _spare_redirect_targets(self) -> None:
+    def _defer_redirect_targets(self) -> None:
         """Fetch a page through the address that redirects to it, rather than pay for both."""
-        for url, entry in self.known.items():
-            source, target = self.leads[url], self.leads.get(entry.stands_for)
-            if entry.outcome is Outcome.REDIRECT and source.state == "queued" and target:
+        for url, stored in self.known.items():
+            source, target = self.leads[url], self.leads.get(stored.stands_for)
+            if stored.outcome is Outcome.REDIRECT and source.state == "queued" and target:
                 target.priority = REDIRECT_TARGET if target.priority == KNOWN else target.priority
                 target.lastmod = target.lastmod or source.lastmod
 
     def _fetcher_for(self, url: str) -> FetcherKind:
-        lead, kind = self.leads[url], self.fetcher
-        if lead.escalated_to and not kind.renders:
-            kind = next((each for each in self.fallbacks if each.name == lead.escalated_to), kind)
+        entry, kind = self.leads[url], self.fetcher
+        if entry.escalated_to and not kind.renders:
+            kind = next((each for each in self.fallbacks if each.name == entry.escalated_to), kind)
         # A seed is fetched whole, because a twin has no menu to find other pages by.
-        has_twin = self.site.markdown_twins and not lead.twin_missed and lead.depth != 0
+        has_twin = self.site.markdown_twins and not entry.twin_missed and entry.depth != 0
         return TWIN if has_twin and kind.is_paid else kind
 
-    def _try_again(self, lead: FrontierEntry, seen: Observation, used: FetcherKind) -> None:
+    def _try_again(self, entry: FrontierEntry, seen: Observation, used: FetcherKind) -> None:
         if used.is_shortcut and seen.outcome in INCONCLUSIVE:
-            lead.twin_missed = True
+            entry.twin_missed = True
             self.state.fetches -= 1
         elif better := stronger(used, seen.reason.code, self.fallbacks):
-            lead.escalated_to = better.name
-        elif seen.reason.code in _WORTH_A_RETRY and not lead.retried:
-            lead.retried = True
+            entry.escalated_to = better.name
+        elif seen.reason.code in _WORTH_A_RETRY and not entry.retried:
+            entry.retried = True
         else:
             return
-        lead.state = "queued"
+        entry.state = "queued"
 
 
-def differs(entry: Entry | None, seen: Observation) -> bool:
+def differs(stored: Entry | None, seen: Observation) -> bool:
     """Tell whether a conclusive fetch found a stored page changed or gone."""
-    if not entry or not entry.version or seen.outcome in INCONCLUSIVE:
+    if not stored or not stored.version or seen.outcome in INCONCLUSIVE:
         return False
     if seen.outcome is Outcome.PAGE:
-        return seen.version is not None and seen.version.digest != entry.version.digest
+        return seen.version is not None and seen.version.digest != stored.version.digest
     return True

@@ -5,7 +5,7 @@ from typing import Literal
 
 from shared.codes import Code, Reason
 
-# The order in which `max_pages` is spent.
+# Priorities: the order in which `max_pages` is spent.
 PENDING_REMOVAL, NEVER_FETCHED, KNOWN, REDIRECT_TARGET = range(4)
 
 QUEUED = Reason(Code.QUEUED)
@@ -26,9 +26,9 @@ class FrontierEntry:
     twin_missed: bool = False
     retried: bool = False
     is_dead: bool = False  # it answered that there is no such page, or with no content
-    # Of the page that first linked to it, to recognize traps by.
-    found_on: str = ""  # a hash of its text
-    echoes: int = 0  # how many pages in a row had that same text
-    wording: str = ""
-    branches: str = ""
-    turned: bool = False  # it was another page of the same calendar
+    # How it was first reached, to recognize traps by. The hashes are those of its `Link`.
+    parent_text: str = ""
+    parent_wording: str = ""
+    parent_branches: str = ""
+    text_repeats: int = 0  # how many pages in a row repeated the text of the page before
+    via_paging: bool = False  # its parent is another page of the same calendar

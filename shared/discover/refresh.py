@@ -9,48 +9,46 @@ from shared.discover.frontier_entry import FrontierEntry
 from shared.site.settings import Refresh
 from shared.urls import short_hash
 
-_UNSETTLED = (*INCONCLUSIVE, Outcome.SKIPPED, Outcome.QUEUED)
+AUDIT_SHARE = 0.05
+_NOT_CONFIRMED = (*INCONCLUSIVE, Outcome.SKIPPED, Outcome.QUEUED)
 
 
-def rest_quiet_pages(
-    leads: Mapping[str, FrontierEntry],
-    known: Mapping[str, Entry],
-    refresh: Refresh,
-    audit_share: float,
+def skip_unchanged_pages(
+    entries: Mapping[str, FrontierEntry], known: Mapping[str, Entry], refresh: Refresh
 ) -> None:
     """Mark the pages that the sitemap calls unchanged, and those of them to audit."""
-    for url, entry in known.items():
-        lead = leads[url]
-        if lead.state == "queued" and lead.lastmod and lead.lastmod == entry.lastmod:
-            lead.quiet = not entry.pending_removal and entry.outcome not in _UNSETTLED
+    for url, stored in known.items():
+        entry = entries[url]
+        if entry.state == "queued" and entry.lastmod and entry.lastmod == stored.lastmod:
+            entry.quiet = not stored.pending_removal and stored.outcome not in _NOT_CONFIRMED
     # A redirect and its target are one page, which is audited and counted as the target.
     redirects = [
-        (leads[url], target)
-        for url, entry in known.items()
-        if entry.outcome is Outcome.REDIRECT and leads[url].quiet
-        if (target := leads.get(entry.stands_for)) and target.quiet
+        (entries[url], target)
+        for url, stored in known.items()
+        if stored.outcome is Outcome.REDIRECT and entries[url].quiet
+        if (target := entries.get(stored.stands_for)) and target.quiet
     ]
     for source, _ in redirects:
         source.quiet = False
-    quiet = sorted(
-        (lead.fetched_at, short_hash(url), url) for url, lead in leads.items() if lead.quiet
+    unchanged = sorted(
+        (entry.fetched_at, short_hash(url), url) for url, entry in entries.items() if entry.quiet
     )
-    audited = math.ceil(len(quiet) * audit_share)
-    for place, (*_, url) in enumerate(quiet):
-        leads[url].audit = place < audited
+    audited = math.ceil(len(unchanged) * AUDIT_SHARE)
+    for place, (*_, url) in enumerate(unchanged):
+        entries[url].audit = place < audited
         if place >= audited and refresh == "changed":
-            leads[url].state = "resting"
+            entries[url].state = "resting"
     for source, target in redirects:
         source.state = target.state
     if refresh == "changed":
-        _rest_other_spellings(leads, known)
+        _skip_other_spellings(entries, known)
 
 
-def _rest_other_spellings(leads: Mapping[str, FrontierEntry], known: Mapping[str, Entry]) -> None:
-    """Where records hide a redirect, `/a` and `/a/` are duplicates, and one date is both's."""
-    for url, entry in known.items():
-        is_spelling = url.rstrip("/") == entry.stands_for.rstrip("/")
-        if entry.outcome is Outcome.DUPLICATE and is_spelling and entry.stands_for in leads:
-            for one, other in permutations([leads[url], leads[entry.stands_for]]):
+def _skip_other_spellings(entries: Mapping[str, FrontierEntry], known: Mapping[str, Entry]) -> None:
+    """Where records hide a redirect, `/a` and `/a/` are duplicates, which share one lastmod."""
+    for url, stored in known.items():
+        is_spelling = url.rstrip("/") == stored.stands_for.rstrip("/")
+        if stored.outcome is Outcome.DUPLICATE and is_spelling and stored.stands_for in entries:
+            for one, other in permutations([entries[url], entries[stored.stands_for]]):
                 if one.quiet and other.state == "queued" and not other.lastmod:
                     other.state = "resting"

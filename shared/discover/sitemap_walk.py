@@ -3,25 +3,18 @@
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from time import monotonic
 from urllib.parse import urlsplit
 
-from shared.discover.sitemaps import (
-    SitemapEntry,
-    absolute,
-    is_xml_sitemap,
-    read_llms_txt,
-    read_sitemap,
-)
+from shared.discover import sitemaps
 from shared.errors import SitekbError
-from shared.fetch.http.client import HttpClient, HttpError, RequestOptions
-from shared.fetch.robots import Robots
-from shared.fetch.site_files import MAX_FILE_BYTES, Unblock, file_text, unblocked_text
+from shared.fetch.fetchers import Fetchers
+from shared.fetch.http.client import HttpError, RequestOptions
+from shared.fetch.site_files import MAX_FILE_BYTES, file_text, unblocked_text
 from shared.site.scope import Scope
 from shared.site.seeds import seed_folder
-from shared.site.settings import Site
 from shared.urls import identity, origin
 
 MAX_FILES = 1000
@@ -39,44 +32,42 @@ _FILE_PATH = re.compile(r"sitemap|\.(xml|txt|gz)$", re.IGNORECASE)
 class _File:
     url: str
     is_guess: bool = False  # nothing says that it exists
-    stands_in_for: str = ""  # a rarer name, tried only if this file listed nothing
+    fallback_for: str = ""  # it is tried only if that other file listed nothing
+
+
+class _Missing(HttpError):
+    """The file is not there to be read, which is no problem if its name was a guess."""
 
 
 class SitemapWalk:
     """After `collect`, `listed` maps addresses to their lastmod, or to ""."""
 
-    def __init__(
-        self, site: Site, web: HttpClient, robots: Robots, unblock: Unblock | None
-    ) -> None:
+    def __init__(self, fetchers: Fetchers) -> None:
         self.listed: dict[str, str] = {}
         self.problems: list[str] = []
-        self._site = site
-        self._web = web
-        self._robots = robots
-        self._unblock = unblock
+        self._fetchers = fetchers
         self._queue: deque[_File] = deque()
         self._queued: set[str] = set()
-        self._fruitful: set[str] = set()
+        self._not_empty: set[str] = set()  # the files that listed something
         self._out_of_scope = 0
         self._chars = 0
 
-    def pass_over(self, seeds: Sequence[str]) -> None:
-        """Leave out the files that were read for these seeds earlier in the run."""
-        self._queued.update(filter(None, (identity(f.url) for f in self._first_files(seeds))))
-
-    def collect(self, seeds: Sequence[str], scope: Scope) -> None:
+    def collect(self, seeds: Sequence[str], scope: Scope, already_read: Sequence[str] = ()) -> None:
+        """`already_read` names seeds whose files were read earlier in the run."""
+        self._queued.update(filter(None, (identity(f.url) for f in self._files_of(already_read))))
         deadline = monotonic() + MAX_SECONDS
-        for file in self._first_files(seeds):
+        for file in self._files_of(seeds):
             self._enqueue(file)
         for _ in range(MAX_FILES):
             if not self._queue or self._is_full() or monotonic() > deadline:
                 break
             file = self._queue.popleft()
             try:
-                if file.stands_in_for not in self._fruitful:
+                if file.fallback_for not in self._not_empty:
                     self._read(file, scope)
             except (HttpError, SitekbError) as error:
-                if not file.stands_in_for:
+                is_wrong_guess = file.is_guess and isinstance(error, _Missing)
+                if not (is_wrong_guess or file.fallback_for):
                     self.problems.append(f"{file.url} was not read: {str(error).rstrip('.')}.")
         if self._is_full() or not all(file.is_guess for file in self._queue):
             self.problems.append(
@@ -84,10 +75,10 @@ class SitemapWalk:
                 f"({len(self.listed):,} addresses taken), so other pages are found by links only."
             )
 
-    def _first_files(self, seeds: Sequence[str]) -> Iterator[_File]:
+    def _files_of(self, seeds: Sequence[str]) -> Iterator[_File]:
         for seed in seeds:
-            for link in self._robots.sitemaps(seed):
-                if url := absolute(link, f"{origin(seed)}/"):
+            for link in self._fetchers.robots.sitemaps(seed):
+                if url := sitemaps.absolute(link, f"{origin(seed)}/"):
                     yield _File(url)
         folders = [origin(seed) + path for seed in seeds for path in (seed_folder(seed), "/")]
         for folder in folders:
@@ -95,46 +86,48 @@ class SitemapWalk:
             yield _File(f"{folder}llms.txt", is_guess=True)
         for folder in folders:
             for name in OTHER_NAMES:
-                yield _File(folder + name, is_guess=True, stands_in_for=f"{folder}sitemap.xml")
+                yield _File(folder + name, is_guess=True, fallback_for=f"{folder}sitemap.xml")
 
     def _enqueue(self, file: _File) -> None:
         url = identity(file.url)
-        # One more than can be read is enough to show that some were left.
+        # Queue one file over the limit, so that `collect` sees that some were left unread.
         if url and url not in self._queued and len(self._queued) <= MAX_FILES:
             self._queued.add(url)
-            self._queue.append(_File(url, file.is_guess, file.stands_in_for))
+            self._queue.append(replace(file, url=url))
 
     def _read(self, file: _File, scope: Scope) -> None:
         served, text = self._download(file)
-        read = read_llms_txt if file.url.endswith("/llms.txt") else read_sitemap
+        read = sitemaps.read_llms_txt if file.url.endswith("/llms.txt") else sitemaps.read_sitemap
         for entry in read(text, served):
-            self._fruitful.add(file.url)
+            self._not_empty.add(file.url)
             if entry.is_sitemap:
                 self._enqueue(_File(entry.url))
             elif self._is_full():
                 return
             else:
                 self._add(entry, scope)
-        if not (file.is_guess or file.url in self._fruitful or is_xml_sitemap(text)):
+        if not (file.is_guess or file.url in self._not_empty or sitemaps.is_xml_sitemap(text)):
             raise HttpError("it is not a sitemap")
 
     def _download(self, file: _File) -> tuple[str, str]:
-        """Return the address that served a file and its text, which is empty for a wrong guess."""
-        if not self._robots.allows(file.url):
-            return self._missing(file, "robots.txt bans it")
-        reply = self._web.get(file.url, _WHOLE_FILE, partial(self._may_follow, file))
+        """Return the address that served a file, and its text."""
+        if not self._fetchers.robots.allows(file.url):
+            raise _Missing("robots.txt bans it")
+        reply = self._fetchers.http.get(file.url, _WHOLE_FILE, partial(self._may_follow, file))
         if reply.location:
-            return self._missing(file, f"it redirects to {reply.location}, which may not be read")
+            raise _Missing(f"it redirects to {reply.location}, which may not be read")
         if reply.withholds_file:
             # Each try through Bright Data is paid for, so the rarer names get none.
-            if self._unblock is None or file.stands_in_for:
+            if self._fetchers.unblock is None or file.fallback_for:
                 raise HttpError("the site blocks it")
-            text = unblocked_text(self._unblock, file.url)
-            return self._missing(file, "it does not exist") if text is None else (file.url, text)
+            text = unblocked_text(self._fetchers.unblock, file.url)
+            if text is None:
+                raise _Missing("it does not exist")
+            return file.url, text
         if reply.status == 429 or reply.status >= 500:
             raise HttpError(f"HTTP {reply.status}")
         if not reply.ok:
-            return self._missing(file, f"HTTP {reply.status}")
+            raise _Missing(f"HTTP {reply.status}")
         if reply.is_cut:
             self.problems.append(
                 f"Only the first {MAX_FILE_BYTES >> 20} MB of {file.url} were read."
@@ -144,16 +137,10 @@ class SitemapWalk:
     def _may_follow(self, file: _File, url: str) -> bool:
         # Many sites send every unknown address to their front page or a login.
         is_file = _FILE_PATH.search(urlsplit(url).path)
-        return bool(is_file or not file.is_guess) and self._robots.allows(url)
+        return bool(is_file or not file.is_guess) and self._fetchers.robots.allows(url)
 
-    @staticmethod
-    def _missing(file: _File, cause: str) -> tuple[str, str]:
-        if not file.is_guess:
-            raise HttpError(cause)
-        return file.url, ""
-
-    def _add(self, entry: SitemapEntry, scope: Scope) -> None:
-        url = identity(entry.url, self._site.drop_params)
+    def _add(self, entry: sitemaps.SitemapEntry, scope: Scope) -> None:
+        url = identity(entry.url, self._fetchers.site.drop_params)
         if url is None:
             return
         if url not in self.listed:

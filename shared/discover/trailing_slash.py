@@ -1,6 +1,6 @@
 """Noticing that `/docs` was served as `/docs/`, when the record does not say so. Pure.
 
-Relative links then resolve one folder too high. If they lead nowhere, `/docs/` is fetched too.
+Relative links then resolve one folder too high. If they are dead, the frontier queues `/docs/`.
 """
 
 import re
@@ -8,8 +8,6 @@ from collections.abc import Collection, Sequence
 
 import ada_url
 
-from shared.codes import Code
-from shared.discover.frontier_entry import FrontierEntry
 from shared.site.seeds import seed_folder
 from shared.urls import identity, origin
 
@@ -26,8 +24,3 @@ def doubtful_links(
     hrefs = (href for href in _RELATIVE.findall(source) if ada_url.URL.can_parse(href, page))
     urls = dict.fromkeys(identity(ada_url.join_url(page, href), drop_params) for href in hrefs)
     return tuple(url for url in urls if url and url in links)[:_SAMPLE]
-
-
-def lead_nowhere(leads: Sequence[FrontierEntry]) -> bool:
-    lost = sum(lead.is_dead or lead.reason.code is Code.OTHER_PATH for lead in leads)
-    return lost > 0 and 2 * lost >= len(leads)

@@ -14,11 +14,11 @@ from shared.urls import short_hash
 
 CODES = (Code.REPEATING_PATH, Code.CALENDAR, Code.REPEATED_TEXT)
 
-_MAX_ECHOES = 2  # pages in a chain that may repeat the text of the page before
+_MAX_TEXT_REPEATS = 2  # pages in a chain that may repeat the text of the page before
 _THIN_CHARS = 500
 _MAX_CALENDAR_PAGES = 24
 _MAX_ARCHIVE_PAGES = 1000  # dated pages with real text, each reached only from the one before
-_MAX_REGROWN_PAGES = 36  # below folders that have the same subfolders as their parent
+_MAX_BRANCHING_PAGES = 36  # below folders that have the same subfolders as their parent
 _MAX_SEGMENT_REPEATS = 3
 _MAX_SEGMENTS = 20
 _MAX_PARAMETER_REPEATS = 20
@@ -48,7 +48,7 @@ def describe_links(page: str, depth: int, text: str, urls: Iterable[str]) -> dic
     links = dict.fromkeys(urls, link)
     folder = page[: page.partition("?")[0].rindex("/") + 1]
     tails = (url[len(folder) :] for url in links if url.startswith(folder))
-    # Numbered folders are a tree that someone counted out.
+    # Folders with a digit in their name are left out: a numbered tree is usually finite.
     if deeper := sorted(tail for tail in tails if re.match(r"[^\d/?]+/", tail)):
         branch = replace(link, branches=short_hash(" ".join(deeper), 8))
         links |= {folder + tail: branch for tail in deeper}
@@ -61,24 +61,25 @@ class Traps:
     year: int
 
     def judge(
-        self, url: str, lead: FrontierEntry, link: Link, parent: FrontierEntry
+        self, url: str, entry: FrontierEntry, link: Link, parent: FrontierEntry
     ) -> Code | None:
-        """Say which trap a link leads into, if any, and note on its lead how it was reached."""
-        is_echo = bool(link.text) and link.text == parent.found_on
-        lead.found_on, lead.echoes = link.text, parent.echoes + 1 if is_echo else 0
-        lead.wording, lead.branches = link.wording, link.branches
-        lead.turned = is_turn(url, link.parent)
-        if lead.echoes >= _MAX_ECHOES:
+        """Say which trap a link leads into, if any, and note on its entry how it was reached."""
+        is_repeat = bool(link.text) and link.text == parent.parent_text
+        entry.text_repeats = parent.text_repeats + 1 if is_repeat else 0
+        entry.parent_text, entry.parent_wording = link.text, link.wording
+        entry.parent_branches = link.branches
+        entry.via_paging = is_paging(url, link.parent)
+        if entry.text_repeats >= _MAX_TEXT_REPEATS:
             return Code.REPEATED_TEXT
-        if _repeats_itself(url) or self._regrows(lead, link, parent):
+        if _repeats_itself(url) or self._branches_endlessly(entry, link, parent):
             return Code.REPEATING_PATH
-        return Code.CALENDAR if self._is_endless_calendar(url, lead, link, parent) else None
+        return Code.CALENDAR if self._is_endless_calendar(url, entry, link, parent) else None
 
     def count(self, url: str) -> None:
         if family := calendar_family(url):
             self.counts[family] = self.counts.get(family, 0) + 1
 
-    def credit(self, parent: str, url: str) -> None:
+    def restart_count(self, parent: str, url: str) -> None:
         """Start a calendar's count again if it has led to a new page that is not just a date."""
         source, family = calendar_family(parent), calendar_family(url)
         if not source or family == source or self._is_far_ahead(parent):
@@ -86,34 +87,34 @@ class Traps:
         if not (family and self.counts[family] > 1 and _is_dated(url) and _is_dated(parent)):
             self.counts[source] = 0
 
-    def _regrows(self, lead: FrontierEntry, link: Link, parent: FrontierEntry) -> bool:
-        """Tell whether `shoes/` and `hats/`, linked from every page, have had their share."""
+    def _branches_endlessly(self, entry: FrontierEntry, link: Link, parent: FrontierEntry) -> bool:
+        """Tell whether relative links such as `shoes/` on every page have made too many pages."""
         if not link.branches:
             return False
-        if lead.reason.code is Code.REPEATING_PATH:
+        if entry.reason.code is Code.REPEATING_PATH:
             return True  # a later run does not see how its known pages were reached
-        if link.branches != parent.branches:
+        if link.branches != parent.parent_branches:
             return False
         self.counts[link.branches] = self.counts.get(link.branches, 0) + 1
-        return self.counts[link.branches] > _MAX_REGROWN_PAGES
+        return self.counts[link.branches] > _MAX_BRANCHING_PAGES
 
     def _is_endless_calendar(
-        self, url: str, lead: FrontierEntry, link: Link, parent: FrontierEntry
+        self, url: str, entry: FrontierEntry, link: Link, parent: FrontierEntry
     ) -> bool:
-        """Tell whether a link only leafs through a calendar that has had its share of fetches."""
+        """Tell whether a link only pages through a calendar that has reached its limit."""
         family = calendar_family(url)
-        if not family or not (lead.turned or (_is_dated(url) and _is_dated(link.parent))):
+        if not family or not (entry.via_paging or (_is_dated(url) and _is_dated(link.parent))):
             return False
         size = self.counts.get(family, 0)
-        if lead.reason.code is Code.CALENDAR:
+        if entry.reason.code is Code.CALENDAR:
             return size >= _MAX_CALENDAR_PAGES
-        is_hollow = link.thin or link.wording == parent.wording or self._is_far_ahead(url)
-        is_archive = not (is_hollow or _CALENDAR_NAME.search(family))
+        is_empty = link.thin or link.wording == parent.parent_wording or self._is_far_ahead(url)
+        is_archive = not (is_empty or _CALENDAR_NAME.search(family))
         limit = _MAX_ARCHIVE_PAGES if is_archive else _MAX_CALENDAR_PAGES
-        return (lead.turned or parent.turned) and size >= limit
+        return (entry.via_paging or parent.via_paging) and size >= limit
 
     def _is_far_ahead(self, url: str) -> bool:
-        years = _YEAR.findall(_place(url)) if _is_dated(url) else []
+        years = _YEAR.findall(_path_and_query(url)) if _is_dated(url) else []
         return any(int(year) > self.year + 1 for year in years)
 
 
@@ -123,15 +124,15 @@ def calendar_family(url: str) -> str | None:
 
     A dated post has words or an id of its own in its address, so it is alone in its family.
     """
-    place = _place(url)
-    if _DATE_PARAMETER.search(place) or _NUMBERED_CALENDAR.search(place):
-        family = _NUMBER.sub("#", place)
+    path = _path_and_query(url)
+    if _DATE_PARAMETER.search(path) or _NUMBERED_CALENDAR.search(path):
+        family = _NUMBER.sub("#", path)
     else:
-        family = _DATE.sub(lambda date: _NUMBER.sub("#", date[0]), place)
-    return family if family != place else None
+        family = _DATE.sub(lambda date: _NUMBER.sub("#", date[0]), path)
+    return family if family != path else None
 
 
-def is_turn(url: str, parent: str) -> bool:
+def is_paging(url: str, parent: str) -> bool:
     """Tell whether a link goes sideways or up in a calendar, and not down from month to day."""
     if not (source := calendar_family(parent)) or not (family := calendar_family(url)):
         return False
@@ -140,7 +141,7 @@ def is_turn(url: str, parent: str) -> bool:
 
 
 def _is_dated(url: str) -> bool:
-    return bool(_DATE.search(place := _place(url)) or _DATE_PARAMETER.search(place))
+    return bool(_DATE.search(path := _path_and_query(url)) or _DATE_PARAMETER.search(path))
 
 
 def _repeats_itself(url: str) -> bool:
@@ -159,5 +160,5 @@ def _most_repeats(words: list[str]) -> int:
     return max(Counter(words).values(), default=0)
 
 
-def _place(url: str) -> str:
+def _path_and_query(url: str) -> str:
     return "/" + url.split("/", 3)[3].lower()

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any, Protocol
 
 from pydantic import BaseModel
 
+from shared.codes import Code
 from shared.errors import SitekbError
 
 RECORDS_PER_FILE = 1000
+
+Row = dict[str, Any]  # one line of a landed file, in the Crawl API's format
 
 
 class NotBilled(SitekbError):
@@ -57,3 +61,18 @@ class Fetcher(Protocol):
 
     def cancel(self, progress: Progress) -> int:
         """Stop paid work under way, and return the most that may be billed. Never raises."""
+
+
+def failure(target: Target, code: Code, reason: str) -> Row:
+    return {"input": {"url": target.url}, "error": reason, "error_code": code.value}
+
+
+def success(target: Target, served: str, **fields: str | bool) -> Row:
+    """`served` is empty if the fetcher cannot tell whether it was redirected."""
+    return {
+        "input": {"url": target.url},
+        "url": target.url,
+        "final_url": served,
+        "timestamp": datetime.now(UTC).isoformat(timespec="seconds"),
+        **fields,
+    }

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from shared.codes import Code, Reason
 from shared.fetch import registry
@@ -10,17 +10,15 @@ from shared.fetch.base import Target
 from shared.fetch.brightdata.blocked_files import fetch_file
 from shared.fetch.http.client import HttpClient
 from shared.fetch.paying import Payer
-from shared.fetch.per_page import PerPageFetcher, Row, is_billed
+from shared.fetch.per_page import PerPageFetcher, is_billed
 from shared.fetch.registry import Accounts, FetcherKind
-from shared.fetch.robots import Robots, robots_reader
+from shared.fetch.robots import Robots, read_robots
 from shared.fetch.site_files import Unblock
 from shared.records.record import Record, to_record
 from shared.site.extensions import non_page_reason
 from shared.site.scope import Scope
 from shared.site.settings import Site
 from shared.store.base import Store
-
-_WORKERS = 6
 
 
 @dataclass
@@ -31,11 +29,11 @@ class Fetchers:
     accounts: Accounts
     payer: Payer
     poll_seconds: float
-    robots_texts: dict[str, str] = field(default_factory=dict)  # by origin; it is added to
+    robots_texts: dict[str, str] = field(default_factory=dict)  # by origin, filled as read
     on_row: Callable[[], None] = lambda: None
 
     def __post_init__(self) -> None:
-        self.http.obey(lambda url: self.robots.crawl_delay(url))
+        self.http.crawl_delay = lambda url: self.robots.crawl_delay(url)
 
     @property
     def store(self) -> Store:
@@ -43,7 +41,7 @@ class Fetchers:
 
     @cached_property
     def robots(self) -> Robots:
-        return Robots(self.robots_texts, robots_reader(self.http, self.unblock))
+        return Robots(self.robots_texts, partial(read_robots, self.http, self.unblock))
 
     def refusal(self, url: str) -> Reason | None:
         """Say why an address must not be fetched. Raises if its robots.txt cannot be read."""
@@ -63,17 +61,11 @@ class Fetchers:
 
     def _buy_file(self, url: str) -> bytes | None:
         api = self.accounts.brightdata.api
-        with self.payer.paying(
-            registry.UNLOCKER if api.unlocker_zone else registry.CRAWL_API
-        ) as bill:
+        kind = registry.UNLOCKER if api.unlocker_zone else registry.CRAWL_API
+        with self.payer.paying(kind) as bill:
             file = fetch_file(api, url, self.poll_seconds)
             bill.requests = int(file is not None)
         return file
-
-    def per_page(
-        self, fetch: Callable[[Target], Row], *, workers: int = _WORKERS, paid: bool = False
-    ) -> PerPageFetcher:
-        return PerPageFetcher(self.store, fetch, workers=workers, paid=paid, on_row=self.on_row)
 
     def fetch_one(self, kind: FetcherKind, url: str) -> Record:
         """Fetch and pay for one page outside any run. Nothing lands."""

@@ -5,10 +5,9 @@ from urllib.parse import urlsplit
 
 from shared.clean.mdx import plain_markdown, split_front_matter
 from shared.codes import Code
-from shared.fetch.base import Target
-from shared.fetch.direct import Refusal, failure, success
+from shared.fetch.base import Row, Target, failure, success
+from shared.fetch.direct import Refusal
 from shared.fetch.http.client import HttpClient, HttpError, RequestOptions
-from shared.fetch.per_page import Row
 from shared.fetch.robots import RobotsUnreachable
 
 MAX_TWIN_BYTES = 2 * 2**20
@@ -22,14 +21,14 @@ _TWIN = RequestOptions(
 _HTML = re.compile(r"\s*<(!doctype|html|head|body|\?xml)\b", re.IGNORECASE)
 
 
-def fetch_twin(web: HttpClient, refusal: Refusal, target: Target) -> Row:
+def fetch_twin(http: HttpClient, refusal: Refusal, target: Target) -> Row:
     """Return the twin as the page's own row. `refusal` must not refuse an address for its `.md`."""
     for address in twin_addresses(target.url):
         try:
             if refusal(address):
                 continue
             # A redirect is not followed: the page may have moved too, which its own fetch shows.
-            reply = next(web.hops(address, _TWIN))
+            reply = next(http.hops(address, _TWIN))
         except (HttpError, RobotsUnreachable):
             break
         if not reply.ok or reply.is_cut or _HTML.match(text := reply.text):

@@ -1,40 +1,31 @@
-"""A Fetcher for pages that are fetched one by one, in slices that fit a Lambda call."""
+"""A Fetcher for pages that are fetched one by one, one file of rows at a time."""
 
 import gzip
 import json
-import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from tempfile import TemporaryFile
-from typing import IO, Any
+from threading import Lock, Thread
+from typing import IO
 
 from shared.errors import SitekbError
-from shared.fetch.base import RECORDS_PER_FILE, Progress, Target, Wave
+from shared.fetch.base import RECORDS_PER_FILE, Progress, Row, Target, Wave
 from shared.records.record import NO_PAGE
 from shared.store.base import Store
-
-Row = dict[str, Any]
 
 MAX_FILE_BYTES = 64 * 2**20  # gzipped; Lambda's /tmp holds 512 MB
 PAID_RECORDS_PER_FILE = 64  # the most that a killed process can have paid for and lost
 
 
+@dataclass(frozen=True)
 class PerPageFetcher:
     """Lands one row for each target. A file holds consecutive targets and is named by its first."""
 
-    def __init__(
-        self,
-        store: Store,
-        fetch: Callable[[Target], Row],
-        *,
-        workers: int,
-        paid: bool = False,
-        on_row: Callable[[], None] = lambda: None,
-    ) -> None:
-        self._store = store
-        self.fetch = fetch
-        self._workers = workers
-        self._paid = paid
-        self._on_row = on_row
+    store: Store
+    fetch: Callable[[Target], Row]
+    workers: int = 6
+    paid: bool = False
+    on_row: Callable[[], None] = lambda: None
 
     def advance(self, wave: Wave, progress: Progress) -> Progress:
         while progress.rows < len(wave.targets):
@@ -50,71 +41,54 @@ class PerPageFetcher:
         return None  # the landed files were the only copy
 
     def cancel(self, progress: Progress) -> int:
-        """Nothing goes on between calls, but a killed one may have been well into a slice."""
-        return progress.billed + (PAID_RECORDS_PER_FILE if self._paid and not progress.done else 0)
+        """Nothing runs between calls, but a killed one may have paid for a file it never landed."""
+        return progress.billed + (PAID_RECORDS_PER_FILE if self.paid and not progress.done else 0)
 
     def _after(self, wave: Wave, progress: Progress, landed: Progress) -> Progress:
         rows = progress.rows + landed.rows
-        return Progress(
-            done=rows == len(wave.targets) or bool(landed.error),
-            rows=rows,
-            billed=progress.billed + (landed.billed if self._paid else 0),
-            error=landed.error,
-        )
+        done = rows == len(wave.targets) or bool(landed.error)
+        billed = progress.billed + (landed.billed if self.paid else 0)
+        return Progress(done=done, rows=rows, billed=billed, error=landed.error)
 
     def _landed_before(self, key: str) -> Progress | None:
         """Count a file that was uploaded just before a crash, so that it is not fetched twice."""
-        if (file := self._store.open(key)) is None:
+        if (file := self.store.open(key)) is None:
             return None
         with file, gzip.open(file) as lines:
             billed = [is_billed(json.loads(line)) for line in lines]
         return Progress(rows=len(billed), billed=sum(billed))
 
     def _land(self, key: str, wave: Wave, progress: Progress) -> Progress:
-        size = PAID_RECORDS_PER_FILE if self._paid else RECORDS_PER_FILE
         with TemporaryFile() as spool:
-            piece = _Slice(wave, progress.rows, size, self.fetch, self._on_row, spool)
+            file = _FileWriter(self, wave, progress.rows, spool)
             try:
-                piece.fill(self._workers)
+                file.fill()
             except KeyboardInterrupt:
-                self._upload(key, spool, piece.landed)
-                wave.save(self._after(wave, progress, piece.interrupted()))
+                file.upload(key)
+                wave.save(self._after(wave, progress, file.interrupted()))
                 raise
-            self._upload(key, spool, piece.landed)
-        return piece.landed
-
-    def _upload(self, key: str, spool: IO[bytes], landed: Progress) -> None:
-        if landed.rows:
-            spool.seek(0)
-            self._store.upload(key, spool)
+            file.upload(key)
+        return file.landed
 
 
-class _Slice:
-    """One file in the making. Threads take targets in order and finish each one that they take."""
+class _FileWriter:
+    """Fills one file with rows. Threads take targets in order and finish each that they take."""
 
-    def __init__(
-        self,
-        wave: Wave,
-        first: int,
-        size: int,
-        fetch: Callable[[Target], Row],
-        on_row: Callable[[], None],
-        spool: IO[bytes],
-    ) -> None:
+    def __init__(self, fetcher: PerPageFetcher, wave: Wave, first: int, spool: IO[bytes]) -> None:
+        size = PAID_RECORDS_PER_FILE if fetcher.paid else RECORDS_PER_FILE
+        self._fetcher = fetcher
         self._wave = wave
         self._first = self._next = first
         self._end = min(first + size, len(wave.targets))
-        self._fetch = fetch
-        self._on_row = on_row
         self._spool = spool
         self._lines = gzip.GzipFile("", "wb", compresslevel=3, fileobj=spool)
-        self._lock = threading.Lock()
+        self._lock = Lock()
         self.landed = Progress()
         self._crash: BaseException | None = None
 
-    def fill(self, workers: int) -> None:
+    def fill(self) -> None:
         # Daemon threads and not a pool, which would make Ctrl-C wait for every open request.
-        threads = [threading.Thread(target=self._work, daemon=True) for _ in range(workers)]
+        threads = [Thread(target=self._work, daemon=True) for _ in range(self._fetcher.workers)]
         try:
             for thread in threads:
                 thread.start()
@@ -127,6 +101,11 @@ class _Slice:
         if self._crash:
             raise self._crash
 
+    def upload(self, key: str) -> None:
+        if self.landed.rows:
+            self._spool.seek(0)
+            self._fetcher.store.upload(key, self._spool)
+
     def interrupted(self) -> Progress:
         """Count the requests that are still open as billed."""
         still_open = self._next - self._first - self.landed.rows
@@ -136,7 +115,7 @@ class _Slice:
     def _work(self) -> None:
         try:
             while target := self._take():
-                self._write(self._fetch(target))
+                self._write(self._fetcher.fetch(target))
         except BaseException as error:
             with self._lock:
                 self._end = self._next
@@ -160,7 +139,7 @@ class _Slice:
             self._lines.write(line)
             self.landed.rows += 1
             self.landed.billed += is_billed(row)
-            self._on_row()
+            self._fetcher.on_row()
 
 
 def is_billed(row: Row) -> bool:

@@ -6,12 +6,14 @@ commands fetch nothing.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from shared.codes import Code
 from shared.errors import Finding, SettingsError
 from shared.fetch.base import Fetcher
 from shared.fetch.brightdata.account import Account
+from shared.fetch.per_page import PerPageFetcher
 from shared.prices import USD_PER_PAID_REQUEST
 from shared.site.settings import Site
 
@@ -26,7 +28,7 @@ class Accounts:
     brightdata: Account = field(default_factory=Account)
 
 
-Users = Mapping[str, "FetcherKind"]  # such as {"the site docs": CRAWL_API}
+Users = Mapping[str, "FetcherKind"]  # what uses which, as {"the site docs": CRAWL_API}
 
 
 @dataclass(frozen=True)
@@ -58,27 +60,23 @@ class FetcherKind:
 def _direct(fetchers: "Fetchers") -> Fetcher:
     from shared.fetch.direct import fetch_page
 
-    return fetchers.per_page(lambda target: fetch_page(fetchers.http, fetchers.refusal, target))
+    fetch = partial(fetch_page, fetchers.http, fetchers.refusal)
+    return PerPageFetcher(fetchers.store, fetch, on_row=fetchers.on_row)
 
 
 def _twin(fetchers: "Fetchers") -> Fetcher:
     from shared.fetch.markdown_twin import fetch_twin
 
-    return fetchers.per_page(
-        lambda target: fetch_twin(fetchers.http, fetchers.twin_refusal, target)
-    )
+    fetch = partial(fetch_twin, fetchers.http, fetchers.twin_refusal)
+    return PerPageFetcher(fetchers.store, fetch, on_row=fetchers.on_row)
 
 
 def _crawl_api(fetchers: "Fetchers") -> Fetcher:
     from shared.fetch.brightdata.crawl_api import CrawlApiFetcher
 
-    account = fetchers.accounts.brightdata
+    account, country = fetchers.accounts.brightdata, fetchers.site.country
     return CrawlApiFetcher(
-        account.api,
-        fetchers.store,
-        country=fetchers.site.country,
-        destination=account.destination,
-        poll_seconds=fetchers.poll_seconds,
+        account.api, fetchers.store, country, account.destination, fetchers.poll_seconds
     )
 
 
@@ -86,11 +84,8 @@ def _unlocker(fetchers: "Fetchers", *, render: bool = False) -> Fetcher:
     from shared.fetch.brightdata.unlocker import MAX_IN_FLIGHT, unlock_page
 
     api, country = fetchers.accounts.brightdata.api, fetchers.site.country
-    return fetchers.per_page(
-        lambda target: unlock_page(api, target, render=render, country=country),
-        workers=MAX_IN_FLIGHT,
-        paid=True,
-    )
+    fetch = partial(unlock_page, api, render=render, country=country)
+    return PerPageFetcher(fetchers.store, fetch, MAX_IN_FLIGHT, paid=True, on_row=fetchers.on_row)
 
 
 def _lacks_zone(accounts: Accounts) -> str:

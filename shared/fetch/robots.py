@@ -3,7 +3,6 @@
 import re
 import threading
 from collections.abc import Callable
-from functools import partial
 from time import sleep
 
 from protego import Protego
@@ -53,23 +52,20 @@ class Robots:
     def sitemaps(self, url: str) -> list[str]:
         return list(self._rules(origin(url)).sitemaps)
 
-    def _rules(self, place: str) -> Protego:
-        if place not in self._parsed:
-            with self._lock:
-                if place not in self._parsed:
-                    self._parsed[place] = _parse(self._text(place))
-        return self._parsed[place]
-
-    def _text(self, place: str) -> str:
-        if place in self._unreachable:
-            raise RobotsUnreachable(self._unreachable[place])
-        if place not in self._texts:
-            try:
-                self._texts[place] = self._read(place)
-            except RobotsUnreachable as error:
-                self._unreachable[place] = str(error)
-                raise
-        return self._texts[place]
+    def _rules(self, site_origin: str) -> Protego:
+        if site_origin in self._parsed:  # no waiting for another origin's download
+            return self._parsed[site_origin]
+        with self._lock:
+            if site_origin not in self._texts and site_origin not in self._unreachable:
+                try:
+                    self._texts[site_origin] = self._read(site_origin)
+                except RobotsUnreachable as error:
+                    self._unreachable[site_origin] = str(error)
+            if site_origin in self._unreachable:
+                raise RobotsUnreachable(self._unreachable[site_origin])
+            if site_origin not in self._parsed:
+                self._parsed[site_origin] = _parse(self._texts[site_origin])
+            return self._parsed[site_origin]
 
 
 def _parse(text: str) -> Protego:
@@ -80,19 +76,15 @@ def _parse(text: str) -> Protego:
     return Protego.parse(_AGENT.sub(respell, text))
 
 
-def robots_reader(web: HttpClient, unblock: Unblock | None) -> Callable[[str], str]:
-    """Return a function from an origin to its robots.txt, which is empty if it has no rules."""
-    return partial(_read_robots, web, unblock)
-
-
-def _read_robots(web: HttpClient, unblock: Unblock | None, place: str) -> str:
-    url = f"{place}/robots.txt"
+def read_robots(http: HttpClient, unblock: Unblock | None, site_origin: str) -> str:
+    """Return an origin's robots.txt, which is empty if it has no rules."""
+    url = f"{site_origin}/robots.txt"
     try:
         try:
-            return _download_robots(web, unblock, url)
+            return _download_robots(http, unblock, url)
         except HttpError:
             sleep(RETRY_SECONDS)
-            return _download_robots(web, unblock, url)
+            return _download_robots(http, unblock, url)
     except (HttpError, SitekbError) as error:
         cause = str(error).rstrip(".")
         if url.startswith("https:") and isinstance(error, NotListening):
@@ -100,9 +92,9 @@ def _read_robots(web: HttpClient, unblock: Unblock | None, place: str) -> str:
         raise RobotsUnreachable(f"Cannot read {url}: {cause}.") from error
 
 
-def _download_robots(web: HttpClient, unblock: Unblock | None, url: str) -> str:
+def _download_robots(http: HttpClient, unblock: Unblock | None, url: str) -> str:
     try:
-        reply = web.get(url, _ROBOTS)
+        reply = http.get(url, _ROBOTS)
     except BadRedirect:
         return ""  # RFC 9309, 2.3.1.2: as if there were no file
     if unblock and reply.withholds_file:

@@ -47,10 +47,10 @@ def survey(context: Context) -> None:
     run = context.run
     context.services.on_progress("Reading robots.txt and sitemaps", 0, 0)
     fetchers = _fetchers(context, {})
-    found = survey_site(fetchers.site, fetchers.http, fetchers.unblock, run.seeds)
+    found = survey_site(fetchers, run.seeds)
     run.seeds = found.seeds
     run.report.note(*found.problems)
-    frontier = _frontier(context, FrontierState(robots=found.robots))
+    frontier = _frontier(context, FrontierState(robots=fetchers.robots_texts))
     frontier.open(found.seeds, found.listed)
     _next_wave(context, frontier)
 
@@ -200,9 +200,9 @@ def _settle(context: Context, billed: int) -> None:
 def _sitemaps_of(context: Context, seeds: list[str], robots: dict[str, str]) -> dict[str, str]:
     """Read the sitemaps of seeds that were adopted after the survey."""
     fetchers, origins = _fetchers(context, robots), set(map(origin, seeds))
-    walk = SitemapWalk(fetchers.site, fetchers.http, fetchers.robots, fetchers.unblock)
-    walk.pass_over([url for url in fetchers.site.seeds if origin(url) in origins])
-    walk.collect(seeds, fetchers.scope)
+    walk = SitemapWalk(fetchers)
+    already_read = [url for url in fetchers.site.seeds if origin(url) in origins]
+    walk.collect(seeds, fetchers.scope, already_read)
     context.run.report.note(*walk.problems)
     return walk.listed
 

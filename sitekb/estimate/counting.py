@@ -34,8 +34,8 @@ def count_pages(services: Services, site: Site) -> tuple[list[str] | None, Count
     """Return the lastmod of each page to fetch, why others are not, and what could not be read."""
     payer = Payer(services.budget(), "estimate")
     fetchers = _FreeFetchers(site, Scope(site), HttpClient(site), services.accounts, payer, 0)
-    found = survey(site, fetchers.http, fetchers.unblock)
-    fetchers.scope, fetchers.robots_texts = Scope(site, found.seeds), found.robots
+    found = survey(fetchers)
+    fetchers.scope = Scope(site, found.seeds)
     frontier = Frontier(FrontierState(), site, {}, fetchers.refusal, DIRECT, [])
     # Of the seeds, only those given: where one redirects to is the same page.
     frontier.open(site.seeds, found.listed)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from shared.discover.frontier import AUDIT_SHARE
+from shared.discover.refresh import AUDIT_SHARE
 from shared.prices import TYPICAL_DOCUMENT_BYTES, embedding_usd, fetching_usd
 from shared.site.settings import Refresh, Site
 

@@ -6,8 +6,11 @@ from shared.discover import sitemap_walk
 from shared.discover.survey import survey
 from shared.fetch.base import Target
 from shared.fetch.direct import fetch_page
+from shared.fetch.fetchers import Fetchers
 from shared.fetch.http.client import HttpClient
+from shared.fetch.registry import Accounts
 from shared.fetch.robots import RobotsUnreachable
+from shared.site.scope import Scope
 from shared.site.settings import Site
 from tests.standins.website import Reply, Website, html, redirect
 
@@ -18,9 +21,18 @@ def site():
         yield site
 
 
-def run(site, unblock=None, known=(), **settings):
+def fetchers_for(site, unblock=None, **settings):
+    class WithUnblock(Fetchers):
+        @property
+        def unblock(self):
+            return unblock
+
     settings = Site(name="s", seeds=(f"{site.url}/docs/",), rate=1000, **settings)
-    return survey(settings, HttpClient(settings), unblock, known)
+    return WithUnblock(settings, Scope(settings), HttpClient(settings), Accounts(), None, 0)
+
+
+def run(site, unblock=None, known=()):
+    return survey(fetchers_for(site, unblock), known)
 
 
 def paths(site, urls):
@@ -42,14 +54,15 @@ def test_every_source_is_read_once_and_the_seed_page_not_at_all(site):
         "/docs/sitemap.txt": f"{site.url}/docs/b\nhttps://elsewhere.invalid/c",
         "/llms.txt": "- [C](/docs/c.md)",
     }
-    found = run(site, drop_params=("s",))
+    fetchers = fetchers_for(site, drop_params=("s",))
+    found = survey(fetchers)
     listed = dict(zip(paths(site, found.listed), found.listed.values(), strict=True))
     assert listed == {"/docs/a": "2024", "/docs/b": "", "/docs/c": "", "/blog": ""}
     assert found.problems == (
         f"{site.url}/secret.xml was not read: robots.txt bans it.",
         f"{site.url}/gone.xml was not read: HTTP 404.",
     )
-    assert found.robots == {site.url: site.pages["/robots.txt"]}
+    assert fetchers.robots_texts == {site.url: site.pages["/robots.txt"]}
     assert len(site.requests) == len(set(site.requests))
     assert not {"/docs/", "/secret.xml"} & set(site.requests)
 
@@ -71,9 +84,9 @@ def test_the_rest_of_a_large_host_leaves_room_for_the_site(site, monkeypatch):
     assert "too large" in found.problems[0]
 
 
-def test_a_full_sitemap(site):
-    site.pages["/sitemap.xml"] = urlset(*(f"{site.url}/docs/{n}" for n in range(50_000)))
-    assert len(run(site).listed) == 50_000
+def test_a_sitemap_of_many_chunks_is_read_whole(site):
+    site.pages["/sitemap.xml"] = urlset(*(f"{site.url}/docs/{n}" for n in range(3000)))
+    assert len(run(site).listed) == 3000
 
 
 def test_endless_indexes_stop(site, monkeypatch):
@@ -137,11 +150,11 @@ def test_a_server_that_refuses_head_is_asked_with_get(site, status):
 
 def test_a_seed_probed_with_get_is_not_fetched_twice(site):
     site.pages["/docs/"] = lambda r: Reply("", 501) if r.command == "HEAD" else "Docs"
-    settings = Site(name="s", seeds=(f"{site.url}/docs/",), rate=1000)
-    web = HttpClient(settings)
-    survey(settings, web, None)
+    fetchers = fetchers_for(site)
+    survey(fetchers)
     for requests in (1, 2):  # a later try does ask again
-        assert fetch_page(web, lambda _: None, Target(*settings.seeds))["page_html"] == "Docs"
+        row = fetch_page(fetchers.http, lambda _: None, Target(f"{site.url}/docs/"))
+        assert row["page_html"] == "Docs"
         assert site.requests.count("/docs/") == requests
 
 

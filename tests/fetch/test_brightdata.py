@@ -6,6 +6,7 @@ import pytest
 
 from shared.errors import SettingsError, SitekbError
 from shared.fetch.brightdata import blocked_files
+from shared.fetch.brightdata.account import Account
 from shared.fetch.brightdata.blocked_files import fetch_file
 from shared.fetch.brightdata.client import BrightData, BrightDataError, Throttled, Unavailable
 from tests.standins.brightdata import BrightDataStandIn
@@ -40,9 +41,9 @@ def test_a_pasted_token_works_and_checking_it_is_free(vendor, tmp_path, monkeypa
 @pytest.mark.parametrize("token", ["", " \n", "secret\nsecret", "secret…"])
 def test_a_token_that_cannot_be_sent_is_refused_and_not_shown(token):
     with pytest.raises(SettingsError, match="token") as caught:
-        BrightData(token)
+        _ = Account(lambda: token).api
 
-    assert "secret" not in str(caught.value).replace("stack's secret", "")
+    assert "secret" not in str(caught.value)
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,11 @@ import pytest
 from moto import mock_aws
 
 from shared.fetch.base import Progress, Target, Wave
+from shared.fetch.brightdata import backoff
 from shared.fetch.brightdata.account import Destination
-from shared.fetch.brightdata.backoff import Backoff
 from shared.fetch.brightdata.client import BrightData
 from shared.fetch.brightdata.crawl_api import CrawlApiFetcher
+from shared.fetch.brightdata.job import CrawlJob
 from shared.records.deliveries import NotADelivery, read_records
 from shared.store.folder import FolderStore
 from shared.store.s3 import S3Store
@@ -79,6 +80,12 @@ def vendor():
 @pytest.fixture
 def crawl(vendor, site, tmp_path):
     return Crawl(vendor, site, FolderStore(tmp_path))
+
+
+@pytest.fixture
+def few_polls(monkeypatch):
+    monkeypatch.setattr(backoff, "_MAX_WAITS", dict.fromkeys(backoff._MAX_WAITS, 3))
+    monkeypatch.setattr(backoff, "_MIN_WAIT_SECONDS", {})
 
 
 @pytest.fixture(scope="module")
@@ -186,7 +193,7 @@ def test_passing_failures_are_borne(crawl, vendor, route, status):
     [(DESTINATION, 10, [310] * 5), (None, 10, [4, 8, 16, 32, 32]), (None, 0.01, [1] * 5)],
 )
 def test_429s_obey_retry_after_back_off_and_end(crawl, vendor, destination, poll_seconds, waits):
-    crawl.fetcher.destination, crawl.fetcher.backoff = destination, Backoff(poll_seconds)
+    crawl.fetcher.destination, crawl.fetcher.poll_seconds = destination, poll_seconds
     vendor.fail("trigger", 429, "too many running jobs", {"Retry-After": "900"})
     vendor.fail("trigger", 429, "too many running jobs", {"Retry-After": "1"}, times=99)
 
@@ -205,20 +212,32 @@ def test_the_tenth_429_in_a_window_is_followed_by_a_whole_window(crawl, vendor):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "least_seconds"),
+    ("stage", "counter", "poll_seconds", "least_seconds", "most_seconds"),
     [
-        (lambda vendor: setattr(vendor, "running_polls", 999), 1800),
-        (lambda vendor: setattr(vendor, "building_downloads", 999), 300),
-        (lambda vendor: vendor.fail("download", 500, times=99), 15),
-        (lambda vendor: vendor.fail("trigger", 500, times=99), 3 * 7),
+        ("collect", "waits", 10, 6 * 3600, 6 * 3600 + 120),
+        ("collect", "waits", 0, 1800, 1832),
+        ("download", "waits", 0, 300, 332),
+        ("download", "failures", 0, 15, 47),
+        ("find", "waits", 0, 7, 39),
     ],
 )
-def test_short_polls_do_not_shrink_a_deadline_to_nothing(crawl, vendor, spoil, least_seconds):
-    crawl.fetcher.backoff = Backoff(0.01)
-    spoil(vendor)
+def test_waits_end_but_short_polls_do_not_shrink_a_deadline_to_nothing(
+    stage, counter, poll_seconds, least_seconds, most_seconds
+):
+    next_wait = backoff.after_poll if counter == "waits" else backoff.after_failure
+    waits = []
+    while wait := next_wait(CrawlJob(stage=stage, **{counter: len(waits)}), poll_seconds):
+        waits.append(int(wait))
+        assert len(waits) < 500
 
-    assert crawl.finish().error
-    assert least_seconds <= sum(map(int, crawl.waits)) <= least_seconds + 32
+    assert least_seconds <= sum(waits) <= most_seconds
+
+
+@pytest.mark.parametrize(("status", "said"), [(202, "in time"), (500, "HTTP 500")])
+def test_a_download_that_never_comes_is_given_up(crawl, vendor, few_polls, status, said):
+    vendor.fail("download", status, times=99)
+
+    assert said in crawl.finish().error
 
 
 def test_a_server_without_the_list_parts_or_counts_is_downloaded_whole(crawl, vendor):
@@ -265,7 +284,9 @@ def test_an_invalid_input_fails_alone(crawl, vendor, invalid, line, first_index)
         ({"status": "digesting"}, "in time"),
     ],
 )
-def test_a_snapshot_that_ends_badly_fails_the_wave_and_counts_as_paid(crawl, vendor, ending, said):
+def test_a_snapshot_that_ends_badly_fails_the_wave_and_counts_as_paid(
+    crawl, vendor, few_polls, ending, said
+):
     vendor.ending = ending
 
     assert said in crawl.finish().error
@@ -289,12 +310,11 @@ def test_without_counts_the_rows_are_counted_and_all_are_taken_as_billed(deliver
     assert delivered.landed() == ALL_LANDED
 
 
-def test_the_deadline_cancels_the_snapshot(crawl, vendor):
+def test_the_deadline_cancels_the_snapshot(crawl, vendor, few_polls):
     vendor.running_polls = 10**6
 
     assert "in time" in crawl.finish().error
     assert vendor.snapshots["sd_000001"].canceled
-    assert round(sum(crawl.waits) / 3600) == 6
 
 
 @pytest.mark.parametrize("lost", [0, 1])

@@ -180,7 +180,7 @@ def test_requests_are_honest_and_carry_no_credentials(site, tmp_path, monkeypatc
 
 @pytest.mark.parametrize(("crawl_delay", "seconds"), [(0, 1), (3, 12)])
 def test_the_slower_of_rate_and_crawl_delay_sets_the_pace(site, clock, crawl_delay, seconds):
-    site.web.obey(lambda _: crawl_delay)
+    site.web.crawl_delay = lambda _: crawl_delay
     for _ in range(4):
         fetch(site, "A")
     assert clock.now == seconds
@@ -203,11 +203,11 @@ def test_a_silent_host_costs_few_timeouts_and_can_recover(clock):
     host = throttle.Throttle(0)
     timeouts = []
     for _ in range(5000):
-        if timeout := host.take_turn(0):
+        if timeout := host.wait_for_turn(0):
             timeouts.append(timeout)
             host.record(answered=False)
     assert timeouts == [30] * 8 + [3] * 42
     clock.sleep(31)
-    assert host.take_turn(0) == 30
+    assert host.wait_for_turn(0) == 30
     host.record(answered=True)
-    assert host.take_turn(0) == 30
+    assert host.wait_for_turn(0) == 30

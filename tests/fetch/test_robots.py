@@ -1,8 +1,10 @@
+from functools import partial
+
 import pytest
 
 from shared.errors import SitekbError
 from shared.fetch.http.client import HttpClient
-from shared.fetch.robots import MAX_ROBOTS_BYTES, Robots, RobotsUnreachable, robots_reader
+from shared.fetch.robots import MAX_ROBOTS_BYTES, Robots, RobotsUnreachable, read_robots
 from shared.site.settings import Site
 from tests.standins.website import Reply, Website, html, redirect
 
@@ -19,8 +21,8 @@ def site(monkeypatch):
 
 
 def robots_of(url, unblock=None):
-    web = HttpClient(Site(name="s", seeds=(url,), rate=1000))
-    return Robots({}, robots_reader(web, unblock))
+    http = HttpClient(Site(name="s", seeds=(url,), rate=1000))
+    return Robots({}, partial(read_robots, http, unblock))
 
 
 def verdicts(site, unblock=None):

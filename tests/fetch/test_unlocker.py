@@ -2,7 +2,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from shared.errors import SettingsError
 from shared.fetch.base import Target
 from shared.fetch.brightdata import unlocker
 from shared.fetch.brightdata.client import BrightData, BrightDataError
@@ -73,7 +72,7 @@ def test_redirect_charset_and_robots_header_reach_the_record(fetch, site):
     ],
 )
 def test_the_sites_own_failures_become_error_rows(fetch, path, code, monkeypatch):
-    monkeypatch.setattr(unlocker, "MAX_BODY_BYTES", 1000)
+    monkeypatch.setattr(unlocker, "MAX_PAGE_BYTES", 1000)
 
     assert fetch(path).error_code == code
 
@@ -144,13 +143,4 @@ def test_a_failed_search_is_not_taken_for_no_results(api, vendor, reply):
     vendor.fail("request", 200, *reply)
 
     with pytest.raises(BrightDataError, match="search"):
-        search_web(api, "anything", 3)
-
-
-def test_a_missing_zone_names_its_variable(vendor, site):
-    api = BrightData(vendor.token, vendor.url)
-
-    with pytest.raises(SettingsError, match="BRIGHTDATA_UNLOCKER_ZONE"):
-        unlock_page(api, Target(site.url), render=False, country=None)
-    with pytest.raises(SettingsError, match="BRIGHTDATA_SERP_ZONE"):
         search_web(api, "anything", 3)

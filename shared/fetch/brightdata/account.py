@@ -11,8 +11,6 @@ from shared.errors import SettingsError
 if TYPE_CHECKING:
     from shared.fetch.brightdata.client import BrightData
 
-DEFAULT_API_URL = "https://api.brightdata.com"
-
 
 @dataclass(frozen=True)
 class Destination:

@@ -10,12 +10,12 @@ from shared.codes import Code
 from shared.errors import SitekbError
 from shared.fetch.brightdata import snapshots
 from shared.fetch.brightdata.client import BrightData, BrightDataError
-from shared.fetch.brightdata.unlocker import unlock
+from shared.fetch.brightdata.unlocker import PageFailed, unlock
 from shared.fetch.site_files import MAX_FILE_BYTES
 from shared.records.deliveries import NotADelivery, read_records
 from shared.records.record import Record
 
-# Each wait in multiples of poll_seconds, and the least that it lasts in seconds.
+# Each wait in multiples of poll_seconds, and its minimum in seconds.
 _WAITS = ((1, 0), (1, 0), (2, 1), (2, 2), (3, 4), (3, 8))
 _MARKDOWN_ESCAPE = re.compile(r"\\([^\w\s]|_)")
 # How a browser shows a text file.
@@ -31,16 +31,18 @@ def fetch_file(api: BrightData, url: str, poll_seconds: float) -> bytes | None:
     a wave it blocks, as a direct request for the file would.
     """
     if api.unlocker_zone:
-        file = unlock(api, api.unlocker_zone, url, MAX_FILE_BYTES)
-        body, code, error = file.body, str(file.code or ""), file.error
+        try:
+            return unlock(api, api.unlocker_zone, url, MAX_FILE_BYTES)[0]
+        except PageFailed as failed:
+            code, error = str(failed.code), failed.reason
     else:
         record = _scrape(api, url, poll_seconds)
-        body, code, error = _text(record).encode(), record.error_code, record.error
+        if not record.error_code:
+            return _text(record).encode()
+        code, error = record.error_code, record.error
     if code == Code.DEAD_PAGE:
         return None
-    if code:
-        raise BrightDataError(f"Bright Data could not get {url}: {api.quote(error).rstrip('.')}.")
-    return body
+    raise BrightDataError(f"Bright Data could not get {url}: {api.quote(error).rstrip('.')}.")
 
 
 def _text(record: Record) -> str:

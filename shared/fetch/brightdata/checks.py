@@ -23,7 +23,7 @@ class Zone:
 
 
 def check_account(account: Account, needed_by: str, zone_needed_by: str) -> list[Finding]:
-    """The last two name what is set to use Bright Data, and Web Unlocker, if anything is."""
+    """`needed_by` names what uses Bright Data, and `zone_needed_by` what uses Web Unlocker."""
     unlocker = Zone(account.unlocker_zone, "unblocker", account.unlocker_setting)
     zones = [z for z in (unlocker, Zone(account.serp_zone, "serp", account.serp_setting)) if z.name]
     findings = [_check_token(account, needed_by or next((zone.setting for zone in zones), ""))]

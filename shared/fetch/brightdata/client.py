@@ -11,10 +11,10 @@ import requests
 
 from shared.errors import SettingsError
 from shared.fetch.base import NotBilled
-from shared.fetch.brightdata.account import DEFAULT_API_URL
 from shared.fetch.http.reply import retry_after
 from shared.urls import identity
 
+DEFAULT_API_URL = "https://api.brightdata.com"
 DATASET_ID = "gd_m6gjtfmeh43we6cqc"  # the Crawl API, the same for every account
 
 # Bright Data blocks an address, until its support lifts the block, at 25 in this time.
@@ -27,7 +27,7 @@ class BrightDataError(NotBilled):
 
 
 class Unavailable(BrightDataError):
-    """A passing failure. The request may or may not have been carried out."""
+    """A transient failure. The request may or may not have been carried out."""
 
     def __init__(self, message: str, wait_seconds: float = 0) -> None:
         super().__init__(message)
@@ -42,18 +42,9 @@ class BrightData:
     """Safe to share between threads. It never sleeps and never repeats a request."""
 
     def __init__(
-        self,
-        token: str,
-        api_url: str = DEFAULT_API_URL,
-        *,
-        unlocker_zone: str = "",
-        serp_zone: str = "",
+        self, token: str, api_url: str = "", *, unlocker_zone: str = "", serp_zone: str = ""
     ) -> None:
         self._token = token.strip().removeprefix("Bearer ").strip()
-        if not self._token:
-            raise SettingsError(
-                "Bright Data needs an API token: set BRIGHTDATA_TOKEN, or fill the stack's secret."
-            )
         if not all("!" <= character <= "~" for character in self._token):
             raise SettingsError(
                 "The Bright Data token holds a space or another stray character; copy it again."
@@ -124,10 +115,8 @@ class BrightData:
         return value
 
     def refusal(self, reply: requests.Response) -> BrightDataError:
-        return BrightDataError(
-            f"Bright Data refused the request ({self._said(reply)}); "
-            "check the account in its control panel."
-        )
+        advice = "check the account in its control panel"
+        return BrightDataError(self._message(reply, "refused the request", advice))
 
     def quote(self, text: object) -> str:
         """Make Bright Data's words fit for a message: one short line, without the token."""
@@ -142,29 +131,20 @@ class BrightData:
     def _check(self, reply: requests.Response) -> None:
         status = reply.status_code
         if status == 401:
-            raise BrightDataError(
-                f"Bright Data refused the token ({self._said(reply)}); "
-                "put a current API token in BRIGHTDATA_TOKEN or the stack's secret."
-            )
+            advice = "put a current API token in BRIGHTDATA_TOKEN or the stack's secret"
+            raise BrightDataError(self._message(reply, "refused the token", advice))
         if status in (402, 403, 407):
-            raise BrightDataError(
-                f"Bright Data refused the account ({self._said(reply)}); "
-                "check its balance and the token's permissions."
-            )
+            advice = "check its balance and the token's permissions"
+            raise BrightDataError(self._message(reply, "refused the account", advice))
         if status == 429:
             self._throttles.append((time.monotonic(), wait := retry_after(reply.headers)))
-            raise Throttled(
-                f"Bright Data is limiting this account ({self._said(reply)}); run again later.",
-                wait,
-            )
+            raise Throttled(self._message(reply, "is limiting this account"), wait)
         if status == 408 or status >= 500:
-            raise Unavailable(
-                f"Bright Data is failing ({self._said(reply)}); run again later.",
-                retry_after(reply.headers),
-            )
+            raise Unavailable(self._message(reply, "is failing"), retry_after(reply.headers))
 
-    def _said(self, reply: requests.Response) -> str:
-        return f"HTTP {reply.status_code} {self.quote(reply.text)}".strip()
+    def _message(self, reply: requests.Response, what: str, advice: str = "run again later") -> str:
+        said = f"HTTP {reply.status_code} {self.quote(reply.text)}".strip()
+        return f"Bright Data {what} ({said}); {advice}."
 
     def _session(self) -> requests.Session:
         if (session := getattr(self._local, "session", None)) is None:

@@ -4,14 +4,14 @@ import json
 import logging
 import math
 from contextlib import suppress
+from dataclasses import dataclass
 from tempfile import TemporaryFile
 from typing import IO
 
 from shared.codes import Code
-from shared.fetch.base import RECORDS_PER_FILE, Progress, Wave
-from shared.fetch.brightdata import snapshots
+from shared.fetch.base import RECORDS_PER_FILE, Progress, Wave, failure
+from shared.fetch.brightdata import backoff, snapshots
 from shared.fetch.brightdata.account import Destination
-from shared.fetch.brightdata.backoff import Backoff
 from shared.fetch.brightdata.client import BrightData, BrightDataError, Throttled, Unavailable
 from shared.fetch.brightdata.job import CrawlJob, Stage
 from shared.fetch.brightdata.snapshots import Empty, InvalidInput, NotReady
@@ -23,21 +23,13 @@ _MAX_LOST_TRIGGERS = 3
 _MAX_REFUSED_INPUTS = 200
 
 
+@dataclass
 class CrawlApiFetcher:
-    def __init__(
-        self,
-        api: BrightData,
-        store: Store,
-        *,
-        country: str | None,
-        destination: Destination | None,
-        poll_seconds: float,
-    ) -> None:
-        self.api = api
-        self.store = store
-        self.country = country
-        self.destination = destination
-        self.backoff = Backoff(max(poll_seconds, 0.01))
+    api: BrightData
+    store: Store
+    country: str | None
+    destination: Destination | None
+    poll_seconds: float
 
     def advance(self, wave: Wave, progress: Progress) -> Progress:
         if progress.done:
@@ -72,13 +64,8 @@ class CrawlApiFetcher:
         job = CrawlJob.model_validate(progress.job)
         if not job.snapshot_id or job.landing_again or progress.error:
             return None
-        again = CrawlJob(
-            stage="download",
-            snapshot_id=job.snapshot_id,
-            snapshot_rows=job.snapshot_rows,
-            refused=job.refused,
-            landing_again=True,
-        )
+        kept = job.model_dump(include={"snapshot_id", "snapshot_rows", "refused"})
+        again = CrawlJob(stage="download", landing_again=True, **kept)
         return _with_job(Progress(billed=progress.billed, settled=progress.settled), again)
 
     def cancel(self, progress: Progress) -> int:
@@ -94,16 +81,16 @@ class CrawlApiFetcher:
         if not (urls := list(positions)):
             progress.done = True
             return
-        job.not_before, job.older_snapshots = snapshots.mark_time(self.api)
+        job.not_before, job.older_snapshots = snapshots.created_since(self.api, None)
         job.inputs_hash = snapshots.inputs_hash(urls, self.country)
         try:
             try:
-                self._pay(urls, wave, progress, job)
+                self._start_snapshot(urls, wave, progress, job)
             except InvalidInput as error:
                 if len(job.refused) >= _MAX_REFUSED_INPUTS:
                     raise
-                if culprit := self._culprit(error, urls, wave, progress, job):
-                    job.refused[positions[culprit]] = error.reason
+                if invalid := self._invalid_url(error, urls, wave, progress, job):
+                    job.refused[positions[invalid]] = error.reason
         except Throttled:
             raise
         except Unavailable as error:
@@ -111,7 +98,9 @@ class CrawlApiFetcher:
             self._wait(progress, job)
             progress.wait_seconds = max(progress.wait_seconds, math.ceil(error.wait_seconds))
 
-    def _pay(self, urls: list[str], wave: Wave, progress: Progress, job: CrawlJob) -> None:
+    def _start_snapshot(
+        self, urls: list[str], wave: Wave, progress: Progress, job: CrawlJob
+    ) -> None:
         # A trigger has no idempotency key. From here on, unless Bright Data plainly refuses it,
         # it counts as paid for and its snapshot is looked for before another is started.
         _enter(job, "find")
@@ -126,7 +115,7 @@ class CrawlApiFetcher:
         _enter(job, "collect")
         self._wait(progress, job)
 
-    def _culprit(
+    def _invalid_url(
         self, error: InvalidInput, urls: list[str], wave: Wave, progress: Progress, job: CrawlJob
     ) -> str | None:
         """Return the address that made Bright Data refuse them all."""
@@ -139,7 +128,7 @@ class CrawlApiFetcher:
         # The index may count from 0 or from 1. A refusal is free, so swap the two and ask again.
         swapped = [*urls[: index - 1], urls[index], urls[index - 1], *urls[index + 1 :]]
         try:
-            self._pay(swapped, wave, progress, job)
+            self._start_snapshot(swapped, wave, progress, job)
         except InvalidInput as second:
             return urls[index] if second.index == index - 1 else urls[index - 1]
         return None
@@ -148,7 +137,7 @@ class CrawlApiFetcher:
         if snapshot_id := self._look_for_snapshot(job):
             job.snapshot_id = snapshot_id
             _enter(job, "collect")
-        elif self.backoff.after_poll(job):
+        elif backoff.after_poll(job, self.poll_seconds):
             self._wait(progress, job)
         else:
             progress.billed = 0
@@ -159,10 +148,9 @@ class CrawlApiFetcher:
                 )
 
     def _look_for_snapshot(self, job: CrawlJob) -> str | None:
-        for name in snapshots.created_since(self.api, job.not_before):
-            if name not in job.older_snapshots and snapshots.has_inputs(
-                self.api, name, job.inputs_hash, self.country
-            ):
+        _, names = snapshots.created_since(self.api, job.not_before)
+        for name in (name for name in names if name not in job.older_snapshots):
+            if snapshots.has_inputs(self.api, name, job.inputs_hash, self.country):
                 return name
         return None
 
@@ -187,17 +175,13 @@ class CrawlApiFetcher:
             _enter(job, "deliver")
 
     def _deliver(self, wave: Wave, progress: Progress, job: CrawlJob) -> None:
-        if self.destination is None:
-            _enter(job, "download")
-            return
-        try:
-            job.delivery_id = snapshots.deliver(
-                self.api, job.snapshot_id, self.destination, wave.prefix
-            )
-        except Empty:  # perhaps it has only error rows, which a download still gives
-            _enter(job, "download")
-        else:
-            _enter(job, "await")
+        if self.destination:
+            with suppress(Empty):  # perhaps it has only error rows, which a download still gives
+                job.delivery_id = snapshots.deliver(
+                    self.api, job.snapshot_id, self.destination, wave.prefix
+                )
+        _enter(job, "await" if job.delivery_id else "download")
+        if job.delivery_id:
             self._wait(progress, job)
 
     def _await_delivery(self, wave: Wave, progress: Progress, job: CrawlJob) -> None:
@@ -247,17 +231,14 @@ class CrawlApiFetcher:
         return rows
 
     def _land_refusals(self, wave: Wave, progress: Progress, job: CrawlJob) -> None:
-        rows = [
-            {"input": {"url": wave.targets[at].url}, "error": why, "error_code": Code.BAD_INPUT}
-            for at, why in job.refused.items()
-        ]
+        rows = [failure(wave.targets[at], Code.BAD_INPUT, why) for at, why in job.refused.items()]
         if rows:
             lines = "".join(json.dumps(row) + "\n" for row in rows)
             self.store.put(wave.prefix + "refused.jsonl", lines.encode())
             progress.rows += len(rows)
 
     def _wait(self, progress: Progress, job: CrawlJob) -> None:
-        if wait := self.backoff.after_poll(job):
+        if wait := backoff.after_poll(job, self.poll_seconds):
             progress.wait_seconds = wait
             job.waits += 1
         else:
@@ -267,10 +248,10 @@ class CrawlApiFetcher:
     def _on_transient_error(self, error: Unavailable, progress: Progress, job: CrawlJob) -> None:
         if isinstance(error, Throttled):
             in_window, in_stack = len(self.api.recent_throttles()), self.destination is not None
-            wait = self.backoff.after_throttle(job, in_window, in_stack=in_stack)
+            wait = backoff.after_throttle(job, self.poll_seconds, in_window, in_stack=in_stack)
             job.throttles += 1
         else:
-            wait = self.backoff.after_failure(job)
+            wait = backoff.after_failure(job, self.poll_seconds)
             job.failures += 1
         if not wait or error.wait_seconds > _MAX_RETRY_AFTER_SECONDS:
             self._give_up(str(error), progress, job)

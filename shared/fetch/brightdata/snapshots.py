@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,8 +21,10 @@ from shared.urls import identity, short_hash
 _ROOT = "/datasets/v3"
 # Without include_errors a page that is gone would leave no row.
 _COLLECT = {"dataset_id": DATASET_ID, "include_errors": "true"}
+_WHOLE: dict[str, Any] = {"format": "ndjson", "compress": "true"}
+_IN_PARTS = _WHOLE | {"batch_size": RECORDS_PER_FILE}
 _CLOCK_SLACK_SECONDS = 2
-_NO_SUCH_CALL = (404, 405)  # listing and counting parts are done without, where they are missing
+_NO_SUCH_CALL = (404, 405)  # from a server that cannot list snapshots or count parts
 _EMPTY = ("snapshot is empty", "no data found")
 
 
@@ -93,36 +96,24 @@ def inputs_hash(urls: Iterable[str], country: str | None) -> str:
     return short_hash("\n".join([(country or "").upper(), *lines]))
 
 
-def mark_time(api: BrightData) -> tuple[float, list[str]]:
-    """Return a time that no later snapshot precedes, and the snapshots that exist since then."""
-    reply = _list(api, datetime.now(UTC).timestamp())
-    not_before = server_time(reply.headers).timestamp() - _CLOCK_SLACK_SECONDS
-    return not_before, _created_since(api, reply, not_before)
-
-
-def created_since(api: BrightData, not_before: float) -> list[str]:
-    """Return the ids of the account's snapshots since a time, newest first."""
-    return _created_since(api, _list(api, not_before), not_before)
-
-
-def _list(api: BrightData, around: float) -> requests.Response:
+def created_since(api: BrightData, since: float | None) -> tuple[float, list[str]]:
+    """Return a time and the snapshots since then, newest first. None is now, by the API's clock."""
     # A day early, because the filter takes dates and their time zone is not documented.
-    day = datetime.fromtimestamp(around - 86_400, UTC).date().isoformat()
-    query = {"dataset_id": DATASET_ID, "from_date": day, "limit": 5000}
-    return api.send("GET", f"{_ROOT}/snapshots", query=query)
-
-
-def _created_since(api: BrightData, reply: requests.Response, not_before: float) -> list[str]:
+    day = datetime.fromtimestamp((time.time() if since is None else since) - 86_400, UTC).date()
+    query = {"dataset_id": DATASET_ID, "from_date": day.isoformat(), "limit": 5000}
+    reply = api.send("GET", f"{_ROOT}/snapshots", query=query)
+    if since is None:
+        since = server_time(reply.headers).timestamp() - _CLOCK_SLACK_SECONDS
     found = []
     for item in [] if reply.status_code in _NO_SUCH_CALL else api.json(reply, list):
         with suppress(ValueError, LookupError, TypeError):
             created = datetime.fromisoformat(item["created"])
             found.append((created.replace(tzinfo=created.tzinfo or UTC).timestamp(), item["id"]))
-    return [name for created, name in sorted(found, reverse=True) if created >= not_before]
+    return since, [name for created, name in sorted(found, reverse=True) if created >= since]
 
 
 def has_inputs(api: BrightData, snapshot_id: str, wanted: str, country: str | None) -> bool:
-    """Was this snapshot triggered with the inputs whose fingerprint is `wanted`?"""
+    """Was this snapshot triggered with the inputs whose hash is `wanted`?"""
     reply = api.send("GET", f"{_ROOT}/snapshot/{snapshot_id}/input")
     if reply.status_code != 200:
         raise Unavailable(str(api.refusal(reply)))
@@ -182,7 +173,7 @@ def is_delivered(api: BrightData, delivery_id: str) -> bool:
 
 def count_parts(api: BrightData, snapshot_id: str) -> int:
     """Return 0 if the snapshot can only be downloaded whole."""
-    reply = api.send("GET", f"{_ROOT}/snapshot/{snapshot_id}/parts", query=_format(batched=True))
+    reply = api.send("GET", f"{_ROOT}/snapshot/{snapshot_id}/parts", query=_IN_PARTS)
     _check_built(reply)
     if reply.status_code in _NO_SUCH_CALL:
         return 0
@@ -193,7 +184,7 @@ def count_parts(api: BrightData, snapshot_id: str) -> int:
 
 def download(api: BrightData, snapshot_id: str, part: int | None, file: IO[bytes]) -> None:
     """Stream one part of a snapshot, or with None all of it, into a file."""
-    query = _format(batched=part is not None) | {"part": part}
+    query = _WHOLE if part is None else _IN_PARTS | {"part": part}
     reply = api.send("GET", f"{_ROOT}/snapshot/{snapshot_id}", query=query, stream=True)
     with api.reading(), reply:
         _check_built(reply)
@@ -201,11 +192,6 @@ def download(api: BrightData, snapshot_id: str, part: int | None, file: IO[bytes
             raise api.refusal(reply)
         file.writelines(reply.iter_content(2**18))
     file.seek(0)
-
-
-def _format(*, batched: bool) -> dict[str, Any]:
-    batch_size = RECORDS_PER_FILE if batched else None
-    return {"format": "ndjson", "compress": "true", "batch_size": batch_size}
 
 
 def _check_built(reply: requests.Response) -> None:

@@ -6,14 +6,13 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from urllib.parse import urlencode
 
 import requests
 
 from shared.codes import Code
-from shared.errors import SettingsError
-from shared.fetch.base import Target
+from shared.fetch.base import Row, Target, failure, success
 from shared.fetch.brightdata.client import (
     BrightData,
     BrightDataError,
@@ -21,13 +20,11 @@ from shared.fetch.brightdata.client import (
     Unavailable,
     is_from_unlocker,
 )
-from shared.fetch.direct import failure, success
+from shared.fetch.http.client import MAX_PAGE_BYTES, read_body
 from shared.fetch.http.reply import decode
-from shared.fetch.per_page import Row
 from shared.records.record import code_for_status
 from shared.urls import identity
 
-MAX_BODY_BYTES = 16 * 2**20
 MAX_IN_FLIGHT = 8
 
 _TIMEOUT_SECONDS = 180
@@ -45,49 +42,41 @@ _ACCOUNT_FAILURE = re.compile(r"client_10(0\d\d|100)")
 _PAGE_TYPES = ("", "text/html", "application/xhtml+xml")
 
 
-@dataclass(frozen=True)
-class Unlocked:
-    """What the site answered, or with a `code`, why that is of no use."""
+@dataclass
+class PageFailed(Exception):
+    """One address could not be fetched, though the account works."""
 
-    body: bytes = b""
-    headers: Mapping[str, str] = field(default_factory=dict)
-    code: Code | None = None
-    error: str = ""
+    code: Code
+    reason: str
 
 
 def unlock_page(api: BrightData, target: Target, *, render: bool, country: str | None) -> Row:
     """Fetch one page as a delivery's row. Only a failure of the whole account is raised."""
-    if not api.unlocker_zone:
-        raise SettingsError("Web Unlocker needs a zone: set BRIGHTDATA_UNLOCKER_ZONE to its name.")
     options = {"render": "true"} if render else {}
     options |= {"country": country.lower()} if country else {}
-    page = unlock(api, api.unlocker_zone, target.url, MAX_BODY_BYTES, **options)
-    if page.code:
-        return failure(target, page.code, page.error)
-    content_type = page.headers.get("Content-Type", "")
+    try:
+        body, headers = unlock(api, api.unlocker_zone, target.url, MAX_PAGE_BYTES, **options)
+    except PageFailed as error:
+        return failure(target, error.code, error.reason)
+    content_type = headers.get("Content-Type", "")
     media_type = content_type.partition(";")[0].strip().lower()
-    if media_type not in _PAGE_TYPES or page.body.startswith(b"%PDF"):
+    if media_type not in _PAGE_TYPES or body.startswith(b"%PDF"):
         kind = "application/pdf" if media_type in _PAGE_TYPES else api.quote(media_type)
         return failure(target, Code.NOT_A_PAGE, f"served as {kind}, not a page")
-    return success(
-        target,
-        identity(page.headers.get("x-unblocker-redirected-to", "")) or "",
-        page_html=decode(page.body, content_type),
-        x_robots_tag=page.headers.get("X-Robots-Tag", ""),
-    )
+    served = identity(headers.get("x-unblocker-redirected-to", "")) or ""
+    robots_tag = headers.get("X-Robots-Tag", "")
+    return success(target, served, page_html=decode(body, content_type), x_robots_tag=robots_tag)
 
 
 def search_web(api: BrightData, question: str, limit: int) -> list[str]:
     """Return the addresses of a web search's best results."""
-    if not api.serp_zone:
-        raise SettingsError("A web search needs a SERP zone: set BRIGHTDATA_SERP_ZONE to its name.")
     # Without hl and gl the search tends to meet a captcha.
     query = urlencode({"q": question, "hl": "en", "gl": "us", "brd_json": 1}, errors="replace")
-    page = unlock(api, api.serp_zone, f"https://www.google.com/search?{query}")
-    if page.code:
-        raise BrightDataError(f"The web search failed: {page.error.rstrip('.')}.")
     try:
-        links = [result.get("link") for result in json.loads(page.body).get("organic") or []]
+        body, _ = unlock(api, api.serp_zone, f"https://www.google.com/search?{query}")
+        links = [result.get("link") for result in json.loads(body).get("organic") or []]
+    except PageFailed as error:
+        raise BrightDataError(f"The web search failed: {error.reason.rstrip('.')}.") from None
     except (ValueError, AttributeError, TypeError):
         raise BrightDataError(
             f"The zone {api.serp_zone!r} gave no search results; "
@@ -98,16 +87,25 @@ def search_web(api: BrightData, question: str, limit: int) -> list[str]:
 
 
 def unlock(
-    api: BrightData, zone: str, url: str, max_bytes: int = MAX_BODY_BYTES, **options: str
-) -> Unlocked:
+    api: BrightData, zone: str, url: str, max_bytes: int = MAX_PAGE_BYTES, **options: str
+) -> tuple[bytes, Mapping[str, str]]:
+    """Return the site's body and headers, or raise PageFailed."""
     request = {"zone": zone, "url": url, "format": "raw", **options}
     try:
         with _IN_FLIGHT, api.reading(), _send(api, request) as reply:
             if not is_from_unlocker(reply) and reply.status_code != 200:
-                return _refused(api, reply, zone)
-            return _unlocker_failure(api, reply) or _read(reply, zone, max_bytes)
+                raise _refusal(api, reply, zone)
+            _check_outcome(api, reply)
+            body = read_body(reply, max_bytes)
     except Unavailable as error:
-        return Unlocked(code=Code.CRAWL_ERROR, error=str(error))
+        raise PageFailed(Code.CRAWL_ERROR, str(error)) from None
+    if len(body) > max_bytes:
+        raise PageFailed(Code.PAGE_TOO_BIG, f"larger than {max_bytes >> 20} MB")
+    if not body and not is_from_unlocker(reply):
+        raise BrightDataError(
+            f"Bright Data sent an empty answer; check the token and the zone {zone!r}."
+        )
+    return body, reply.headers
 
 
 def _send(api: BrightData, request: dict[str, str]) -> requests.Response:
@@ -131,18 +129,18 @@ def _pause_seconds(api: BrightData) -> float:
     return until - time.monotonic()
 
 
-def _refused(api: BrightData, reply: requests.Response, zone: str) -> Unlocked:
+def _refusal(api: BrightData, reply: requests.Response, zone: str) -> Exception:
     said = api.quote(reply.text)
     if reply.status_code == 400 and re.search(r"zone\b.*not found", said):
-        raise BrightDataError(
+        return BrightDataError(
             f"Bright Data has no zone {zone!r}; use a zone's name from its control panel."
         )
     if reply.status_code == 400 and "validation" in reply.text and "url" in reply.text:
-        return Unlocked(code=Code.BAD_INPUT, error=f"Bright Data refused the address: {said}")
-    raise api.refusal(reply)  # this status is the API's own, and says nothing about the page
+        return PageFailed(Code.BAD_INPUT, f"Bright Data refused the address: {said}")
+    return api.refusal(reply)  # this status is the API's own, and says nothing about the page
 
 
-def _unlocker_failure(api: BrightData, reply: requests.Response) -> Unlocked | None:
+def _check_outcome(api: BrightData, reply: requests.Response) -> None:
     headers = reply.headers
     code = headers.get("x-brd-error-code") or headers.get("x-brd-err-code") or ""
     message = headers.get("x-brd-error") or headers.get("x-brd-err-msg") or ""
@@ -154,21 +152,7 @@ def _unlocker_failure(api: BrightData, reply: requests.Response) -> Unlocked | N
         )
     if said or "x-brd-error" in headers:  # then even a 404 is not the site's
         outcome = Code.BAD_INPUT if code in _FUTILE else Code.CRAWL_ERROR
-        return Unlocked(code=outcome, error=f"Web Unlocker failed ({said})")
+        raise PageFailed(outcome, f"Web Unlocker failed ({said})")
     text = headers.get("x-brd-status-code", "")
     if (status := int(text) if text.isdecimal() else reply.status_code) >= 300:
-        return Unlocked(code=code_for_status(status), error=f"HTTP {status}")
-    return None
-
-
-def _read(reply: requests.Response, zone: str, max_bytes: int) -> Unlocked:
-    body = bytearray()
-    for chunk in reply.iter_content(2**16):
-        body += chunk
-        if len(body) > max_bytes:
-            return Unlocked(code=Code.PAGE_TOO_BIG, error=f"larger than {max_bytes >> 20} MB")
-    if not body and not is_from_unlocker(reply):
-        raise BrightDataError(
-            f"Bright Data sent an empty answer; check the token and the zone {zone!r}."
-        )
-    return Unlocked(bytes(body), reply.headers)
+        raise PageFailed(code_for_status(status), f"HTTP {status}")

@@ -1,4 +1,4 @@
-"""Polite HTTP for a crawl: paced by host, bounded in time and size, and safe for threads."""
+"""Polite HTTP for a crawl: throttled by host, bounded in time and size, and safe for threads."""
 
 import socket
 import ssl
@@ -65,15 +65,13 @@ class BadRedirect(DeadEnd):
 
 @dataclass(frozen=True)
 class RequestOptions:
-    """How to ask for an address."""
-
     method: str = "GET"
     accept: str = "*/*"
     validators: Mapping[str, str] = field(default_factory=dict)
     max_bytes: int = MAX_PAGE_BYTES  # after decompression
     max_wait_seconds: float = 60  # in all, when the server asks for it
     wants_body: Callable[[Reply], bool] = lambda _: True
-    is_early: bool = False  # the next request for this address gets the same reply, unsent
+    keep_reply: bool = False  # to answer the next request for this address without sending it
     obeys_crawl_delay: bool = True  # robots.txt cannot: it is where the delay comes from
 
 
@@ -87,33 +85,30 @@ class HttpClient:
         self._environment = cache(_environment)
         # The step before this one may have asked a moment ago, so the first request waits too.
         self._since = monotonic()
-        self._paces: dict[str, Throttle] = {}
-        self._early: dict[str, Reply] = {}
-        self._crawl_delay: Callable[[str], float] = lambda _: 0
-
-    def obey(self, crawl_delay: Callable[[str], float]) -> None:
-        self._crawl_delay = crawl_delay
+        self._throttles: dict[str, Throttle] = {}
+        self._kept_replies: dict[str, Reply] = {}
+        self.crawl_delay: Callable[[str], float] = lambda _: 0
 
     def get(
-        self, url: str, ask: RequestOptions, allows: Callable[[str], bool] = lambda _: True
+        self, url: str, options: RequestOptions, allows: Callable[[str], bool] = lambda _: True
     ) -> Reply:
         """Follow redirects while `allows` agrees, and return the last reply."""
-        hops = self.hops(url, ask)
+        hops = self.hops(url, options)
         return next(reply for reply in hops if not (reply.location and allows(reply.location)))
 
-    def hops(self, url: str, ask: RequestOptions) -> Iterator[Reply]:
+    def hops(self, url: str, options: RequestOptions) -> Iterator[Reply]:
         """Yield each reply of a redirect chain. A hop is requested only when it is asked for."""
         cookies = RequestsCookieJar()  # some sites redirect until their cookie comes back
         address = url
         for _ in range(MAX_REDIRECTS + 1):
-            reply = replace(self._request_once(address, ask, cookies), url=url)
+            reply = replace(self._request_or_reuse(address, options, cookies), url=url)
             if reply.status not in (301, 302, 303, 307, 308):
                 yield reply
                 return
             # The server's own spelling is requested: it may insist on what identity() drops.
             address, url = self._redirect_target(address, reply)
             yield replace(reply, location=url)
-            ask = replace(ask, validators={})  # they describe the first address only
+            options = replace(options, validators={})  # they describe the first address only
         raise BadRedirect("it redirects in a loop")
 
     def _redirect_target(self, address: str, reply: Reply) -> tuple[str, str]:
@@ -126,46 +121,49 @@ class HttpClient:
                     return target.href, url
         raise BadRedirect("it redirects to something that is not a web address")
 
-    def _request_once(self, url: str, ask: RequestOptions, cookies: RequestsCookieJar) -> Reply:
-        if not ask.is_early:
-            return self._early.pop(url, None) or self._request(url, ask, cookies)
-        self._early[url] = self._request(url, ask, cookies)
-        return self._early[url]
+    def _request_or_reuse(
+        self, url: str, options: RequestOptions, cookies: RequestsCookieJar
+    ) -> Reply:
+        if not options.keep_reply:
+            return self._kept_replies.pop(url, None) or self._request(url, options, cookies)
+        self._kept_replies[url] = self._request(url, options, cookies)
+        return self._kept_replies[url]
 
-    def _request(self, url: str, ask: RequestOptions, cookies: RequestsCookieJar) -> Reply:
-        pace = self._paces.setdefault(
-            urlsplit(url).netloc.removeprefix("www."), Throttle(self._since)
-        )
-        gap = max(1 / self._site.rate, self._crawl_delay(url) if ask.obeys_crawl_delay else 0)
+    def _request(self, url: str, options: RequestOptions, cookies: RequestsCookieJar) -> Reply:
+        host = urlsplit(url).netloc.removeprefix("www.")
+        throttle = self._throttles.setdefault(host, Throttle(self._since))
+        gap = max(1 / self._site.rate, self.crawl_delay(url) if options.obeys_crawl_delay else 0)
         back_offs, waited = iter(BACK_OFF_SECONDS), 0.0
-        while timeout := pace.take_turn(gap):
+        while timeout := throttle.wait_for_turn(gap):
             try:
-                reply = self._send(url, ask, cookies, timeout)
+                reply = self._send(url, options, cookies, timeout)
             except PrivateAddress as error:
                 raise DeadEnd(str(error)) from None
             except ValueError as error:
                 raise DeadEnd("it is not an address that can be requested") from error
             except (OSError, urllib3.exceptions.HTTPError) as error:
-                pace.record(answered=False)
+                throttle.record(answered=False)
                 raise _explained(error) from error
             if not _asks_to_wait(reply):
-                pace.record(answered=True)
+                throttle.record(answered=True)
                 return reply
             back_off = next(back_offs, None)
             wait = retry_after(reply.headers) or back_off or 0
             waited += wait
-            if wait <= ask.max_wait_seconds:
-                pace.pause(wait)
-            if back_off is None or waited > ask.max_wait_seconds or pace.is_struggling:
-                pace.record(answered=False)
+            if wait <= options.max_wait_seconds:
+                throttle.pause(wait)
+            if back_off is None or waited > options.max_wait_seconds or throttle.is_struggling:
+                throttle.record(answered=False)
                 return reply
         raise HttpError("the host has stopped answering")
 
     def _send(
-        self, url: str, ask: RequestOptions, cookies: RequestsCookieJar, timeout: float
+        self, url: str, options: RequestOptions, cookies: RequestsCookieJar, timeout: float
     ) -> Reply:
-        headers = {"User-Agent": self._agent, "Accept": ask.accept, "Accept-Encoding": "gzip"}
-        request = requests.Request(ask.method, url, {**headers, **ask.validators}, cookies=cookies)
+        headers = {"User-Agent": self._agent, "Accept": options.accept, "Accept-Encoding": "gzip"}
+        request = requests.Request(
+            options.method, url, {**headers, **options.validators}, cookies=cookies
+        )
         settings = self._environment(origin(url))
         if requests.utils.select_proxy(url, settings["proxies"]):
             with suppress(socket.gaierror):  # a name that only the proxy can look up
@@ -174,10 +172,11 @@ class HttpClient:
         with self._adapter.send(request.prepare(), timeout=timeouts, **settings) as response:
             cookies.update(response.cookies)
             reply = Reply(url, response.status_code, response.raw.headers)
-            if reply.ok and not ask.wants_body(reply):
+            if reply.ok and not options.wants_body(reply):
                 return reply
-            limit = ask.max_bytes if reply.ok else MAX_ERROR_BYTES
-            body = _read(response, limit)
+            limit = options.max_bytes if reply.ok else MAX_ERROR_BYTES
+            with time_limit(BODY_SECONDS, response.raw.shutdown):
+                body = read_body(response, limit)
             return replace(reply, body=body[:limit], is_cut=len(body) > limit)
 
 
@@ -186,13 +185,13 @@ def _environment(url: str) -> Mapping[str, Any]:
     return requests.Session().merge_environment_settings(url, {}, True, None, None)
 
 
-def _read(response: requests.Response, limit: int) -> bytes:
+def read_body(response: requests.Response, limit: int) -> bytes:
+    """Stop reading once the body is known to be longer than the limit."""
     body = bytearray()
-    with time_limit(BODY_SECONDS, response.raw.shutdown):
-        for chunk in response.iter_content(64 * 1024):
-            body += chunk
-            if len(body) > limit:
-                break
+    for chunk in response.iter_content(64 * 1024):
+        body += chunk
+        if len(body) > limit:
+            break
     return bytes(body)
 
 
@@ -210,6 +209,6 @@ def _explained(error: BaseException) -> HttpError:
         chain.append(inner)
     for kind, cause in _CAUSES:
         if any(isinstance(each, kind) for each in chain):
-            is_deaf = kind in (ConnectionRefusedError, ssl.SSLError)
-            return NotListening(cause) if is_deaf else HttpError(cause)
+            is_not_listening = kind in (ConnectionRefusedError, ssl.SSLError)
+            return NotListening(cause) if is_not_listening else HttpError(cause)
     return HttpError("the connection failed")

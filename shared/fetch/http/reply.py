@@ -58,7 +58,7 @@ class Reply:
         return self.is_challenge or (self.status in (401, 403) and not is_missing_in_s3)
 
 
-def header_date(headers: Mapping[str, str], name: str) -> datetime | None:
+def _header_date(headers: Mapping[str, str], name: str) -> datetime | None:
     try:
         date = parsedate_to_datetime(headers.get(name, ""))
     except (ValueError, OverflowError):
@@ -68,12 +68,12 @@ def header_date(headers: Mapping[str, str], name: str) -> datetime | None:
 
 def server_time(headers: Mapping[str, str]) -> datetime:
     """Return the time by the server's clock, which ours need not agree with."""
-    return header_date(headers, "Date") or datetime.now(UTC)
+    return _header_date(headers, "Date") or datetime.now(UTC)
 
 
 def seconds_until(headers: Mapping[str, str], name: str) -> float:
     """Return how far ahead a header's date lies, or 0 if it has none."""
-    date = header_date(headers, name)
+    date = _header_date(headers, name)
     return (date - server_time(headers)).total_seconds() if date else 0
 
 
