@@ -6,7 +6,14 @@ from itertools import product
 
 import pytest
 
+from tests.standins.corpus import Corpus
+from tests.standins.memory import MemoryStore
 from tests.standins.website import Reply, chain, fetched, html
+
+
+@pytest.fixture
+def corpus():
+    return Corpus(MemoryStore())
 
 
 def month_page(request, *text, more=()):
@@ -54,28 +61,30 @@ def prose(seed):
     ],
 )
 def test_an_endless_site_stops_within_a_few_dozen_fetches_and_stays_stopped(
-    corpus, web, start, generate
+    corpus, quick_web, start, generate
 ):
-    web.pages = {"/": html("Home", links=[start])}
-    web.fallback = lambda r: Reply("", 404) if re.search(r"\.(txt|xml)", r.path) else generate(r)
-    corpus.configure(seeds=[web.url], max_pages=200)
+    quick_web.pages = {"/": html("Home", links=[start])}
+    quick_web.fallback = lambda r: (
+        Reply("", 404) if re.search(r"\.(txt|xml)", r.path) else generate(r)
+    )
+    corpus.configure(seeds=[quick_web.url], max_pages=200)
     corpus.run()
-    first = fetched(web)
+    first = fetched(quick_web)
     corpus.run()
     assert len(first) <= 54
-    assert sorted(fetched(web)) == sorted(first)
+    assert sorted(fetched(quick_web)) == sorted(first)
 
 
-def test_dated_posts_and_long_pagination_are_no_trap(corpus, web):
+def test_dated_posts_and_long_pagination_are_no_trap(corpus, quick_web):
     posts = [f"/2024/01/15/{number}.html" for number in range(30)]
     days = [f"/notes/2024-03-{day:02}" for day in range(1, 31)]
-    web.pages = chain(30) | {path: html(path) for path in posts + days}
-    web.pages |= {
+    quick_web.pages = chain(30) | {path: html(path) for path in posts + days}
+    quick_web.pages |= {
         "/": html("Home", links=["/1", "/2024/01/", *days]),
         "/2024/01/": html("January", links=posts),
     }
-    corpus.configure(seeds=[web.url])
-    assert corpus.run().documents == len(web.pages)
+    corpus.configure(seeds=[quick_web.url])
+    assert corpus.run().documents == len(quick_web.pages)
 
 
 def lists(paths, leaves=lambda number: []):
@@ -107,8 +116,8 @@ FINITE = {
 
 
 @pytest.mark.parametrize("name", FINITE)
-def test_a_finite_site_that_looks_endless_is_covered(corpus, web, name):
-    web.pages = FINITE[name] | {"/": html("Home", links=[next(iter(FINITE[name]))])}
-    corpus.configure(seeds=[web.url])
+def test_a_finite_site_that_looks_endless_is_covered(corpus, quick_web, name):
+    quick_web.pages = FINITE[name] | {"/": html("Home", links=[next(iter(FINITE[name]))])}
+    corpus.configure(seeds=[quick_web.url])
     corpus.run()
-    assert sorted(corpus.texts()) == sorted(web.pages)
+    assert sorted(corpus.texts()) == sorted(quick_web.pages)

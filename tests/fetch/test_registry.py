@@ -1,0 +1,91 @@
+"""Choosing a fetcher, and paying for it."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import pytest
+
+from shared.codes import Code, Reason
+from shared.corpus.budget import Budget
+from shared.corpus.manifest import Outcome
+from shared.corpus.receipt import Observation
+from shared.discover.frontier import Frontier, FrontierState
+from shared.errors import SettingsError
+from shared.fetch import registry
+from shared.fetch.base import NotBilled
+from shared.fetch.brightdata.account import Account, Destination
+from shared.fetch.paying import Payer
+from shared.fetch.registry import CRAWL_API, DIRECT, RENDER, UNLOCKER, Accounts, FetcherKind
+from shared.site.settings import Site
+from tests.standins.memory import MemoryStore
+
+COURIER = FetcherKind("courier", "courier", lambda fetchers: None, 0.25, unblocks=True)
+DELIVERS = Accounts(Account(destination=Destination("bucket", "region", "role", "id")))
+
+
+@pytest.fixture
+def payer():
+    return Payer(Budget(MemoryStore(), 1, datetime(2027, 1, 4, tzinfo=UTC)), "test")
+
+
+@pytest.mark.parametrize(
+    ("settings", "accounts", "kind"),
+    [
+        ({}, Accounts(), DIRECT),
+        ({}, DELIVERS, CRAWL_API),
+        ({"fetcher": "direct"}, DELIVERS, DIRECT),
+        ({"fetcher": "unlocker"}, Accounts(), UNLOCKER),
+        ({"render": True}, DELIVERS, RENDER),
+    ],
+)
+def test_settings_choose_a_fetcher(settings, accounts, kind):
+    assert registry.chosen_kind(Site(name="s", **settings), accounts) is kind
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [({"fetcher": "twin"}, "^fetcher: "), ({"fetcher": "direct", "render": True}, "^render: ")],
+)
+def test_a_wrong_choice_names_its_key(settings, said):
+    with pytest.raises(SettingsError, match=said):
+        registry.chosen_kind(Site(name="s", **settings))
+
+
+def test_all_that_a_fetcher_lacks_is_named_at_once():
+    with pytest.raises(SettingsError, match=r"BRIGHTDATA_TOKEN.*BRIGHTDATA_UNLOCKER_ZONE"):
+        registry.require(UNLOCKER, Accounts())
+
+
+def test_a_new_kind_is_escalated_to_and_paid_for_at_its_own_price(payer, monkeypatch):
+    monkeypatch.setitem(registry.KINDS, COURIER.name, COURIER)
+    urls = [f"https://example.com/{n}" for n in range(6)]
+    site, fallbacks = Site(name="s", seeds=tuple(urls)), registry.fallbacks(Accounts())
+    frontier = Frontier(FrontierState(), site, {}, lambda url: None, DIRECT, fallbacks)
+    frontier.open(urls, {})
+    frontier.submit(urls)
+    blocked = [Observation(url, Outcome.FAILED, Reason(Code.BLOCKED)) for url in urls]
+    frontier.absorb(DIRECT, urls, blocked, is_cut_short=False)
+
+    assert frontier.next_wave() == (COURIER, urls)
+    assert payer.reserve("wave", COURIER, len(urls)) == 4
+    assert "BudgetReached" in payer.report.alerts
+    payer.settle("wave", COURIER, 3)
+    assert (payer.budget.spent_usd(), payer.report.fetching_usd) == (0.75, 0.75)
+
+
+def test_reserving_twice_adds_nothing_and_a_free_fetcher_has_no_limit(payer):
+    assert [payer.reserve("wave", COURIER, 3) for _ in range(2)] == [3, 3]
+    assert (payer.reserve("other", DIRECT, 99), payer.budget.spent_usd()) == (99, 0.75)
+
+
+@pytest.mark.parametrize(("error", "usd"), [(NotBilled("Refused."), 0), (OSError(), 0.5)])
+def test_a_failure_counts_as_paid_unless_it_is_known_to_be_free(payer, error, usd):
+    with suppress(type(error)), payer.paying(COURIER, 2):
+        raise error
+    assert payer.budget.spent_usd() == usd
+
+
+def test_too_little_money_for_the_least_useful_work_pays_nothing(payer):
+    with pytest.raises(NotBilled, match="budget"), payer.paying(COURIER, 9, at_least=5):
+        pytest.fail("a request was made")
+    assert payer.budget.spent_usd() == 0
