@@ -199,3 +199,67 @@ def test_a_folder_is_fetched_if_half_of_the_relative_links_are_dead(dead, expect
     answer(frontier, ok("/"), *seen)
     frontier.check_guesses()
     assert (wave(frontier), frontier.state.guesses) == (expected, {})
+
+
+def test_a_folder_is_fetched_if_its_relative_links_are_error_pages_or_out_of_scope():
+    for seen in ([failed("/a", Code.NOT_FOUND)], []):
+        frontier, link = opened(), Link(f"{BASE}/guide", 1)
+        frontier.refusal = refusal if seen else {f"{BASE}/a": Reason(Code.OTHER_PATH)}.get
+        guess = replace(link, unless_found=(f"{BASE}/a",))
+        frontier.follow({f"{BASE}/a": link, f"{BASE}/guide/": guess})
+        answer(frontier, ok("/"), *seen)
+        frontier.check_guesses()
+        assert wave(frontier) == ["/guide/"]
+
+
+@pytest.mark.parametrize(("also", "state"), [([], "refused"), (["/post"], "queued")])
+def test_a_full_calendar_goes_on_only_if_the_same_wave_found_a_new_page(also, state):
+    frontier = opened(listed=[f"/{year}/01" for year in range(1990, 2014)])
+    link = Link(f"{BASE}/2013/01", 2, thin=True)
+    frontier.follow({BASE + path: link for path in ["/2013/02", *also]})
+    assert frontier.leads[f"{BASE}/2013/02"].state == state
+
+
+@pytest.mark.parametrize(
+    ("parent", "state"), [(Outcome.DUPLICATE, "refused"), (Outcome.PAGE, "queued")]
+)
+def test_a_link_from_repeated_text_stays_refused_while_its_parent_is_a_duplicate(parent, state):
+    frontier = opened([stored("/a", parent), stored("/b", reason=Reason(Code.REPEATED_TEXT))])
+    frontier.follow({f"{BASE}/b": Link(f"{BASE}/a", 2)})
+    assert frontier.leads[f"{BASE}/b"].state == state
+
+
+@pytest.mark.parametrize(
+    ("given", "path", "state"),
+    [
+        ({"known": [replace(FILE, url=f"{BASE}/")], "fetcher": CRAWL_API}, "/", "queued"),
+        ({"known": [replace(FILE, escalated_to="unlocker")]}, "/file", "refused"),
+    ],
+)
+def test_a_file_is_spared_if_it_needed_a_paid_fetcher_but_never_as_a_seed(given, path, state):
+    assert opened(**given).leads[BASE + path].state == state
+
+
+def test_an_adopted_seed_is_fetched_through_the_seed_that_redirects_to_it():
+    frontier = opened()
+    frontier.open([f"{BASE}/moved"], {})
+    assert wave(frontier) == ["/"]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"fetcher": DIRECT, "markdown_twins": True},
+        {"fetcher": RENDER, "fallbacks": [UNLOCKER]},
+    ],
+)
+def test_a_free_fetcher_needs_no_twin_and_a_rendering_one_no_fallback(given):
+    assert wave(opened([stored("/a", escalated_to="unlocker")], **given)) == ["/", "/a"]
+
+
+def test_a_redirects_target_inherits_its_lastmod():
+    frontier = opened(
+        [stored("/a", Outcome.REDIRECT, stands_for=f"{BASE}/b"), stored("/b")], ["/a", "/c"]
+    )
+    answer(frontier, Observation(f"{BASE}/c", Outcome.REDIRECT, target=f"{BASE}/d"))
+    assert [frontier.leads[BASE + path].lastmod for path in ("/b", "/d")] == ["2020", "2020"]
