@@ -34,7 +34,7 @@ _NO_PAGE_SECONDS = 90 * 86400  # before a file is paid for again, in case it has
 class FrontierState(Stored):
     """A frontier between two waves."""
 
-    leads: dict[str, FrontierEntry] = {}
+    entries: dict[str, FrontierEntry] = {}
     robots: dict[str, str] = {}
     trap_counts: dict[str, int] = {}
     guesses: dict[str, Link] = {}  # folders that may have to be fetched: see trailing_slash.py
@@ -52,7 +52,7 @@ class Frontier:
     now: float = 0  # for the age of known files, and a calendar's current year
 
     def __post_init__(self) -> None:
-        self.leads = self.state.leads
+        self.entries = self.state.entries
         self._traps = Traps(self.state.trap_counts, datetime.fromtimestamp(self.now, UTC).year)
 
     def open(self, seeds: Iterable[str], listed: Mapping[str, str]) -> None:
@@ -62,15 +62,15 @@ class Frontier:
             entry = self._discover(url, 0)
             entry.priority = entry.priority if url in self.site.seeds else REDIRECT_TARGET
         for url, stored in self.known.items():
-            if url not in self.leads:
+            if url not in self.entries:
                 trap = stored.reason.code if stored.reason.code in traps.CODES else None
                 self._queue_or_refuse(url, self._new_entry(url), trap)
-        self._defer_redirect_targets()
-        skip_unchanged_pages(self.leads, self.known, self.site.refresh)
+        self._put_redirect_targets_last()
+        skip_unchanged_pages(self.entries, self.known, self.site.refresh)
 
     def widen(self, listed: Mapping[str, str]) -> None:
         """Add sitemap entries, and queue what a newly adopted seed has brought into scope."""
-        for url, entry in self.leads.items():
+        for url, entry in self.entries.items():
             if entry.reason.code is Code.OTHER_PATH:
                 self._queue_or_refuse(url, entry, None)
         for url, lastmod in listed.items():
@@ -81,7 +81,7 @@ class Frontier:
         room = self.site.max_pages - self.state.fetches
         queued = sorted(
             (entry.priority, entry.fetched_at, entry.depth or 0, url)
-            for url, entry in self.leads.items()
+            for url, entry in self.entries.items()
             if entry.state == "queued" and (can_pay or not self._fetcher_for(url).is_paid)
         )
         if not queued or room <= 0:
@@ -95,7 +95,7 @@ class Frontier:
     def submit(self, urls: list[str]) -> None:
         self.state.fetches += len(urls)
         for url in urls:
-            self.leads[url].state = "submitted"
+            self.entries[url].state = "submitted"
 
     def absorb(
         self,
@@ -110,7 +110,7 @@ class Frontier:
         sitemap_hid_a_change = False
         for seen in observations:
             url = seen.url
-            entry = self.leads.get(url) or self._discover(url, None)
+            entry = self.entries.get(url) or self._discover(url, None)
             if seen.target:
                 target = self._discover(seen.target, entry.depth)
                 target.lastmod = target.lastmod or entry.lastmod
@@ -118,18 +118,20 @@ class Frontier:
             if url in unanswered:
                 unanswered.remove(url)
                 self._try_again(entry, seen, used)
-            elif entry.state in ("queued", "resting") and not (entry.retried or entry.escalated_to):
+            elif entry.state in ("queued", "deferred") and not (
+                entry.retried or entry.escalated_to
+            ):
                 entry.state = "submitted"  # a redirect brought it
-            sitemap_hid_a_change |= entry.quiet and differs(self.known.get(url), seen)
+            sitemap_hid_a_change |= entry.same_date and differs(self.known.get(url), seen)
         if is_cut_short:
             self.requeue(unanswered)
             unanswered.clear()
         for url in unanswered:
-            entry = self.leads[url]
+            entry = self.entries[url]
             entry.state, entry.reason = "unreachable", Reason(Code.NO_RECORD)
             self._try_again(entry, Observation(url, Outcome.FAILED, entry.reason), used)
         if sitemap_hid_a_change:
-            self.requeue(url for url, entry in self.leads.items() if entry.state == "resting")
+            self.requeue(url for url, entry in self.entries.items() if entry.state == "deferred")
 
     def follow(self, links: Mapping[str, Link]) -> None:
         # A calendar's next page comes last, as it is judged by what the other links led to.
@@ -142,7 +144,7 @@ class Frontier:
     def check_guesses(self) -> None:
         """Queue `/docs/` if half of the relative links of `/docs` are dead or out of scope."""
         for url, link in list(self.state.guesses.items()):
-            entries = [self.leads[each] for each in link.unless_found if each in self.leads]
+            entries = [self.entries[each] for each in link.unless_found if each in self.entries]
             lost = sum(each.is_dead or each.reason.code is Code.OTHER_PATH for each in entries)
             if lost and 2 * lost >= len(entries):
                 self._discover(url, link.depth)
@@ -151,18 +153,18 @@ class Frontier:
 
     def depth(self, url: str) -> int:
         """A page that no link has led to yet counts as the deepest allowed."""
-        known = self.leads[url].depth
+        known = self.entries[url].depth
         return known if known is not None else self.site.depth or _SITEMAP_DEPTH
 
     def requeue(self, urls: Iterable[str]) -> None:
         for url in urls:
-            self.leads[url].state = "queued"
+            self.entries[url].state = "queued"
 
     def _discover(self, url: str, depth: int | None, link: Link | None = None) -> FrontierEntry:
-        is_new = url not in self.leads
-        entry = self._new_entry(url) if is_new else self.leads[url]
+        is_new = url not in self.entries
+        entry = self._new_entry(url) if is_new else self.entries[url]
         closer = depth is not None and (entry.depth is None or depth < entry.depth)
-        entry.met, entry.depth = True, depth if closer else entry.depth
+        entry.discovered, entry.depth = True, depth if closer else entry.depth
         if is_new or (entry.state == "refused" and (closer or entry.reason.code in traps.CODES)):
             self._queue_or_refuse(url, entry, self._trap(url, entry, link) if link else None)
         if is_new and link and entry.state == "queued":
@@ -170,7 +172,7 @@ class Frontier:
         return entry
 
     def _new_entry(self, url: str) -> FrontierEntry:
-        entry = self.leads[url] = FrontierEntry()
+        entry = self.entries[url] = FrontierEntry()
         if stored := self.known.get(url):
             entry.depth, entry.fetched_at = stored.depth, stored.fetched_at
             entry.escalated_to = stored.escalated_to
@@ -212,18 +214,18 @@ class Frontier:
         was_refused = entry.reason.code is Code.REPEATED_TEXT
         if was_refused and parent and parent.outcome is Outcome.DUPLICATE:
             return Code.REPEATED_TEXT
-        return self._traps.judge(url, entry, link, self.leads.get(link.parent) or FrontierEntry())
+        return self._traps.judge(url, entry, link, self.entries.get(link.parent) or FrontierEntry())
 
-    def _defer_redirect_targets(self) -> None:
+    def _put_redirect_targets_last(self) -> None:
         """Fetch a page through the address that redirects to it, rather than pay for both."""
         for url, stored in self.known.items():
-            source, target = self.leads[url], self.leads.get(stored.stands_for)
+            source, target = self.entries[url], self.entries.get(stored.stands_for)
             if stored.outcome is Outcome.REDIRECT and source.state == "queued" and target:
                 target.priority = REDIRECT_TARGET if target.priority == KNOWN else target.priority
                 target.lastmod = target.lastmod or source.lastmod
 
     def _fetcher_for(self, url: str) -> FetcherKind:
-        entry, kind = self.leads[url], self.fetcher
+        entry, kind = self.entries[url], self.fetcher
         if entry.escalated_to and not kind.renders:
             kind = next((each for each in self.fallbacks if each.name == entry.escalated_to), kind)
         # A seed is fetched whole, because a twin has no menu to find other pages by.

@@ -13,15 +13,16 @@ QUEUED = Reason(Code.QUEUED)
 
 @dataclass(slots=True)
 class FrontierEntry:
-    state: Literal["queued", "resting", "submitted", "refused", "unreachable"] = "queued"
+    # "deferred": `refresh = "changed"` leaves it unfetched, unless the audit finds a change.
+    state: Literal["queued", "deferred", "submitted", "refused", "unreachable"] = "queued"
     reason: Reason = QUEUED  # why it is refused or unreachable
     depth: int | None = None
-    met: bool = False  # a seed, sitemap or link of this run names it
+    discovered: bool = False  # a seed, sitemap or link of this run names it
     priority: int = NEVER_FETCHED
     fetched_at: float = 0
     lastmod: str = ""
-    quiet: bool = False  # its sitemap entry says that it has not changed
-    audit: bool = False  # quiet, yet due to be fetched to check the sitemap's word
+    same_date: bool = False  # its sitemap's lastmod is that of the stored page
+    audit: bool = False  # it has the same date, but is fetched to check the sitemap
     escalated_to: str | None = None  # the name of a stronger fetcher that it needs
     twin_missed: bool = False
     retried: bool = False

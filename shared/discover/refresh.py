@@ -20,24 +20,26 @@ def skip_unchanged_pages(
     for url, stored in known.items():
         entry = entries[url]
         if entry.state == "queued" and entry.lastmod and entry.lastmod == stored.lastmod:
-            entry.quiet = not stored.pending_removal and stored.outcome not in _NOT_CONFIRMED
+            entry.same_date = not stored.pending_removal and stored.outcome not in _NOT_CONFIRMED
     # A redirect and its target are one page, which is audited and counted as the target.
     redirects = [
         (entries[url], target)
         for url, stored in known.items()
-        if stored.outcome is Outcome.REDIRECT and entries[url].quiet
-        if (target := entries.get(stored.stands_for)) and target.quiet
+        if stored.outcome is Outcome.REDIRECT and entries[url].same_date
+        if (target := entries.get(stored.stands_for)) and target.same_date
     ]
     for source, _ in redirects:
-        source.quiet = False
+        source.same_date = False
     unchanged = sorted(
-        (entry.fetched_at, short_hash(url), url) for url, entry in entries.items() if entry.quiet
+        (entry.fetched_at, short_hash(url), url)
+        for url, entry in entries.items()
+        if entry.same_date
     )
     audited = math.ceil(len(unchanged) * AUDIT_SHARE)
     for place, (*_, url) in enumerate(unchanged):
         entries[url].audit = place < audited
         if place >= audited and refresh == "changed":
-            entries[url].state = "resting"
+            entries[url].state = "deferred"
     for source, target in redirects:
         source.state = target.state
     if refresh == "changed":
@@ -50,5 +52,5 @@ def _skip_other_spellings(entries: Mapping[str, FrontierEntry], known: Mapping[s
         is_spelling = url.rstrip("/") == stored.stands_for.rstrip("/")
         if stored.outcome is Outcome.DUPLICATE and is_spelling and stored.stands_for in entries:
             for one, other in permutations([entries[url], entries[stored.stands_for]]):
-                if one.quiet and other.state == "queued" and not other.lastmod:
-                    other.state = "resting"
+                if one.same_date and other.state == "queued" and not other.lastmod:
+                    other.state = "deferred"

@@ -48,7 +48,7 @@ def count_records(
         entry.outcome is Outcome.PAGE and old.document.name == entry.document.name
         for url, entry in after.items()
         if (url in seen and seen[url].outcome is Outcome.PAGE)
-        or (url in leads and leads[url].state == "resting")
+        or (url in leads and leads[url].state == "deferred")
         if (old := before.get(url)) and old.document and entry.document
     )
     report.skipped = sum(
@@ -57,9 +57,9 @@ def count_records(
     )
     report.queued = sum(lead.state == "queued" for lead in leads.values())
 
-    spared = [url for url, lead in leads.items() if lead.quiet and not lead.audit]
+    spared = [url for url, lead in leads.items() if lead.same_date and not lead.audit]
     if site.refresh == "changed":
-        report.changed_saves_fetches = sum(leads[url].state == "resting" for url in spared)
+        report.changed_saves_fetches = sum(leads[url].state == "deferred" for url in spared)
     else:
         report.changed_saves_fetches = sum(url in seen for url in spared)
     report.changed_misses = sum(

@@ -120,7 +120,7 @@ def _stamped(
 
 def _is_forgotten(url: str, evidence: Evidence) -> bool:
     lead = evidence.leads.get(url)
-    return evidence.whole_site or (evidence.every_link and not (lead and lead.met))
+    return evidence.whole_site or (evidence.every_link and not (lead and lead.discovered))
 
 
 def _spared(old: Entry, new: Entry, *, held: bool) -> Entry:

@@ -21,7 +21,9 @@ def gather_evidence(context: Context, before: Manifest) -> Evidence:
         seen.add_wave(each for key in wave for each in _observations(context, key, before))
     unread = sum(note_problems(context, key) for key in receipts)
 
-    leads = load_frontier(context).leads if report.action == "crawl" else _refused(context, before)
+    leads = (
+        load_frontier(context).entries if report.action == "crawl" else _refused(context, before)
+    )
     seen.add_wave(
         Observation(url, Outcome.FAILED, lead.reason)
         for url, lead in leads.items()
@@ -36,7 +38,7 @@ def gather_evidence(context: Context, before: Manifest) -> Evidence:
 
     left = any(lead.state == "queued" for lead in leads.values())
     report.incomplete = bool(unread or left)
-    resting = any(lead.state == "resting" for lead in leads.values())
+    deferred = any(lead.state == "deferred" for lead in leads.values())
     # A stored page that failed, or answered "not modified", did not show its links.
     stored = (
         each for url, each in seen.best.items() if (e := before.entries.get(url)) and e.version
@@ -49,7 +51,7 @@ def gather_evidence(context: Context, before: Manifest) -> Evidence:
         fetched_at=None if report.action == "reprocess" else run.started.timestamp(),
         leads=leads,
         whole_site=report.action == "ingest" and not unread and bool(seen.best),
-        every_link=report.action == "crawl" and read_all and not (left or resting or report.error),
+        every_link=report.action == "crawl" and read_all and not (left or deferred or report.error),
         error=report.error or budget_message,
     )
 

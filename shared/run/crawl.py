@@ -111,7 +111,9 @@ def await_receipts(context: Context) -> float | None:
         receipt = read_receipt(store, file.receipt)
         rows_read += receipt.rows
         new = {
-            u: link for u, link in receipt.links.items() if u in frontier.leads or scope.is_near(u)
+            u: link
+            for u, link in receipt.links.items()
+            if u in frontier.entries or scope.is_near(u)
         }
         frontier.follow(new)
     frontier.check_guesses()
@@ -261,7 +263,7 @@ def _next_wave(context: Context, frontier: Frontier) -> None:
     kind, urls = _choose(context, frontier)
     fetches_before, max_pages = frontier.state.fetches, run.effective_settings.max_pages
     frontier.submit(urls)
-    waiting = sum(lead.state == "queued" for lead in frontier.leads.values())
+    waiting = sum(lead.state == "queued" for lead in frontier.entries.values())
     if waiting and not urls and frontier.state.fetches >= max_pages:
         run.report.note(
             f"Stopped at max_pages ({max_pages}) with {waiting} pages not fetched: "

@@ -39,7 +39,7 @@ def count_pages(services: Services, site: Site) -> tuple[list[str] | None, Count
     frontier = Frontier(FrontierState(), site, {}, fetchers.refusal, DIRECT, [])
     # Of the seeds, only those given: where one redirects to is the same page.
     frontier.open(site.seeds, found.listed)
-    leads = frontier.leads
+    leads = frontier.entries
     wanted = {url: lead.lastmod for url, lead in leads.items() if lead.state == "queued"}
     left_out = Counter(str(lead.reason) for lead in leads.values() if lead.state != "queued")
     is_known = not wanted or site.depth == 0 or any(url in found.listed for url in wanted)

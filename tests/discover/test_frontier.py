@@ -118,7 +118,7 @@ def test_the_first_wave(given, expected):
 def test_what_becomes_of_a_link(path, depth, state, code):
     frontier = opened(depth=2, drop_params=("sort",))
     frontier.follow({BASE + path: Link(f"{BASE}/", depth)})
-    entry = frontier.leads[BASE + path]
+    entry = frontier.entries[BASE + path]
     assert (entry.state, entry.reason.code) == (state, code)
 
 
@@ -217,7 +217,7 @@ def test_a_full_calendar_goes_on_only_if_the_same_wave_found_a_new_page(also, st
     frontier = opened(listed=[f"/{year}/01" for year in range(1990, 2014)])
     link = Link(f"{BASE}/2013/01", 2, thin=True)
     frontier.follow({BASE + path: link for path in ["/2013/02", *also]})
-    assert frontier.leads[f"{BASE}/2013/02"].state == state
+    assert frontier.entries[f"{BASE}/2013/02"].state == state
 
 
 @pytest.mark.parametrize(
@@ -226,7 +226,7 @@ def test_a_full_calendar_goes_on_only_if_the_same_wave_found_a_new_page(also, st
 def test_a_link_from_repeated_text_stays_refused_while_its_parent_is_a_duplicate(parent, state):
     frontier = opened([stored("/a", parent), stored("/b", reason=Reason(Code.REPEATED_TEXT))])
     frontier.follow({f"{BASE}/b": Link(f"{BASE}/a", 2)})
-    assert frontier.leads[f"{BASE}/b"].state == state
+    assert frontier.entries[f"{BASE}/b"].state == state
 
 
 @pytest.mark.parametrize(
@@ -237,7 +237,7 @@ def test_a_link_from_repeated_text_stays_refused_while_its_parent_is_a_duplicate
     ],
 )
 def test_a_file_is_spared_if_it_needed_a_paid_fetcher_but_never_as_a_seed(given, path, state):
-    assert opened(**given).leads[BASE + path].state == state
+    assert opened(**given).entries[BASE + path].state == state
 
 
 def test_an_adopted_seed_is_fetched_through_the_seed_that_redirects_to_it():
@@ -262,4 +262,4 @@ def test_a_redirects_target_inherits_its_lastmod():
         [stored("/a", Outcome.REDIRECT, stands_for=f"{BASE}/b"), stored("/b")], ["/a", "/c"]
     )
     answer(frontier, Observation(f"{BASE}/c", Outcome.REDIRECT, target=f"{BASE}/d"))
-    assert [frontier.leads[BASE + path].lastmod for path in ("/b", "/d")] == ["2020", "2020"]
+    assert [frontier.entries[BASE + path].lastmod for path in ("/b", "/d")] == ["2020", "2020"]
