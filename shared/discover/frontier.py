@@ -115,12 +115,11 @@ class Frontier:
                 target = self._discover(seen.target, entry.depth)
                 target.lastmod = target.lastmod or entry.lastmod
             entry.is_dead = seen.outcome is Outcome.GONE or seen.reason.code in _ERRORS
+            is_second_try = entry.retried or entry.escalated_to
             if url in unanswered:
                 unanswered.remove(url)
                 self._try_again(entry, seen, used)
-            elif entry.state in ("queued", "deferred") and not (
-                entry.retried or entry.escalated_to
-            ):
+            elif entry.state in ("queued", "deferred") and not is_second_try:
                 entry.state = "submitted"  # a redirect brought it
             sitemap_hid_a_change |= entry.same_date and differs(self.known.get(url), seen)
         if is_cut_short:

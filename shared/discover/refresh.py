@@ -30,13 +30,10 @@ def skip_unchanged_pages(
     ]
     for source, _ in redirects:
         source.same_date = False
-    unchanged = sorted(
-        (entry.fetched_at, short_hash(url), url)
-        for url, entry in entries.items()
-        if entry.same_date
-    )
+    unchanged = [url for url, entry in entries.items() if entry.same_date]
+    unchanged.sort(key=lambda url: (entries[url].fetched_at, short_hash(url), url))
     audited = math.ceil(len(unchanged) * AUDIT_SHARE)
-    for place, (*_, url) in enumerate(unchanged):
+    for place, url in enumerate(unchanged):
         entries[url].audit = place < audited
         if place >= audited and refresh == "changed":
             entries[url].state = "deferred"

@@ -59,7 +59,7 @@ def trigger(api: BrightData, urls: Sequence[str], country: str | None) -> str:
     inputs = [{"url": url} | ({"country": country.upper()} if country else {}) for url in urls]
     reply = api.send("POST", f"{_ROOT}/trigger", query=_COLLECT, body=inputs)
     if reply.status_code == 400:
-        raise _validation_error(api, reply, urls) or api.refusal(reply)
+        raise _validation_error(api, reply, urls)
     return _id(api, reply, "snapshot_id")
 
 
@@ -71,14 +71,12 @@ def scrape(api: BrightData, url: str) -> bytes | str:
     return reply.content if reply.status_code == 200 else _id(api, reply, "snapshot_id")
 
 
-def _validation_error(
-    api: BrightData, reply: requests.Response, urls: Sequence[str]
-) -> BrightDataError | None:
+def _validation_error(api: BrightData, reply: requests.Response, urls: Sequence[str]) -> Exception:
     try:
         body = reply.json()
         field, reason = body["errors"][0]
     except (ValueError, LookupError, TypeError):
-        return None
+        return api.refusal(reply)
     if field != "url":
         return BrightDataError(
             f"Bright Data refused the {api.quote(field)} setting ({api.quote(reason)}); correct it."
