@@ -34,7 +34,7 @@ def count_changes(report: Report, changes: list[Change], after: Entries) -> None
 def count_records(
     report: Report, before: Entries, after: Entries, evidence: Evidence, site: Site
 ) -> None:
-    seen, leads = evidence.seen.best, evidence.leads
+    seen, frontier = evidence.seen.best, evidence.frontier
     # A failed run leaves a gone page's entry as it was, and so does reprocessing a rejected one.
     outcomes = Counter(
         each.outcome if each.outcome in (Outcome.GONE, Outcome.REJECTED) else after[url].outcome
@@ -48,18 +48,18 @@ def count_records(
         entry.outcome is Outcome.PAGE and old.document.name == entry.document.name
         for url, entry in after.items()
         if (url in seen and seen[url].outcome is Outcome.PAGE)
-        or (url in leads and leads[url].state == "deferred")
+        or (url in frontier and frontier[url].state == "deferred")
         if (old := before.get(url)) and old.document and entry.document
     )
     report.skipped = sum(
-        entry.outcome is Outcome.SKIPPED and (url in seen or url in leads)
+        entry.outcome is Outcome.SKIPPED and (url in seen or url in frontier)
         for url, entry in after.items()
     )
-    report.queued = sum(lead.state == "queued" for lead in leads.values())
+    report.queued = sum(planned.state == "queued" for planned in frontier.values())
 
-    spared = [url for url, lead in leads.items() if lead.same_date and not lead.audit]
+    spared = [url for url, planned in frontier.items() if planned.same_date and not planned.audit]
     if site.refresh == "changed":
-        report.changed_saves_fetches = sum(leads[url].state == "deferred" for url in spared)
+        report.changed_saves_fetches = sum(frontier[url].state == "deferred" for url in spared)
     else:
         report.changed_saves_fetches = sum(url in seen for url in spared)
     report.changed_misses = sum(

@@ -58,7 +58,7 @@ class Evidence:
     seen: Observations
     recipe: str = ""
     fetched_at: float | None = None  # None when stored deliveries were only read again
-    leads: Mapping[str, FrontierEntry] = field(default_factory=dict)  # the addresses that it met
+    frontier: Mapping[str, FrontierEntry] = field(default_factory=dict)  # the addresses that it met
     whole_site: bool = False  # a complete ingest, so absence from it is evidence
     every_link: bool = False  # it read every page, so what it did not meet is linked no more
     error: str = ""

@@ -27,7 +27,7 @@ def make_plan(before: Entries, evidence: Evidence, site: Site) -> Plan:
     error = evidence.error or failure(before, seen, evidence)
 
     entries = {}
-    for url in before.keys() | seen.keys() | evidence.leads.keys():
+    for url in before.keys() | seen.keys() | evidence.frontier.keys():
         old = before.get(url) or Entry(url, Outcome.QUEUED, Reason(Code.QUEUED))
         entry = _judge(old, seen.get(url), evidence, site, counting=not error)
         if old.version or url in seen or not _is_forgotten(url, evidence):
@@ -72,14 +72,14 @@ def _judge(
     entry: Entry, seen: Observation | None, evidence: Evidence, site: Site, *, counting: bool
 ) -> Entry:
     entry = replace(entry, held=False) if entry.held else entry
-    lead = evidence.leads.get(entry.url)
-    if lead:
-        entry = replace(entry, depth=lead.depth, escalated_to=lead.escalated_to)
+    planned = evidence.frontier.get(entry.url)
+    if planned:
+        entry = replace(entry, depth=planned.depth, escalated_to=planned.escalated_to)
     if seen:
-        entry = _stamped(entry, seen, lead, evidence)
-    if lead and lead.state == "refused":
-        seen = Observation(entry.url, Outcome.SKIPPED, lead.reason)
-    elif lead and lead.state == "queued" and not entry.fetched_at and not entry.version:
+        entry = _stamped(entry, seen, planned, evidence)
+    if planned and planned.state == "refused":
+        seen = Observation(entry.url, Outcome.SKIPPED, planned.reason)
+    elif planned and planned.state == "queued" and not entry.fetched_at and not entry.version:
         return replace(entry, outcome=Outcome.QUEUED, reason=Reason(Code.QUEUED))
     elif not seen and evidence.whole_site and entry.version:
         seen = Observation(entry.url, Outcome.GONE, Reason(Code.ABSENT))
@@ -99,7 +99,7 @@ def _judge(
 
 
 def _stamped(
-    entry: Entry, seen: Observation, lead: FrontierEntry | None, evidence: Evidence
+    entry: Entry, seen: Observation, planned: FrontierEntry | None, evidence: Evidence
 ) -> Entry:
     """Record on an entry that it was looked at, and which texts of it are not worth writing."""
     if (now := evidence.fetched_at) is None:
@@ -107,20 +107,20 @@ def _stamped(
     rejected_digests = evidence.seen.digests(entry.url)
     if seen.version and seen.reason.code is Code.NOTICE:
         rejected_digests.add(seen.version.notice_hash or seen.version.digest)
-    elif seen.version and not (lead and lead.state == "refused"):
+    elif seen.version and not (planned and planned.state == "refused"):
         rejected_digests.discard(seen.version.digest)
     return replace(
         entry,
         rejected_digests=tuple(sorted(rejected_digests)),
         fetched_at=now,
         good_at=now if seen.outcome is Outcome.PAGE else entry.good_at if entry.version else 0,
-        lastmod=lead.lastmod if lead and seen.outcome not in INCONCLUSIVE else entry.lastmod,
+        lastmod=planned.lastmod if planned and seen.outcome not in INCONCLUSIVE else entry.lastmod,
     )
 
 
 def _is_forgotten(url: str, evidence: Evidence) -> bool:
-    lead = evidence.leads.get(url)
-    return evidence.whole_site or (evidence.every_link and not (lead and lead.discovered))
+    planned = evidence.frontier.get(url)
+    return evidence.whole_site or (evidence.every_link and not (planned and planned.discovered))
 
 
 def _spared(old: Entry, new: Entry, *, held: bool) -> Entry:

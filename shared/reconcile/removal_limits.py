@@ -23,14 +23,16 @@ def failure(known: Entries, seen: Mapping[str, Observation], evidence: Evidence)
         return ""
 
     bad = sorted(url for url, each in seen.items() if each.outcome in INCONCLUSIVE)
-    refused = sorted(url for url, lead in evidence.leads.items() if lead.state == "refused")
+    refused = sorted(
+        url for url, planned in evidence.frontier.items() if planned.state == "refused"
+    )
     if (stored & seen.keys()).difference(bad) or (not seen and stored.intersection(refused)):
         return ""  # pages that we hold are gone or banned, which is for the removal limit to judge
     if seen:
         first = seen[bad[0] if bad else min(seen)]
         return f"No page had usable content: {first.url} gave “{str(first.reason).rstrip('.')}”."
     if refused:
-        return f"Nothing may be fetched: {refused[0]} is {evidence.leads[refused[0]].reason}."
+        return f"Nothing may be fetched: {refused[0]} is {evidence.frontier[refused[0]].reason}."
     if evidence.fetched_at is None:
         return "No stored record is left to process: crawl the site again."
     return "The delivery holds no records."
@@ -47,7 +49,7 @@ def is_mass_removal(before: Entries, evidence: Evidence, removed: list[str], sit
         entry
         for url, entry in before.items()
         if entry.strikes >= site.grace_runs and entry.good_at and url not in evidence.seen.best
-        if (lead := evidence.leads.get(url)) and lead.state == "queued"
+        if (planned := evidence.frontier.get(url)) and planned.state == "queued"
     ]
     total = documents + sum(not entry.published for entry in earlier)
     limit = max(site.max_removal_floor, site.max_removal_share * total)

@@ -21,13 +21,13 @@ def gather_evidence(context: Context, before: Manifest) -> Evidence:
         seen.add_wave(each for key in wave for each in _observations(context, key, before))
     unread = sum(note_problems(context, key) for key in receipts)
 
-    leads = (
+    frontier = (
         load_frontier(context).entries if report.action == "crawl" else _refused(context, before)
     )
     seen.add_wave(
-        Observation(url, Outcome.FAILED, lead.reason)
-        for url, lead in leads.items()
-        if lead.state == "unreachable" and url not in seen.best
+        Observation(url, Outcome.FAILED, planned.reason)
+        for url, planned in frontier.items()
+        if planned.state == "unreachable" and url not in seen.best
     )
     if report.action == "reprocess":
         expired = sum(
@@ -36,9 +36,9 @@ def gather_evidence(context: Context, before: Manifest) -> Evidence:
         if expired:
             report.note(f"{expired} pages have no stored record left: the next crawl renews them.")
 
-    left = any(lead.state == "queued" for lead in leads.values())
+    left = any(planned.state == "queued" for planned in frontier.values())
     report.incomplete = bool(unread or left)
-    deferred = any(lead.state == "deferred" for lead in leads.values())
+    deferred = any(planned.state == "deferred" for planned in frontier.values())
     # A stored page that failed, or answered "not modified", did not show its links.
     stored = (
         each for url, each in seen.best.items() if (e := before.entries.get(url)) and e.version
@@ -49,7 +49,7 @@ def gather_evidence(context: Context, before: Manifest) -> Evidence:
         seen=seen,
         recipe=run.recipe.name,
         fetched_at=None if report.action == "reprocess" else run.started.timestamp(),
-        leads=leads,
+        frontier=frontier,
         whole_site=report.action == "ingest" and not unread and bool(seen.best),
         every_link=report.action == "crawl" and read_all and not (left or deferred or report.error),
         error=report.error or budget_message,

@@ -99,11 +99,11 @@ def await_receipts(context: Context) -> float | None:
     if not normalize_missing(context, files, run.wave):
         return None
 
-    leads, depths = load_frontier(context), load_targets(context, run.wave).depths
+    state, depths = load_frontier(context), load_targets(context, run.wave).depths
     adopted = _adopt_seeds(context, files, depths)
-    frontier = _frontier(context, leads)
+    frontier = _frontier(context, state)
     if adopted:
-        frontier.widen(_sitemaps_of(context, adopted, leads.robots))
+        frontier.widen(_sitemaps_of(context, adopted, state.robots))
     seen = (each for file in files for each in read_observations(store, file.receipt))
     frontier.absorb(KINDS[run.fetcher], depths, seen, is_cut_short=not run.progress.done)
     scope, rows_read = run.scope, 0
@@ -232,13 +232,13 @@ def _adopt_seeds(context: Context, files: list[File], depths: dict[str, int]) ->
     return adopted
 
 
-def _frontier(context: Context, leads: FrontierState) -> Frontier:
+def _frontier(context: Context, state: FrontierState) -> Frontier:
     site = context.run.effective_settings
     return Frontier(
-        leads,
+        state,
         site,
         context.load_manifest().entries,
-        refusal=_fetchers(context, leads.robots).refusal,
+        refusal=_fetchers(context, state.robots).refusal,
         fetcher=chosen_kind(site),
         fallbacks=fallbacks(context.services.accounts),
         now=context.run.started.timestamp(),
@@ -263,7 +263,7 @@ def _next_wave(context: Context, frontier: Frontier) -> None:
     kind, urls = _choose(context, frontier)
     fetches_before, max_pages = frontier.state.fetches, run.effective_settings.max_pages
     frontier.submit(urls)
-    waiting = sum(lead.state == "queued" for lead in frontier.entries.values())
+    waiting = sum(entry.state == "queued" for entry in frontier.entries.values())
     if waiting and not urls and frontier.state.fetches >= max_pages:
         run.report.note(
             f"Stopped at max_pages ({max_pages}) with {waiting} pages not fetched: "

@@ -39,8 +39,8 @@ def count_pages(services: Services, site: Site) -> tuple[list[str] | None, Count
     frontier = Frontier(FrontierState(), site, {}, fetchers.refusal, DIRECT, [])
     # Of the seeds, only those given: where one redirects to is the same page.
     frontier.open(site.seeds, found.listed)
-    leads = frontier.entries
-    wanted = {url: lead.lastmod for url, lead in leads.items() if lead.state == "queued"}
-    left_out = Counter(str(lead.reason) for lead in leads.values() if lead.state != "queued")
+    entries = frontier.entries
+    wanted = {url: entry.lastmod for url, entry in entries.items() if entry.state == "queued"}
+    left_out = Counter(str(entry.reason) for entry in entries.values() if entry.state != "queued")
     is_known = not wanted or site.depth == 0 or any(url in found.listed for url in wanted)
     return list(wanted.values()) if is_known else None, left_out, [*fetchers.notes, *found.problems]

@@ -55,7 +55,7 @@ def plan(entries, *seen, **fields):
 
 A = stored("/a")
 MOVED = other("/a", Outcome.REDIRECT, Code.REDIRECT, target="/h0")
-BANNED = {"leads": {"/a": FrontierEntry("refused", Reason(Code.BANNED))}}
+BANNED = {"frontier": {"/a": FrontierEntry("refused", Reason(Code.BANNED))}}
 CASES = {
     "a new page": (None, [page("/a")], {}, ("/a", Code.STORED, 0)),
     "an edit": (A, [page("/a", "new")], {}, ("new", Code.STORED, 0)),

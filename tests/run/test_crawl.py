@@ -219,7 +219,7 @@ def test_unchanged_pages_answer_304_until_the_settings_change(corpus, web):
     assert corpus.run().changed == 1
 
 
-def test_a_late_file_of_an_ended_run_writes_only_its_receipt(corpus, web):
+def test_a_late_file_of_an_ended_run_writes_nothing(corpus, web):
     web.pages = {"/": html("Home", "The old text.")}
     corpus.configure(seeds=[web.url])
     corpus.run()
@@ -228,8 +228,8 @@ def test_a_late_file_of_an_ended_run_writes_only_its_receipt(corpus, web):
     corpus.run()
     corpus.store.put(f"{key}.late", data)
     corpus.store.writes.clear()
-    assert corpus.deliver_event(f"{key}.late").rows == 1
-    assert ["/late/" in key for key in corpus.store.writes] == [True]
+    assert corpus.deliver_event(f"{key}.late").skipped
+    assert corpus.store.writes == []
 
 
 def test_one_run_at_a_time(corpus, web):
