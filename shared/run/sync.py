@@ -10,8 +10,8 @@ from shared.run.state import Context, Phase
 from shared.store.keys import SiteKeys
 
 # With back-off, about 4 hours for other sites' jobs to end, and 28 for our own.
-_POLLS_TO_START, _POLLS_TO_END = 60, 340
-_POLLS_TO_EVALUATE = 10
+POLLS_TO_START, POLLS_TO_END = 60, 340
+POLLS_TO_EVALUATE = 10
 _GOLDEN_K = 5
 
 
@@ -51,7 +51,7 @@ def _advance(context: Context, consumer: Consumer, job: SyncJob) -> None:
         cause = _record(context, consumer, job, result)
     except Busy as error:
         job.polls += 1
-        if job.polls <= (_POLLS_TO_END if job.id else _POLLS_TO_START):
+        if job.polls <= (POLLS_TO_END if job.id else POLLS_TO_START):
             return
         cause = f"Gave up waiting for the index ({str(error).rstrip('.')})."
     except SitekbError as error:
@@ -84,7 +84,7 @@ def evaluate(context: Context) -> float | None:
     try:
         _evaluate(context)
     except SitekbError as error:
-        if isinstance(error, Busy) and context.run.polls < _POLLS_TO_EVALUATE:
+        if isinstance(error, Busy) and context.run.polls < POLLS_TO_EVALUATE:
             return context.poll_again()
         context.run.report.alerts["EvaluationsFailed"] = f"The golden set could not be run: {error}"
     context.run.enter(Phase.FINISH)

@@ -6,7 +6,7 @@ import boto3
 import pytest
 
 from shared.run.crawl import LAST_CALL_FOR_FETCHING
-from shared.run.sync import MAX_POLLS
+from shared.run.sync import POLLS_TO_END, POLLS_TO_EVALUATE, POLLS_TO_START
 from tests.stack.aws import emulated
 from tests.stack.functions import FunctionError
 from tests.stack.template import Deployment
@@ -101,5 +101,5 @@ def test_the_longest_run_fits_in_the_history_limit_with_room_for_retries():
 
     assert per_call == 9
     assert LAST_CALL_FOR_FETCHING < 1800
-    assert sum(MAX_POLLS.values()) < 500
+    assert POLLS_TO_START + POLLS_TO_END + POLLS_TO_EVALUATE < 500
     assert short + per_call * (1800 + 500) + per_retry * 1000 < 25_000
