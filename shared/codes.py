@@ -18,6 +18,8 @@ class Code(StrEnum):
     CRAWL_ERROR = auto()  # trying again may help
     NOT_A_PAGE = auto()
     MOVED_AWAY = auto()  # a permanent redirect to an address that may not be fetched
+    MOVED_FOR_NOW = auto()  # a temporary one
+    LOCKED = auto()  # 401, 451, or a redirect to a login
     NO_TWIN = auto()
     NO_RECORD = auto()
     BAD_ROW = auto()
@@ -37,7 +39,8 @@ class Code(StrEnum):
     UNREADABLE = auto()
     DOUBTFUL = auto()
     NOTICE = auto()
-    DETOUR = auto()
+    HOLLOW = auto()
+    CUT_OFF = auto()
 
     # The address was not fetched.
     OTHER_HOST = auto()
@@ -83,6 +86,8 @@ _SENTENCES = {
     Code.CRAWL_ERROR: "The fetch failed[: {detail}]",
     Code.NOT_A_PAGE: "The address holds a file or a feed[: {detail}]",
     Code.MOVED_AWAY: "The page has moved[: {detail}]",
+    Code.MOVED_FOR_NOW: "The page has moved for now[: {detail}]",
+    Code.LOCKED: "The page is locked[: {detail}]",
     Code.NO_TWIN: "The page has no Markdown twin",
     Code.NO_RECORD: "no record of it was delivered",
     Code.BAD_ROW: "{detail}",
@@ -98,9 +103,10 @@ _SENTENCES = {
     Code.EMPTY: "The page has no content besides menus and notices.",
     Code.TOO_COMPLEX: "The page has more elements, links or nesting than can be cleaned.",
     Code.UNREADABLE: "The page could not be cleaned ({detail}).",
-    Code.DOUBTFUL: "{cause} That is not certain, but the stored page has another heading.",
+    Code.DOUBTFUL: "{cause} That is not certain, so another run must see the same.",
     Code.NOTICE: "the same notice replaced many pages",
-    Code.DETOUR: "redirects to {detail}, which looks like a login or error page",
+    Code.HOLLOW: "The page has suddenly lost most of its text.",
+    Code.CUT_OFF: "The reply seems to have broken off.",
     Code.OTHER_HOST: "outside the site's hosts ({detail})",
     Code.OTHER_PATH: "outside the site's path ({detail})",
     Code.EXCLUDED: "excluded by the pattern '{detail}'",

@@ -184,7 +184,8 @@ def countdown(entry: Entry, site: Site) -> str:
         return ""
     if entry.held:
         return "held until approved"
-    return f"removed after {count(max(1, site.grace_runs - entry.strikes), 'more run')} like this"
+    runs_left = site.grace_runs - (entry.doubt.answer_runs if entry.doubt else 0)
+    return f"removed after {count(max(1, runs_left), 'more run')} like this"
 
 
 def count(number: int, noun: str) -> str:

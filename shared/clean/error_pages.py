@@ -1,7 +1,7 @@
 """Recognising error pages: bot challenges, login forms, "not found", outages and empty shells.
 
 One phrase proves nothing, since documentation quotes them all. So each clue on a short page earns
-points. Enough points reject the page. Fewer leave a `Doubt`, which the page's history decides.
+points. Enough points reject the page. Fewer leave a `Suspicion`, which the page's history decides.
 """
 
 import re
@@ -13,7 +13,7 @@ from typing import NamedTuple
 from shared.clean.boilerplate import Boilerplate, without_repeated_ending
 from shared.clean.line_features import features
 from shared.clean.markdown import HEADING, ITEM, LINK, heading_text, is_code, split_lines, visible
-from shared.clean.model import MAX_SHORT_BODY_CHARS, Clues, Doubt, Draft, Page
+from shared.clean.model import MAX_SHORT_BODY_CHARS, Clues, Draft, Page, Suspicion
 from shared.clean.text import count_words, words
 from shared.clean.titles import SEPARATOR
 from shared.codes import Code, Reason
@@ -59,7 +59,7 @@ class _ShortPage(NamedTuple):
 
 def detect_error(
     title: str, lines: list[str], clues: Clues, kept: Collection[str] = ()
-) -> Reason | Doubt | None:
+) -> Reason | Suspicion | None:
     """Return why a page is an error page, or may be one. `kept` is as in `Draft`."""
     judged = _without_kept(lines, kept) if kept else lines
     if (page := _short_page(judged)) is None:
@@ -76,11 +76,13 @@ def detect_error(
     if _only_asks_to_wait(page, clues):
         return _SHELL
     if clues.awaits_script and all(map(HEADING.match, filter(None, judged))):
-        return Doubt(_SHELL) if has_kept_text else _SHELL
+        return Suspicion(_SHELL) if has_kept_text else _SHELL
     return next(filter(None, verdicts), None)
 
 
-def detect_after_cleaning(page: Page, draft: Draft, learned: Boilerplate) -> Reason | Doubt | None:
+def detect_after_cleaning(
+    page: Page, draft: Draft, learned: Boilerplate
+) -> Reason | Suspicion | None:
     """Look again: without HTML, an error page may show only once the site's footer has gone."""
     if len(page.body) > MAX_SHORT_BODY_CHARS:
         return None
@@ -97,7 +99,7 @@ def _find(phrases: Sequence[str], text: str) -> list[re.Match[str]]:
 
 def _judge(
     kind: Kind, headlines: list[str], text: str, page: _ShortPage, clues: Clues
-) -> Reason | Doubt | None:
+) -> Reason | Suspicion | None:
     matching = [each for each in headlines if _says_only(kind.headline, words(each))]
     headline = matching[0] if matching else ""
     size = count_words(text.replace("\n", " "))
@@ -128,7 +130,7 @@ def _judge(
     if score >= REJECT_AT and not _find(kind.exempt_url, clues.url_words):
         return Reason(kind.code, headline[:60])
     code = kind.code if headline or markup or messages else Code.ERROR_PAGE
-    return Doubt(Reason(code, headline[:60])) if doubtful else None
+    return Suspicion(Reason(code, headline[:60])) if doubtful else None
 
 
 def _count_direct(messages: list[re.Match[str]], *, first_sentence_counts: bool) -> int:

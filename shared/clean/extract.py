@@ -54,6 +54,7 @@ class _Parsed(NamedTuple):
     kept: Sequence[str] = ()
     has_main: bool = False
     clues: Clues = Clues()
+    redirect: str = ""
 
 
 def extract(record: Record, site: Site, *, crawling: bool = True) -> Draft | Reason:
@@ -76,6 +77,8 @@ def _extract(record: Record, site: Site, crawling: bool) -> Draft | Reason:
         return page
 
     title = choose_title([page.title, record.title], page.lines, record.served)
+    if page.redirect:
+        return Draft(record.served, title, "", redirect=page.redirect, links=page.links)
     path = re.sub(r"(?:/index)?\.\w{3,4}$", "", urlsplit(record.requested).path).rstrip("/")
     clues = replace(page.clues, url_words=words(unquote(path.rpartition("/")[2])))
     kept = {features(line).words for line in page.kept} - {""}
@@ -139,7 +142,7 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
     kept = [line for element in protected for line in to_markdown(deepcopy(element), resolver)]
     lines = to_markdown(region.root, resolver)
     if redirects and len(words(region.root.text[:9000])) < MAX_REDIRECT_PAGE_CHARS:
-        return _Parsed([], found, title, robots)  # it only says where the page has gone
+        return _Parsed([], found, title, robots, redirect=resolver.pages([redirect])[0])
     return _Parsed(lines, found, title, robots, region.removed, kept, region.has_main, clues)
 
 

@@ -21,11 +21,10 @@ class Cut:
 
 
 @dataclass(frozen=True)
-class Doubt:
-    """Why a page may be an error page. It is stored, unless its heading has changed."""
+class Suspicion:
+    """Why a page may be an error page. It replaces stored text only if it is seen again."""
 
     reason: Reason
-    heading: str = ""  # a hash of its document's heading, once there is one
 
 
 @dataclass(frozen=True)
@@ -46,6 +45,7 @@ class Draft:
     title: str
     body: str
     noindex: bool = False
+    redirect: str = ""  # where a meta refresh sends the reader, if that is all the page does
     links: tuple[str, ...] = ()
     cuts: tuple[Cut, ...] = ()
     has_main: bool = False  # an element such as <main> marked the content, and the rest has gone

@@ -13,6 +13,7 @@ from typing import Any
 
 from shared.clean.boilerplate import Boilerplate
 from shared.codes import Code, Reason
+from shared.corpus.doubt import Answer, Doubt
 from shared.corpus.versions import Version
 from shared.site.settings import Site
 from shared.store import codec
@@ -46,16 +47,17 @@ class Entry:
     version: Version | None = None  # the last good text
     published: bool = False  # whether that text is a document
     stands_for: str = ""  # the page that this one duplicates or redirects to
-    rejected_digests: tuple[str, ...] = ()  # of texts that it served, and that were not taken
 
-    strikes: int = 0  # runs in a row that saw evidence for removing it
-    held: bool = False  # the latest run would have removed it
+    doubt: Doubt | None = None
+    held: bool = False  # it would lose its text, but that waits for approval
+    lost_at: float = 0  # when it lost its text without approval, for the removal limit
 
     depth: int | None = None
     lastmod: str = ""  # the sitemap's, at the last conclusive fetch
     escalated_to: str | None = None  # the fetcher that it needed, if not the site's own
     fetched_at: float = 0  # the last attempt
-    good_at: float = 0  # the last time that its text was confirmed
+    good_at: float = 0  # the last time that its text was confirmed, by a fetch or a trusted lastmod
+    recorded_at: float = 0  # when its text was fetched from the site, if that is known
 
     source: str = ""  # the landed file that its text came from
     recipe: str = ""  # names the cleaner and settings that made that text
@@ -68,7 +70,16 @@ class Entry:
 
     @property
     def pending_removal(self) -> bool:
-        return self.published and (self.held or self.strikes > 0)
+        return self.published and (self.held or self.is_leaving)
+
+    @property
+    def is_leaving(self) -> bool:
+        return self.doubt is not None and self.doubt.answer is Answer.GONE
+
+    @property
+    def versions(self) -> list[Version]:
+        """Those that must be kept for it."""
+        return [each for each in (self.version, self.doubt and self.doubt.version) if each]
 
     def is_current(self, recipe: str, *, landed_after: float) -> bool:
         """Tell whether the stored text is good, made by this recipe, and from a recent record."""

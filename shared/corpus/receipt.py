@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from shared.clean.model import Doubt
 from shared.codes import Reason
 from shared.corpus.manifest import STORED, Outcome
 from shared.corpus.versions import Version
@@ -17,8 +16,11 @@ class Observation:
     outcome: Outcome
     reason: Reason = STORED
     version: Version | None = None  # None for a page that answered "not modified"
-    doubt: Doubt | None = None  # also of a page that gets no version, as one marked noindex
+    unstored: Version | None = None  # the text of a page that is marked noindex or out of scope
+    suspicion: Reason | None = None  # why either text may not be the page's own
+    text_hash: str = ""  # of a rejected page
     target: str = ""  # of a redirect
+    is_temporary: bool = False
     source: str = ""  # the landed file, if the record had text
     timestamp: str = ""
     etag: str = ""

@@ -9,7 +9,17 @@ from shared.store import codec
 from shared.store.base import Store
 from shared.store.keys import RunKeys, SiteKeys
 
-Action = Literal["crawl", "ingest", "reprocess", "approve", "rollback", "retire", "sync"]
+Action = Literal[
+    "crawl",
+    "second-look",
+    "refresh",
+    "ingest",
+    "reprocess",
+    "approve",
+    "rollback",
+    "retire",
+    "sync",
+]
 Alert = Literal["RunsFailed", "RunsHeld", "SyncsFailed", "BudgetReached", "EvaluationsFailed"]
 
 _MAX_PROBLEMS = 50

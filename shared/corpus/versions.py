@@ -7,7 +7,7 @@ restore text after a crash or a site-wide notice, promote a duplicate, roll back
 import hashlib
 from dataclasses import dataclass, replace
 
-from shared.clean.hashes import fingerprint, heading_hash, notice_hash
+from shared.clean.hashes import body_hash, fingerprint, heading_hash, notice_hash
 from shared.corpus.document import DocumentFiles
 from shared.store.base import Store
 from shared.store.keys import SiteKeys
@@ -24,7 +24,8 @@ class Version:
     size_bytes: int
     heading: str = ""  # a hash
     doubtful: bool = False  # it may be an error page
-    notice_hash: str = ""  # only for a page short enough to be a notice
+    body_hash: str = ""  # like the next, only for a page short enough to be a notice
+    notice_hash: str = ""
     minhash: str = ""  # only for sites that remove near-duplicates
 
     @staticmethod
@@ -36,6 +37,7 @@ class Version:
             text_hash=hashlib.md5(files.document, usedforsecurity=False).hexdigest(),
             size_bytes=len(files.document),
             heading=heading_hash(files.document),
+            body_hash=body_hash(body),
             notice_hash=notice_hash(body),
         )
 

@@ -10,7 +10,7 @@ from shared.fetch.http.client import MAX_PAGE_BYTES, DeadEnd, HttpClient, HttpEr
 from shared.fetch.http.reply import Reply, seconds_until
 from shared.fetch.robots import RobotsUnreachable
 from shared.records.record import code_for_status
-from shared.site.seeds import is_detour
+from shared.site.seeds import is_login
 
 Refusal = Callable[[str], Reason | None]
 
@@ -43,12 +43,12 @@ def fetch_page(http: HttpClient, refusal: Refusal, target: Target) -> Row:
 def _fetch(http: HttpClient, refusal: Refusal, target: Target) -> Row:
     validators = {"If-None-Match": target.etag, "If-Modified-Since": target.last_modified}
     options = replace(PAGE, validators={name: value for name, value in validators.items() if value})
-    permanent = True
+    temporary = False
     for reply in http.hops(target.url, options):
-        permanent = permanent and reply.is_permanent
+        temporary |= bool(reply.location) and not reply.is_permanent
         if reply.location and (reason := refusal(reply.location)):
-            moved = permanent and not is_detour(target.url, reply.location)
-            code = Code.MOVED_AWAY if moved else Code.BLOCKED
+            code = Code.MOVED_FOR_NOW if temporary else Code.MOVED_AWAY
+            code = Code.LOCKED if is_login(target.url, reply.location) else code
             return failure(target, code, f"redirects to {reply.location}: {reason}")
     if reply.status == 304 and options.validators and reply.url == target.url:
         if re.search("noindex|none", reply.headers.get("X-Robots-Tag", ""), re.IGNORECASE):
@@ -56,11 +56,14 @@ def _fetch(http: HttpClient, refusal: Refusal, target: Target) -> Row:
         kept = {"etag": target.etag, "last_modified": target.last_modified}
         return success(target, reply.url, not_modified=True, **kept)
     if reply.ok:
-        return _page(target, reply)
+        return _page(target, reply) | ({"temporary_redirect": True} if temporary else {})
     if reply.is_challenge:
-        return failure(target, Code.BLOCKED, f"HTTP {reply.status} with a bot check")
+        return failure(target, Code.CHALLENGE, f"HTTP {reply.status}")
     source = "" if reply.url == target.url else f" from {reply.url}"
-    return failure(target, code_for_status(reply.status), f"HTTP {reply.status}{source}")
+    code = code_for_status(reply.status)
+    if temporary and code is Code.DEAD_PAGE:
+        code = Code.MOVED_FOR_NOW
+    return failure(target, code, f"HTTP {reply.status}{source}")
 
 
 def _page(target: Target, reply: Reply) -> Row:
@@ -72,13 +75,21 @@ def _page(target: Target, reply: Reply) -> Row:
     directives = sorted(reply.headers.getlist("X-Robots-Tag"), key=lambda line: ":" in line)
     # Last-Modified has whole seconds, so a very fresh one could hide another edit in that second.
     is_old_enough = seconds_until(reply.headers, "Last-Modified") < -MIN_LAST_MODIFIED_AGE_SECONDS
-    extras = {
+    extras: dict[str, str | bool] = {
+        "may_be_cut": _may_be_cut(reply),
         "x_robots_tag": ", ".join(directives),
         "etag": _validator(reply, "ETag"),
         "last_modified": _validator(reply, "Last-Modified") if is_old_enough else "",
     }
     fields = {name: value for name, value in extras.items() if value}
     return success(target, reply.url, **fields, **{_FIELDS[reply.media_type]: reply.text})
+
+
+def _may_be_cut(reply: Reply) -> bool:
+    """With no length and no chunks, a broken connection looks like the end of the page."""
+    is_framed = "Content-Length" in reply.headers or "Transfer-Encoding" in reply.headers
+    is_html = _FIELDS[reply.media_type] == "page_html"
+    return is_html and not (is_framed or re.search(rb"(?i)</(body|html)>", reply.body))
 
 
 def _validator(reply: Reply, header: str) -> str:

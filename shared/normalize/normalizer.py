@@ -135,7 +135,8 @@ class Normalizer:
         return links
 
     def _finish(self, drafted: Iterable[Drafted]) -> Iterator[Observation]:
-        writer = PageWriter(self.store, self.manifest, self.may_publish)
+        vetted, now = self.depths or None, self.now.timestamp()
+        writer = PageWriter(self.store, self.manifest, self.may_publish, vetted, now)
         date = int(f"{self.now:%Y%m%d}")
         for seen, draft in drafted:
             seen, files = self.recipe.finish(seen, draft, date) if draft else (seen, None)
@@ -144,7 +145,7 @@ class Normalizer:
                 if unchanged := version.if_unchanged(entry.version if entry else None):
                     seen = replace(seen, version=unchanged)
                 elif not self.dry_run:
-                    writer.add(seen.url, version, files)
+                    writer.add(seen, version, files)
             yield seen
         writer.flush()
 

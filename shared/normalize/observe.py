@@ -7,7 +7,7 @@ from functools import cached_property
 from shared.clean.boilerplate import Boilerplate, clean
 from shared.clean.error_pages import detect_after_cleaning
 from shared.clean.extract import CLEANER_VERSION, extract
-from shared.clean.hashes import fingerprint, heading_hash
+from shared.clean.hashes import fingerprint, shown_hash
 from shared.clean.markdown import with_heading
 from shared.clean.model import Draft
 from shared.clean.near_duplicates import minhash
@@ -27,6 +27,7 @@ _OUTCOMES = {
     Code.DEAD_PAGE: Outcome.GONE,
     Code.MOVED_AWAY: Outcome.GONE,
     Code.NOT_A_PAGE: Outcome.REJECTED,
+    Code.LOCKED: Outcome.REJECTED,
 }
 
 Drafted = tuple[Observation, Draft | None]
@@ -39,7 +40,9 @@ def observe(
     if not (url := identity(record.requested, site.drop_params)):
         return
     served = identity(record.served, site.drop_params) or url
-    seen = Observation(url, Outcome.PAGE, timestamp=record.timestamp)
+    seen = Observation(
+        url, Outcome.PAGE, timestamp=record.timestamp, is_temporary=record.temporary_redirect
+    )
     if failure := record.failure:
         outcome = _OUTCOMES.get(failure.code, Outcome.FAILED)
         yield replace(seen, outcome=outcome, reason=failure), None
@@ -47,21 +50,30 @@ def observe(
 
     draft = None if record.not_modified else extract(record, site, crawling=crawling)
     if isinstance(draft, Reason):
-        yield replace(seen, outcome=Outcome.REJECTED, reason=draft, source=file), None
+        text_hash = shown_hash(record.html, record.markdown)
+        yield (
+            replace(seen, outcome=Outcome.REJECTED, reason=draft, source=file, text_hash=text_hash),
+            None,
+        )
         return
     if served != url:
-        reason = Reason(Code.REDIRECT, served)
-        yield replace(seen, outcome=Outcome.REDIRECT, reason=reason, target=served), None
-        seen = replace(seen, url=served)
-    if refusal := scope.refusal(served):
+        yield _redirect(seen, served), None
+        seen = replace(seen, url=served, is_temporary=False)
+    if draft and (target := identity(draft.redirect, site.drop_params)) not in (None, served):
+        yield _redirect(seen, target or ""), None
+    elif refusal := scope.refusal(served):
         yield replace(seen, outcome=Outcome.SKIPPED, reason=refusal), draft
     elif draft is None:
         yield seen, None
     else:
-        yield (
-            replace(seen, source=file, etag=record.etag, last_modified=record.last_modified),
-            draft,
-        )
+        seen = replace(seen, source=file, etag=record.etag, last_modified=record.last_modified)
+        yield replace(seen, suspicion=Reason(Code.CUT_OFF)) if record.may_be_cut else seen, draft
+
+
+def _redirect(seen: Observation, target: str) -> Observation:
+    return replace(
+        seen, outcome=Outcome.REDIRECT, reason=Reason(Code.REDIRECT, target), target=target
+    )
 
 
 @dataclass(frozen=True)
@@ -82,18 +94,18 @@ class Recipe:
     ) -> tuple[Observation, DocumentFiles | None]:
         """Apply what only the whole site shows, and lay out the document."""
         page = clean(draft, self.boilerplate)
-        if isinstance(page, Reason):
-            return replace(seen, outcome=Outcome.REJECTED, reason=page), None
-        text = with_heading(page)
-        verdict = detect_after_cleaning(page, draft, self.boilerplate)
+        verdict = (
+            page
+            if isinstance(page, Reason)
+            else detect_after_cleaning(page, draft, self.boilerplate)
+        )
         if isinstance(verdict, Reason):
-            return replace(seen, outcome=Outcome.REJECTED, reason=verdict), None
-        if verdict:
-            seen = replace(seen, doubt=replace(verdict, heading=heading_hash(text.encode())))
-        if seen.outcome is not Outcome.PAGE:
-            return seen, None
-        if draft.noindex:
-            return replace(seen, outcome=Outcome.NOINDEX, reason=Reason(Code.NOINDEX)), None
+            text_hash = fingerprint(draft.body)
+            return replace(
+                seen, outcome=Outcome.REJECTED, reason=verdict, text_hash=text_hash
+            ), None
+        assert not isinstance(page, Reason)
+        text = with_heading(page)
         files = lay_out(
             text,
             url=seen.url,
@@ -103,10 +115,14 @@ class Recipe:
             attributes={"site": self.site.name, **dict(sorted(self.site.metadata.items()))},
         )
         version = Version.of(files, page.body, date)
-        if verdict:
-            version = replace(version, doubtful=True)
+        if suspicion := Reason(Code.DOUBTFUL, cause=verdict.reason) if verdict else seen.suspicion:
+            seen, version = replace(seen, suspicion=suspicion), replace(version, doubtful=True)
         if titled := title_is_content(page, draft):
             version = replace(version, fingerprint=fingerprint(text))
+        if seen.outcome is Outcome.PAGE and draft.noindex:
+            seen = replace(seen, outcome=Outcome.NOINDEX, reason=Reason(Code.NOINDEX))
+        if seen.outcome is not Outcome.PAGE:
+            return replace(seen, unstored=version), None
         if self.site.near_duplicates:
             version = replace(version, minhash=minhash(text if titled else page.body))
         return replace(seen, version=version), files

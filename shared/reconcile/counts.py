@@ -27,7 +27,7 @@ def count_changes(report: Report, changes: list[Change], after: Entries) -> None
     if report.held and report.action != "sync":
         report.status = "held"
         report.alerts["RunsHeld"] = (
-            f"The run would remove {report.held} of {report.documents} pages, so it removed none."
+            f"{report.held} of {report.documents} pages would lose their text, and keep it for now."
         )
 
 

@@ -26,7 +26,7 @@ def elect(before: Entries, entries: Entries, *, near: bool = False) -> Entries:
     neighbours = Neighbours()
     for entry in sorted(entries.values(), key=claim):
         # A duplicate that is on its way out does not take over.
-        leaving = entry.strikes and not entry.published and entry.url in before
+        leaving = entry.is_leaving and not entry.published and entry.url in before
         if not (version := entry.version) or leaving:
             elected[entry.url] = replace(entry, published=False) if entry.published else entry
             continue

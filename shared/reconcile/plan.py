@@ -1,17 +1,19 @@
 """Reconcile: from the last manifest and a run's evidence to the next manifest. Pure."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from shared.codes import Code, Reason
-from shared.corpus.manifest import INCONCLUSIVE, MISSING, Entries, Entry, Outcome
+from shared.corpus.doubt import Answer
+from shared.corpus.manifest import GOOD, INCONCLUSIVE, MISSING, Entries, Entry, Outcome
 from shared.corpus.receipt import Observation
 from shared.corpus.reports import Change
-from shared.discover.frontier_entry import FrontierEntry
-from shared.reconcile.disguised_failures import reject_disguised_failures
+from shared.corpus.suspect_text import recorded_at
+from shared.reconcile import removal_limits
+from shared.reconcile.answers import Look, interpret
 from shared.reconcile.duplicates import elect
-from shared.reconcile.evidence import Evidence, weigh
-from shared.reconcile.removal_limits import failure, is_mass_removal
+from shared.reconcile.evidence import Evidence
+from shared.reconcile.page_state import after_look, end_doubt, has_lasted, is_confirmed, is_expired
 from shared.site.settings import Site
 
 
@@ -19,25 +21,141 @@ from shared.site.settings import Site
 class Plan:
     entries: Entries
     error: str = ""  # why the run counts as failed
+    outdated: int = 0  # records that were older than the stored text
 
 
 def make_plan(before: Entries, evidence: Evidence, site: Site) -> Plan:
-    seen = evidence.seen.best | reject_disguised_failures(before, evidence.seen.best)
-    seen = _failures_of_redirect_targets(before, seen) | seen
-    error = evidence.error or failure(before, seen, evidence)
+    outdated = _outdated(before, evidence)
+    # When old records are cleaned again, what has changed is the settings, and not the site.
+    compared = {} if evidence.action == "reprocess" else before
+    looks = interpret(compared, _observations(before, evidence, outdated))
+    outage = evidence.error or ("" if outdated else removal_limits.outage(before, looks, evidence))
+    error = outage or removal_limits.mass_failure(before, looks, evidence)
 
-    entries = {}
-    for url in before.keys() | seen.keys() | evidence.frontier.keys():
+    weighed = {}
+    for url in before.keys() | looks.keys() | evidence.frontier.keys():
         old = before.get(url) or Entry(url, Outcome.QUEUED, Reason(Code.QUEUED))
-        entry = _judge(old, seen.get(url), evidence, site, counting=not error)
-        if old.version or url in seen or not _is_forgotten(url, evidence):
-            entries[url] = entry
+        if old.version or url in evidence.seen.best or _is_worth_keeping(old, evidence):
+            weighed[url] = _weigh(old, looks.get(url), evidence, is_outage=bool(outage))
 
-    entries = elect(before, entries, near=site.near_duplicates)
-    removed = [url for url, old in before.items() if old.published and not entries[url].published]
-    if error or is_mass_removal(before, evidence, removed, site):
-        entries |= {url: _spared(before[url], entries[url], held=not error) for url in removed}
-    return Plan(entries, error)
+    is_news = not error and evidence.action != "reprocess"
+    ended = dict(_ended_doubts(before, weighed, looks, evidence, site)) if is_news else {}
+    entries = elect(before, weighed | ended, near=site.near_duplicates)
+    losing = {
+        url
+        for url, old in before.items()
+        if old.published and (url in ended or not entries[url].published)
+        if url not in looks or looks[url].answer is not Answer.RENAMED
+    }
+    held = set() if outage else removal_limits.to_hold(before, weighed, losing, evidence, site)
+    kept = held | (losing if error else set())
+    if kept & losing:  # nor may a page without a document bring in the text that was not believed
+        entries |= {
+            url: weighed[url] for url, entry in ended.items() if entry.version and url not in losing
+        }
+    entries |= {
+        url: _kept(before[url], weighed[url], entries[url], held=url in held) for url in kept
+    }
+    entries |= {url: replace(entries[url], lost_at=evidence.now) for url in losing - kept}
+    return Plan(entries, error, len(outdated))
+
+
+def _outdated(before: Entries, evidence: Evidence) -> set[str]:
+    if evidence.action != "ingest":
+        return set()
+    return {
+        url
+        for url, seen in evidence.seen.best.items()
+        if url in before and 0 < recorded_at(seen, evidence.now) < before[url].recorded_at
+    }
+
+
+def _observations(
+    before: Entries, evidence: Evidence, outdated: set[str]
+) -> dict[str, Observation]:
+    """Add to the records what the run learned without one."""
+    best = evidence.seen.best
+    seen = {url: each for url, each in best.items() if url not in outdated}
+    if evidence.whole_site:
+        absent = (url for url, entry in before.items() if entry.version and url not in best)
+        seen |= {url: Observation(url, Outcome.GONE, Reason(Code.ABSENT)) for url in absent}
+    refused = (
+        (url, planned) for url, planned in evidence.frontier.items() if planned.state == "refused"
+    )
+    return seen | {
+        url: Observation(url, Outcome.SKIPPED, planned.reason) for url, planned in refused
+    }
+
+
+def _is_worth_keeping(entry: Entry, evidence: Evidence) -> bool:
+    """An address with no text is dropped once a run has seen all of the site without meeting it."""
+    planned = evidence.frontier.get(entry.url)
+    is_unmet = evidence.whole_site or (evidence.every_link and not (planned and planned.discovered))
+    days = removal_limits.REMOVAL_WINDOW_DAYS
+    return not is_unmet or not has_lasted(days, entry.lost_at, evidence.now)
+
+
+def _weigh(old: Entry, look: Look | None, evidence: Evidence, *, is_outage: bool) -> Entry:
+    entry, planned, now = old, evidence.frontier.get(old.url), evidence.now
+    if entry.held and (look or is_outage):  # so that approval never acts on old evidence
+        entry = replace(entry, held=False)
+    if planned:
+        confirmed = now if planned.state == "deferred" and entry.version else entry.good_at
+        entry = replace(
+            entry, depth=planned.depth, escalated_to=planned.escalated_to, good_at=confirmed
+        )
+    if not look:
+        is_waiting = (
+            planned and planned.state == "queued" and not (entry.fetched_at or entry.version)
+        )
+        return (
+            replace(entry, outcome=Outcome.QUEUED, reason=Reason(Code.QUEUED))
+            if is_waiting
+            else entry
+        )
+
+    after = after_look(entry, look, now, evidence.recipe)
+    if evidence.action == "reprocess":  # an old record says nothing of how the page answers now
+        as_fetched = replace(after, outcome=entry.outcome, reason=entry.reason, doubt=entry.doubt)
+        return as_fetched if entry.version and after.version else after
+    if is_outage and entry.version and look.seen.outcome in MISSING:
+        return replace(entry, lastmod="")  # so that the next run looks again
+    if after.doubt and (is_outage or (evidence.action == "refresh" and entry.doubt)):
+        after = replace(after, doubt=entry.doubt)
+    return _dated(after, look, evidence) if entry.url in evidence.seen.best else after
+
+
+def _dated(entry: Entry, look: Look, evidence: Evidence) -> Entry:
+    now, planned = evidence.now, evidence.frontier.get(entry.url)
+    lastmod = (
+        planned.lastmod if planned and look.seen.outcome not in INCONCLUSIVE else entry.lastmod
+    )
+    if look.answer is not Answer.GOOD:
+        return replace(entry, fetched_at=now, lastmod=lastmod)
+    recorded = recorded_at(look.seen, now) if evidence.action == "ingest" else int(now)
+    return replace(entry, fetched_at=now, lastmod=lastmod, good_at=now, recorded_at=recorded)
+
+
+def _ended_doubts(
+    before: Entries, weighed: Entries, looks: dict[str, Look], evidence: Evidence, site: Site
+) -> Iterator[tuple[str, Entry]]:
+    for url, look in looks.items():
+        if url not in weighed or not (doubt := weighed[url].doubt):
+            continue
+        if evidence.action == "refresh" and not (url in before and before[url].held):
+            is_over, believed = look.seen.reason.code is Code.DEAD_PAGE, False
+        else:
+            believed = is_confirmed(doubt, evidence.now, site)
+            is_over = believed or is_expired(doubt, evidence.now, site)
+        if is_over:
+            yield url, end_doubt(weighed[url], believed=believed)
+
+
+def _kept(old: Entry, weighed: Entry, planned: Entry, *, held: bool) -> Entry:
+    """Keep a document that the plan would take. Its next fetch must bring the whole text."""
+    entry = weighed if weighed.doubt else planned
+    kept = replace(entry, version=old.version, source=old.source, published=True, held=held)
+    return replace(kept, recipe="", lastmod="")
 
 
 def partial_ingest(before: Entries, evidence: Evidence, site: Site) -> Entries:
@@ -45,94 +163,18 @@ def partial_ingest(before: Entries, evidence: Evidence, site: Site) -> Entries:
     if not evidence.seen.best:
         return before
     planned = make_plan(before, evidence, site).entries
+    taken = {url: planned[url] for url in evidence.seen.best if planned[url].outcome in GOOD}
     return before | {
-        url: planned[url]
-        for url in evidence.seen.best
-        if planned[url].outcome is Outcome.PAGE
-        or (
-            planned[url].outcome is Outcome.DUPLICATE
-            and not (url in before and before[url].published)
-        )
+        url: entry
+        for url, entry in taken.items()
+        if entry.outcome is Outcome.PAGE or not (url in before and before[url].published)
     }
-
-
-def _failures_of_redirect_targets(
-    known: Entries, seen: Mapping[str, Observation]
-) -> dict[str, Observation]:
-    """A page that is fetched through a redirect has failed, not vanished, when that fails."""
-    return {
-        entry.stands_for: replace(observation, url=entry.stands_for, version=None)
-        for url, observation in seen.items()
-        if observation.outcome in INCONCLUSIVE
-        if (entry := known.get(url)) and not entry.version and entry.stands_for in known
-    }
-
-
-def _judge(
-    entry: Entry, seen: Observation | None, evidence: Evidence, site: Site, *, counting: bool
-) -> Entry:
-    entry = replace(entry, held=False) if entry.held else entry
-    planned = evidence.frontier.get(entry.url)
-    if planned:
-        entry = replace(entry, depth=planned.depth, escalated_to=planned.escalated_to)
-    if seen:
-        entry = _stamped(entry, seen, planned, evidence)
-    if planned and planned.state == "refused":
-        seen = Observation(entry.url, Outcome.SKIPPED, planned.reason)
-    elif planned and planned.state == "queued" and not entry.fetched_at and not entry.version:
-        return replace(entry, outcome=Outcome.QUEUED, reason=Reason(Code.QUEUED))
-    elif not seen and evidence.whole_site and entry.version:
-        seen = Observation(entry.url, Outcome.GONE, Reason(Code.ABSENT))
-
-    if not seen:
-        return entry
-    if not counting and entry.version and seen.outcome in MISSING:
-        return replace(entry, lastmod="")  # so that the next run looks again
-    weighed = weigh(entry, seen, recipe=evidence.recipe, grace_runs=site.grace_runs)
-    if not counting and seen.outcome in INCONCLUSIVE:
-        # A failed run neither advances a countdown nor, by failing, restarts one.
-        weighed = replace(weighed, strikes=entry.strikes)
-    if evidence.fetched_at is None and entry.version and weighed.version:
-        # Reading an old record again says nothing of whether the page can be fetched now.
-        return replace(weighed, outcome=entry.outcome, reason=entry.reason)
-    return weighed
-
-
-def _stamped(
-    entry: Entry, seen: Observation, planned: FrontierEntry | None, evidence: Evidence
-) -> Entry:
-    """Record on an entry that it was looked at, and which texts of it are not worth writing."""
-    if (now := evidence.fetched_at) is None:
-        return entry
-    rejected_digests = evidence.seen.digests(entry.url)
-    if seen.version and seen.reason.code is Code.NOTICE:
-        rejected_digests.add(seen.version.notice_hash or seen.version.digest)
-    elif seen.version and not (planned and planned.state == "refused"):
-        rejected_digests.discard(seen.version.digest)
-    return replace(
-        entry,
-        rejected_digests=tuple(sorted(rejected_digests)),
-        fetched_at=now,
-        good_at=now if seen.outcome is Outcome.PAGE else entry.good_at if entry.version else 0,
-        lastmod=planned.lastmod if planned and seen.outcome not in INCONCLUSIVE else entry.lastmod,
-    )
-
-
-def _is_forgotten(url: str, evidence: Evidence) -> bool:
-    planned = evidence.frontier.get(url)
-    return evidence.whole_site or (evidence.every_link and not (planned and planned.discovered))
-
-
-def _spared(old: Entry, new: Entry, *, held: bool) -> Entry:
-    """Keep a document that the plan would remove. Its next fetch must bring the whole text."""
-    kept = replace(new, version=old.version, source=old.source, published=True, held=held)
-    return replace(kept, recipe="", lastmod="")
 
 
 def approved(entries: Entries, site: Site) -> Entries:
-    """Carry out the removals that the latest run held."""
+    """Let the held pages lose their text, and start the count of removals anew."""
     released = {
-        url: replace(entry, version=None, held=False, good_at=0) if entry.held else entry
+        url: end_doubt(entry, believed=True) if entry.held else replace(entry, lost_at=0)
         for url, entry in entries.items()
     }
     return elect(entries, released, near=site.near_duplicates)

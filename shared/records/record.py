@@ -14,12 +14,14 @@ PAGE_FIELDS = ("page_html", "markdown", "html2text")
 # The address was fetched, and so paid for, but holds nothing that could be stored.
 NO_PAGE = (Code.NOT_A_PAGE, Code.PAGE_TOO_BIG)
 
+_FLAGS = ("not_modified", "temporary_redirect", "may_be_cut")
 _MAX_ERROR_CHARS = 230
 _MAX_CODE_CHARS = 40
 # What each `error_code` means. Bright Data has more, and those are worth one more try.
 _CODES: dict[str, Code] = {
-    **{code: code for code in (Code.DEAD_PAGE, Code.MOVED_AWAY, Code.NO_TWIN, *NO_PAGE)},
-    **dict.fromkeys(["block", "blocked", "detect_block", "captcha_timeout"], Code.BLOCKED),
+    **{code: code for code in (Code.DEAD_PAGE, Code.LOCKED, Code.NO_TWIN, *NO_PAGE)},
+    **{code: code for code in (Code.BLOCKED, Code.MOVED_AWAY, Code.MOVED_FOR_NOW)},
+    **dict.fromkeys(["challenge", "block", "detect_block", "captcha_timeout"], Code.CHALLENGE),
     **dict.fromkeys(["bad_input", "ERR_INVALID_URL"], Code.BAD_INPUT),
 }
 
@@ -28,7 +30,9 @@ def code_for_status(status: int) -> Code:
     """Say what a site's own HTTP error means for the page."""
     if status in (404, 410):
         return Code.DEAD_PAGE
-    if status in (401, 402, 403, 407, 451):
+    if status in (401, 451):
+        return Code.LOCKED
+    if status in (402, 403, 407):
         return Code.BLOCKED
     return Code.CRAWL_ERROR if status in (408, 425, 429) or status >= 500 else Code.BAD_INPUT
 
@@ -47,7 +51,7 @@ class Record(BaseModel):
 
     Our own fetchers land Bright Data's shape (`input.url`, `url`, `final_url`, `page_html`,
     `markdown`, `page_title`, `timestamp`, `error`, `error_code`) and add `x_robots_tag`, `etag`,
-    `last_modified` and `not_modified`.
+    `last_modified`, `not_modified`, `temporary_redirect` and `may_be_cut`.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -65,6 +69,8 @@ class Record(BaseModel):
     etag: str = ""
     last_modified: str = ""
     not_modified: bool = False
+    temporary_redirect: bool = False  # most fetchers cannot tell, and then it counts as permanent
+    may_be_cut: bool = False  # the reply had no length, and its HTML no end
 
     @property
     def failure(self) -> Reason | None:
@@ -103,7 +109,7 @@ def to_record(row: Mapping[str, Any]) -> Record | None:
         x_robots_tag=_text(row.get("x_robots_tag")),
         etag=_text(row.get("etag")),
         last_modified=_text(row.get("last_modified")),
-        not_modified=str(row.get("not_modified")).lower() == "true",
+        **{flag: str(row.get(flag)).lower() == "true" for flag in _FLAGS},
     )
 
 
@@ -129,7 +135,7 @@ def _error_code(row: Mapping[str, Any], *, has_page: bool) -> str:
     status = _text(row.get("status_code")).removesuffix(".0")
     is_http_error = len(status) == 3 and status.isdecimal() and int(status) >= 400
     # `dead_page` can stand for any 4xx, and a 403 is no evidence that a page is gone.
-    if is_http_error and code in ("", Code.DEAD_PAGE):
+    if is_http_error and (code in ("", Code.DEAD_PAGE) or status in ("401", "451")):
         return code_for_status(int(status)).value
     return code or (Code.CRAWL_ERROR.value if row.get("error") else "")
 

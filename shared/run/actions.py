@@ -29,6 +29,8 @@ def _weigh_evidence(context: Context, stored: Manifest) -> Manifest:
     decided = plan.make_plan(before.entries, evidence, site)
     if decided.error:
         run.report.fail(decided.error)
+    if decided.outdated:
+        run.report.note(f"Records left out, as the stored text is newer: {decided.outdated}.")
     counts.count_records(run.report, stored.entries, decided.entries, evidence, site)
     _suggest_fetchers(context, evidence)
     return before.revised(

@@ -45,12 +45,15 @@ def gather_evidence(context: Context, before: Manifest) -> Evidence:
     )
     read_all = all(each.source if each.version else each.outcome in MISSING for each in stored)
     budget_message = "" if seen.best else report.alerts.get("BudgetReached", "")
+    # Of a site that is crawled, a file may hold any part.
+    is_crawled = run.seeds and any(entry.depth is not None for entry in before.entries.values())
     return Evidence(
         seen=seen,
         recipe=run.recipe.name,
-        fetched_at=None if report.action == "reprocess" else run.started.timestamp(),
+        action=run.action,
+        now=run.started.timestamp(),
         frontier=frontier,
-        whole_site=report.action == "ingest" and not unread and bool(seen.best),
+        whole_site=report.action == "ingest" and bool(seen.best) and not (unread or is_crawled),
         every_link=report.action == "crawl" and read_all and not (left or deferred or report.error),
         error=report.error or budget_message,
     )

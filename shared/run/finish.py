@@ -78,4 +78,4 @@ def _unused_versions(context: Context, manifest: Manifest) -> list[str]:
 
 
 def _version_names(manifest: Manifest) -> set[str]:
-    return {entry.version.name for entry in manifest.entries.values() if entry.version}
+    return {version.name for entry in manifest.entries.values() for version in entry.versions}

@@ -74,6 +74,6 @@ def with_loose_files(context: Context, manifest: Manifest) -> Manifest:
         seen.add_wave(read_observations(store, key))
         note_problems(context, key)
     pages = Observations({url: each for url, each in seen.best.items() if each.version})
-    evidence = Evidence(pages, fetched_at=run.started.timestamp())
+    evidence = Evidence(pages, "ingest", run.started.timestamp())
     entries = partial_ingest(manifest.entries, evidence, run.effective_settings)
     return manifest.revised(entries, absorbed=inbox)

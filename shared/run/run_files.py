@@ -1,5 +1,6 @@
 """A run's working files: each wave's targets, its landed files and their receipts."""
 
+from shared.codes import Code
 from shared.corpus.manifest import Entry, Outcome
 from shared.corpus.receipt import Receipt
 from shared.discover.frontier import FrontierState
@@ -67,8 +68,9 @@ def set_aside(store: Store, file: File, problem: str) -> None:
 def can_reprocess(entry: Entry) -> bool:
     """A page that has since gone or been refused must not be revived by its old record."""
     if entry.version:
-        return bool(entry.source) and not entry.strikes and not entry.held
-    return bool(entry.source) and entry.outcome is Outcome.REJECTED and not entry.rejected_digests
+        return bool(entry.source) and not entry.is_leaving and not entry.held
+    is_the_cleaners_word = entry.reason.code not in (Code.NOTICE, Code.HOLLOW, Code.DOUBTFUL)
+    return bool(entry.source) and entry.outcome is Outcome.REJECTED and is_the_cleaners_word
 
 
 def normalizer_for(context: Context, wave: int | None) -> Normalizer:

@@ -13,13 +13,16 @@ _PAGE_FILE = re.compile(r"\.([sx]?html?|php\d?|aspx?|jspx?|cfm|cgi)$", re.IGNORE
 _WRAPPING = " \t\r\n\u00a0\u200b\ufeff\"'`<>“”‘’"
 _SCHEME = re.compile(r"([a-z][a-z0-9+-]*):(?!\d+(?:[/?#]|$))", re.IGNORECASE)  # not host:port
 _HOST = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*\.?|[0-9a-f:]+")
-_DETOUR = re.compile(
-    # First words that count anywhere, then those that count only as a whole folder or label.
+# In each, first words that count anywhere, then those that count only as a whole folder or label.
+_LOGIN = re.compile(
     r"(?<![a-z0-9])(?:log[-_]?[io]n|sign[-_]?(?:in|on|up)|sso|saml2?|oauth2?|openid|adfs|auth0"
-    r"|okta|cloudflareaccess|microsoftonline|captcha|maintenance|unavailable|suspendedpage)"
-    r"(?![a-z0-9])"
-    r"|(?<![^/.])(?:auth|authorize|authenticate|accounts?|idp|consent|challenge|status|offline"
-    r"|sorry|blocked|error|40[134]|50[03]|not-?found|coming-?soon)(?![^/.])"
+    r"|okta|cloudflareaccess|microsoftonline)(?![a-z0-9])"
+    r"|(?<![^/.])(?:auth|authorize|authenticate|accounts?|idp)(?![^/.])"
+)
+_TROUBLE = re.compile(
+    r"(?<![a-z0-9])(?:captcha|maintenance|unavailable|suspendedpage)(?![a-z0-9])"
+    r"|(?<![^/.])(?:consent|challenge|status|offline|sorry|blocked|error|40[134]|50[03]"
+    r"|not-?found|coming-?soon)(?![^/.])"
 )
 _PUBLIC_SUFFIX = re.compile(r"\.((ac|com?|edu|go|gov|ne|net|or|org)\.[a-z]{2}|[a-z][a-z0-9-]+)$")
 _RETURN_PARAMETER = re.compile(r"(^|&)(next|continue|return_?(to|url)|redirect_?(to|ur[il]))=")
@@ -78,17 +81,24 @@ def _with_scheme(typed: str) -> str:
     return f"http://{typed}"
 
 
-def is_detour(source: str, target: str) -> bool:
-    """Does a redirect lead to a login, consent, error or maintenance place, and not to content?"""
+def is_login(source: str, target: str) -> bool:
+    """Does a redirect's address say that it leads to a login?"""
     asks_to_return = (
         _RETURN_PARAMETER.search(urlsplit(target).query.lower()) and not urlsplit(source).query
     )
-    return bool(asks_to_return or _detour_words(target) - _detour_words(source))
+    return _adds_word(_LOGIN, source, target) or bool(
+        asks_to_return and not _adds_word(_TROUBLE, source, target)
+    )
 
 
-def _detour_words(url: str) -> set[str]:
-    place = Place.of(url)
-    return set(_DETOUR.findall(f"{place.host}{place.path}".lower()))
+def is_detour(source: str, target: str) -> bool:
+    """The same, or to a consent, error or maintenance page."""
+    return is_login(source, target) or _adds_word(_TROUBLE, source, target)
+
+
+def _adds_word(words: re.Pattern[str], source: str, target: str) -> bool:
+    old, new = (words.findall(f"{p.host}{p.path}".lower()) for p in map(Place.of, (source, target)))
+    return bool(set(new) - set(old))
 
 
 def may_adopt(seed: str, target: str, *, permanent: bool) -> bool:

@@ -189,6 +189,7 @@ class Site(_Strict):
     metadata: Annotated[Metadata, BeforeValidator(_metadata)] = {}
 
     grace_runs: _Count = Field(2, ge=1)
+    max_stale_days: _Count = Field(30, ge=1)
     max_removal_share: _Number = Field(0.2, ge=0, le=1)
     max_removal_floor: _Count = Field(3, ge=0)
 

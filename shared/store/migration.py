@@ -38,8 +38,7 @@ _FETCH_ERRORS = {
 }
 _SENTENCES = [
     ("stored", "stored|recovered from its document|"),
-    ("detour", r"redirects to (?P<detail>\S+), which looks like a login or error page"),
-    ("redirect", r"redirects to (?P<detail>\S+?)(?:: (?P<cause>.*))?"),
+    ("redirect", r"redirects to (?P<detail>\S+?)(?:: (?P<cause>.*)|, which looks like .*)?"),
     ("doubtful", r"(?P<cause>.*) The stored page has another heading\."),
     *((code, f"{start}(?::? (?P<detail>.*))?") for code, start in _FETCH_ERRORS.items()),
     *(
@@ -140,12 +139,19 @@ def _header(header: Json) -> None:
 
 def _row(row: Json) -> None:
     """A manifest's entry, a receipt's observation, or a change."""
-    _rename(row, passed_over="rejected_digests", via="escalated_to")
+    _rename(row, via="escalated_to")
     row["reason"] = _reason(row.get("reason", ""))
-    if doubt := row.get("doubt"):
-        doubt["reason"] = _reason(doubt["reason"])
+    if doubt := row.pop("doubt", None):
+        row["suspicion"] = {"code": "doubtful", "cause": _reason(doubt["reason"])}
     if version := row.get("version"):
-        _rename(version, gist="notice_hash", document_tag="text_hash")
+        _rename(version, document_tag="text_hash")
+        version["body_hash"] = version["notice_hash"] = "unknown" if version.get("gist") else ""
+    if version and (runs := row.get("strikes")):
+        since = row.get("fetched_at", 0)
+        row["doubt"] = {"since": since, "runs": runs}
+        row["doubt"] |= {"answer": "gone", "answer_since": since, "answer_runs": runs}
+    if "depth" in row:  # it was crawled
+        row["recorded_at"] = int(row.get("good_at", 0))
 
 
 def _ledger(ledger: Json) -> None:

@@ -4,7 +4,7 @@ import pytest
 
 from shared.clean.boilerplate import clean, learn
 from shared.clean.error_pages import PHRASES, detect_after_cleaning, detect_error
-from shared.clean.model import Doubt, Page
+from shared.clean.model import Page, Suspicion
 from tests.clean.cleaning import TOPICS, about, draft, drafts, page
 
 NAV = "<nav><a href=/>Home</a> <a href=/shop/>Shop</a></nav>"
@@ -181,7 +181,7 @@ def test_a_page_whose_text_is_all_kept_is_not_taken_for_a_bare_headline():
 def test_one_clue_on_a_brief_page_leaves_a_doubt(doubtful, html):
     found = draft(html)
     verdict = detect_error(found.title, found.body.split("\n"), found.clues)
-    assert isinstance(verdict, Doubt) if doubtful else verdict is None
+    assert isinstance(verdict, Suspicion) if doubtful else verdict is None
 
 
 def test_an_error_page_shows_once_the_sites_closing_sentence_is_known():

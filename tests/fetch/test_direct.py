@@ -57,15 +57,16 @@ def test_a_redirected_page_is_a_row_of_a_delivery(site):
     ("reply", "code"),
     [
         *((Reply("", status), "dead_page") for status in (404, 410)),
-        *((Reply("", status), "blocked") for status in (401, 403, 451)),
+        *((Reply("", status), "locked") for status in (401, 451)),
+        (Reply("", 403), "blocked"),
         *((Reply("", status), "crawl_error") for status in (429, 500, 503)),
-        (Reply("<title>Just a moment...</title>", 503), "blocked"),
+        (Reply("<title>Just a moment...</title>", 503), "challenge"),
         (Reply("half", headers={"Content-Length": 100}), "crawl_error"),
         (Reply("not gzip", headers={"Content-Encoding": "gzip"}), "crawl_error"),
         (Reply("%PDF", headers={"Content-Type": "application/pdf"}), "not_a_page"),
         (redirect("/out"), "moved_away"),
-        (redirect("/out", 302), "blocked"),
-        (redirect("/out/login"), "blocked"),
+        (redirect("/out", 302), "moved_for_now"),
+        (redirect("/out/login"), "locked"),
         *((redirect(target), "bad_input") for target in ("/a", "ftp://a.org/", "http://[")),
         (Reply("", 302), "bad_input"),
     ],
@@ -76,9 +77,9 @@ def test_failures_have_a_code_and_a_reason(site, reply, code):
     assert set(site.requests) == {"/a"}
 
 
-def test_a_move_behind_a_temporary_redirect_is_no_evidence(site):
+def test_a_move_behind_a_temporary_redirect_is_only_for_now(site):
     site.pages["/b"] = redirect("/out")
-    assert fetch(site, redirect("/b", 307))["error_code"] == "blocked"
+    assert fetch(site, redirect("/b", 307))["error_code"] == "moved_for_now"
 
 
 def test_unknown_rules_at_a_redirect_fail_only_that_page(site):

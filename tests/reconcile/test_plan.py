@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from shared.codes import Code, Reason
+from shared.corpus.doubt import Answer, Doubt
 from shared.corpus.manifest import Entry, Outcome
 from shared.corpus.receipt import Observation
 from shared.corpus.versions import Version
@@ -14,10 +15,11 @@ from shared.reconcile.plan import approved, changes, make_plan, partial_ingest
 from shared.site.settings import Site
 
 SITE = Site(name="site")
+NOW, DAY = 1_800_000_000, 86400
 
 
 def version(text, **fields):
-    return Version(text, 20270101, text, text, 5000, **fields)
+    return Version(text, 20270101, text, text, 5000, heading=text, **fields)
 
 
 def stored(url, **fields):
@@ -43,8 +45,8 @@ def failed(url):
 HEALTHY = [f"/h{number}" for number in range(9)]
 
 
-def evidence(*seen, **fields):
-    return Evidence(Observations({each.url: each for each in seen}), fetched_at=1, **fields)
+def evidence(*seen, action="crawl", **fields):
+    return Evidence(Observations({each.url: each for each in seen}), action, NOW, **fields)
 
 
 def plan(entries, *seen, **fields):
@@ -53,39 +55,87 @@ def plan(entries, *seen, **fields):
     return make_plan(before, evidence(*map(page, HEALTHY), *seen, **fields), SITE)
 
 
+def doubted(answer, *, days=1, runs=1, answer_runs=None, text="", url="/a"):
+    since = NOW - days * DAY
+    return stored(url, doubt=Doubt(since, runs, answer, since, answer_runs or runs, text))
+
+
+def short(text):
+    return replace(page("/a", text), version=replace(version(text), size_bytes=40))
+
+
 A = stored("/a")
+LOCKED = other("/a", Outcome.REJECTED, Code.LOCKED)
+BLOCKED = other("/a", Outcome.FAILED, Code.BLOCKED)
+OUTAGE = other("/a", Outcome.REJECTED, Code.MAINTENANCE, text_hash="soon")
 MOVED = other("/a", Outcome.REDIRECT, Code.REDIRECT, target="/h0")
+LENT = replace(MOVED, is_temporary=True)
 BANNED = {"frontier": {"/a": FrontierEntry("refused", Reason(Code.BANNED))}}
+REFRESH = {"action": "refresh"}
+GONE, REFUSED, SUSPECT, FAILED = Answer.GONE, Answer.REFUSED, Answer.SUSPECT, Answer.FAILED
+# The entry, what was seen, the run; then the document's text, and its doubt's answer and runs.
 CASES = {
-    "a new page": (None, [page("/a")], {}, ("/a", Code.STORED, 0)),
-    "an edit": (A, [page("/a", "new")], {}, ("new", Code.STORED, 0)),
-    "not modified": (A, [Observation("/a", Outcome.PAGE)], {}, ("/a", Code.STORED, 0)),
-    "304 with no text": (None, [Observation("/a", Outcome.PAGE)], {}, (None, Code.NOT_MODIFIED, 0)),
-    "not fetched": (A, [], {}, ("/a", Code.STORED, 0)),
-    "a failure": (A, [failed("/a")], {}, ("/a", Code.CRAWL_ERROR, 0)),
-    "gone once": (A, [gone("/a")], {}, ("/a", Code.DEAD_PAGE, 1)),
-    "gone twice": (replace(A, strikes=1), [gone("/a")], {}, (None, Code.DEAD_PAGE, 2)),
-    "back again": (replace(A, strikes=1), [page("/a")], {}, ("/a", Code.STORED, 0)),
-    "gone, then failing": (replace(A, strikes=1), [failed("/a")], {}, ("/a", Code.CRAWL_ERROR, 0)),
-    "moved twice": (replace(A, strikes=1), [MOVED], {}, (None, Code.REDIRECT, 2)),
-    "gone in a failed run": (
-        replace(A, strikes=1),
-        [gone("/a")],
-        {"error": "No."},
-        ("/a", Code.STORED, 1),
+    "a new page": (None, [page("/a")], {}, ("/a", None, 0)),
+    "an edit": (A, [page("/a", "new")], {}, ("new", None, 0)),
+    "not modified": (doubted(FAILED), [Observation("/a", Outcome.PAGE)], {}, ("/a", None, 0)),
+    "304 with no text": (None, [Observation("/a", Outcome.PAGE)], {}, (None, None, 0)),
+    "not fetched": (doubted(GONE, days=99), [], {}, ("/a", GONE, 1)),
+    "noindex": (A, [other("/a", Outcome.NOINDEX, Code.NOINDEX)], {}, (None, None, 0)),
+    "banned": (A, [], BANNED, (None, None, 0)),
+    "now a duplicate": (A, [page("/a", "/h0")], {}, (None, None, 0)),
+    "linked no more": (A, [], {"every_link": True}, ("/a", None, 0)),
+    "absent from a whole delivery": (A, [], {"whole_site": True}, ("/a", GONE, 1)),
+    "gone once": (A, [gone("/a")], {}, ("/a", GONE, 1)),
+    "gone twice": (doubted(GONE), [gone("/a")], {}, (None, None, 0)),
+    "gone, then locked": (doubted(GONE), [LOCKED], {}, (None, None, 0)),
+    "gone, then back": (doubted(GONE), [page("/a")], {}, ("/a", None, 0)),
+    "gone, then failing": (doubted(GONE), [failed("/a")], {}, ("/a", FAILED, 1)),
+    "failing, then gone": (doubted(FAILED), [gone("/a")], {}, ("/a", GONE, 1)),
+    "gone in a failed run": (doubted(GONE), [gone("/a")], {"error": "No."}, ("/a", GONE, 1)),
+    "moved once": (A, [MOVED], {}, ("/a", GONE, 1)),
+    "moved twice": (doubted(GONE), [MOVED], {}, (None, None, 0)),
+    "renamed": (A, [replace(MOVED, target="/b"), page("/b", "/a")], {}, (None, None, 0)),
+    "moved for now": (A, [replace(LENT, target="/b"), page("/b", "/a")], {}, ("/a", REFUSED, 1)),
+    "sent to a login": (A, [replace(LENT, target="https://a.example/login")], {}, ("/a", GONE, 1)),
+    "403 for six days": (doubted(REFUSED, days=6), [BLOCKED], {}, ("/a", REFUSED, 2)),
+    "403 for a week": (doubted(REFUSED, days=7), [BLOCKED], {}, (None, None, 0)),
+    "hollow once": (A, [short("sold")], {}, ("/a", SUSPECT, 1)),
+    "hollow twice": (doubted(SUSPECT, text="sold"), [short("sold")], {}, ("sold", None, 0)),
+    "hollow anew": (doubted(SUSPECT, text="sold"), [short("oops")], {}, ("/a", SUSPECT, 1)),
+    "hollow anew for a month": (doubted(SUSPECT, days=30), [short("oops")], {}, (None, None, 0)),
+    "one error page twice": (doubted(SUSPECT, text="soon"), [OUTAGE], {}, (None, None, 0)),
+    "failing for 29 days": (
+        doubted(FAILED, days=29, runs=9),
+        [failed("/a")],
+        {},
+        ("/a", FAILED, 10),
     ),
-    "absent from a whole delivery": (A, [], {"whole_site": True}, ("/a", Code.ABSENT, 1)),
-    "linked no more": (A, [], {"every_link": True}, ("/a", Code.STORED, 0)),
-    "noindex": (A, [other("/a", Outcome.NOINDEX, Code.NOINDEX)], {}, (None, Code.NOINDEX, 0)),
-    "banned": (A, [], BANNED, (None, Code.BANNED, 0)),
-    "now a duplicate": (A, [page("/a", "/h0")], {}, (None, Code.DUPLICATE, 0)),
+    "failing for 30 days": (doubted(FAILED, days=30), [failed("/a")], {}, (None, None, 0)),
+    "refreshed, and gone": (A, [gone("/a")], REFRESH, (None, None, 0)),
+    "refreshed, and locked": (A, [LOCKED], REFRESH, ("/a", GONE, 1)),
+    "refreshed, and locked again": (doubted(GONE), [LOCKED], REFRESH, ("/a", GONE, 1)),
 }
 
 
 @pytest.mark.parametrize(("entry", "seen", "run", "expected"), CASES.values(), ids=CASES)
 def test_one_page(entry, seen, run, expected):
     after = plan([entry] if entry else [], *seen, **run).entries["/a"]
-    assert (after.document and after.document.digest, after.reason.code, after.strikes) == expected
+    doubt = (after.doubt.answer, after.doubt.answer_runs) if after.doubt else (None, 0)
+    assert (after.document and after.document.digest, *doubt) == expected
+
+
+@pytest.mark.parametrize(("failing", "removed"), [(1, True), (2, False)])
+def test_a_second_look_is_judged_by_the_healthy_pages(failing, removed):
+    before = {url: stored(url) for url in HEALTHY} | {"/a": doubted(GONE)}
+    seen = [*map(failed, HEALTHY[:failing]), *map(page, HEALTHY[failing:3]), gone("/a")]
+    decided = make_plan(before, evidence(*seen, action="second-look"), SITE)
+    assert (not decided.entries["/a"].published, not decided.error) == (removed, removed)
+
+
+@pytest.mark.parametrize(("days", "held"), [(6, True), (7, False)])
+def test_the_removals_of_seven_days_count_together(days, held):
+    lost = [Entry(f"/x{n}", Outcome.GONE, lost_at=NOW - days * DAY) for n in range(3)]
+    assert plan([*lost, doubted(GONE)], gone("/a")).entries["/a"].held is held
 
 
 def test_an_address_with_no_text_is_forgotten_once_nothing_links_to_it():
@@ -100,7 +150,7 @@ def test_a_run_fails_when_most_stored_pages_do(failing, fails):
 
 @pytest.mark.parametrize(("count", "action"), [(3, "remove"), (4, "hold")])
 def test_too_many_removals_wait_for_approval(count, action):
-    before = {url: stored(url, strikes=1) for url in HEALTHY}
+    before = {url: doubted(GONE, url=url) for url in HEALTHY}
     after = plan(before.values(), *map(gone, HEALTHY[:count])).entries
     assert [change.action for change in changes(before, after)] == [action] * count
     assert sum(entry.published for entry in approved(after, SITE).values()) == 9 - count

@@ -49,7 +49,8 @@ def test_the_fields_of_our_own_fetchers_are_read():
     ("codes", "meaning"),
     [
         (["crawl_error", "timeout", "proxy", "uncrawled_page", "never_seen"], "crawl_error"),
-        (["block", "blocked", "detect_block", "captcha_timeout"], "blocked"),
+        (["block", "detect_block", "captcha_timeout"], "challenge"),
+        (["blocked"], "blocked"),
         (["bad_input", "ERR_INVALID_URL"], "bad_input"),
         (["dead_page"], "dead_page"),
         (["page_too_big"], "page_too_big"),

@@ -26,8 +26,8 @@ def test_a_file_without_an_extension_is_paid_for_once_and_skipped(corpus, web, v
     assert vendor.billed == 8
 
     web.pages["/p1"] = PDF
-    for _ in range(2):
-        assert (corpus.run().paid_requests, "/p1" in corpus.texts()) == (2, True)
+    for is_kept in (True, False):
+        assert (corpus.run().paid_requests, "/p1" in corpus.texts()) == (2, is_kept)
         assert corpus.entry(f"{web.url}/p1").outcome is Outcome.REJECTED
 
 

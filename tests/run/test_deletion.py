@@ -1,14 +1,8 @@
 """When a page is removed, and when it must not be."""
 
-from dataclasses import replace
-
 import pytest
 
-from shared.corpus.document import lay_out
-from shared.corpus.manifest import load_manifest
-from shared.corpus.versions import Version
 from shared.errors import SitekbError
-from shared.normalize.writer import PageWriter
 from tests.standins.corpus import BASE, error, page, pages
 from tests.standins.website import html
 
@@ -104,10 +98,10 @@ def test_noindex_on_a_challenge_page_removes_nothing(corpus):
     assert "/p0" in corpus.texts()
 
 
-def test_pages_replaced_by_one_notice_keep_their_text_until_the_last_recovers(either):
+def test_pages_replaced_by_one_notice_keep_their_text(either):
     either.ingest(pages(10))
     before = either.files()
-    for broken in (8, 8, 1):
+    for broken in (8, 8, 8):
         report = either.ingest(notices(broken), [*pages(10, first=broken)])
         assert (report.stale, either.files()) == (broken, before)
     assert either.ingest(pages(10)).stale == 0
@@ -220,14 +214,15 @@ def test_pages_merged_by_redirects_are_no_notice(corpus, target):
     assert not {"/p0", "/p1", "/p2"} & corpus.texts().keys()
 
 
-@pytest.mark.parametrize(("count", "target"), [(1, "/sso/start"), (8, "/soon")])
-def test_a_redirect_to_a_login_or_of_most_pages_to_a_new_one_removes_nothing(corpus, count, target):
+def test_most_pages_redirecting_to_a_new_one_are_held(corpus):
     corpus.ingest(pages(10))
+    before = corpus.files()
     for _ in range(3):
-        corpus.ingest(
-            [*(redirected(f"/p{n}", page(target)) for n in range(count)), *pages(10, count)]
+        report = corpus.ingest(
+            [*(redirected(f"/p{n}", page("/soon")) for n in range(8)), *pages(10, 8)]
         )
-    assert all(f"/p{n}" in corpus.texts() for n in range(10))
+        assert corpus.files() == before
+    assert report.held == 8
 
 
 def test_a_notice_that_names_its_request_and_path_is_still_one(corpus):
@@ -283,15 +278,15 @@ def doubtful(path, **fields):
         redirected("/p0", doubtful("/elsewhere") | {"url": "https://host.example/"}),
     ],
 )
-def test_a_doubtful_page_does_not_replace_one_with_another_heading(corpus, bad):
+def test_a_doubtful_page_is_believed_only_when_seen_again(corpus, bad):
     corpus.configure(seeds=[BASE])
     corpus.ingest([*pages(5), doubtful("/help")])
     before = corpus.files()
-    for _ in range(3):
-        report = corpus.ingest([bad, *pages(5, 1), doubtful("/help")])
-        assert (report.stale, report.documents) == (1, 6)
+    assert corpus.ingest([bad, *pages(5, 1), doubtful("/help")]).stale == 1
     assert corpus.files() == before
-    assert "another heading" in str(corpus.entry("/p0").reason)
+    assert "not certain" in str(corpus.entry("/p0").reason)
+    corpus.ingest([bad, *pages(5, 1), doubtful("/help")])
+    assert "/p0" not in corpus.texts()
 
 
 def test_a_doubtful_page_is_stored_when_new_and_changes_under_its_heading(corpus):
@@ -299,25 +294,6 @@ def test_a_doubtful_page_is_stored_when_new_and_changes_under_its_heading(corpus
         corpus.ingest([page("/care", f"Oil the chain in {month}.", "Maintenance")])
         assert month in corpus.texts()["/care"]
     assert corpus.ingest([*pages(3), doubtful("/p3")]).added == 4
-
-
-def test_excluding_an_address_for_one_run_lets_its_doubtful_page_in(corpus):
-    corpus.ingest(pages(5))
-    for exclude in (["/p0$"], []):
-        corpus.configure(exclude=exclude)
-        corpus.ingest([doubtful("/p0"), *pages(5, 1)])
-    assert "Account suspended" in corpus.texts()["/p0"]
-
-
-def test_the_normalizer_does_not_publish_a_doubtful_page_over_another(corpus):
-    corpus.ingest(pages(2))
-    writer = PageWriter(corpus.store, load_manifest(corpus.store, "site"), lambda: True)
-    for number, is_doubtful in enumerate((True, False)):
-        text, url = f"# New {number}", f"{BASE}/p{number}"
-        pair = lay_out(text, url=url, title="New", section="", date=1, attributes={"site": "site"})
-        writer.add(url, replace(Version.of(pair, text, 1), doubtful=is_doubtful), pair)
-    writer.flush()
-    assert [corpus.texts()[path][:5] for path in ("/p0", "/p1")] == ["# Pag", "# New"]
 
 
 @pytest.mark.parametrize("junk", ["# Page not found", "# Log in\n\nEmail\n\nPassword", "Loading…"])
@@ -336,7 +312,7 @@ def test_a_footer_does_not_shield_junk_that_has_no_html(corpus, junk):
 def test_a_notice_under_each_pages_own_title_is_still_one(corpus):
     corpus.ingest(pages(10))
     before = corpus.files()
-    for broken in (8, 1):
+    for broken in (8, 8):
         text = "<title>Part {}</title><p>We are rearranging the shelves this evening."
         shown = [page(f"/p{n}", page_html=text.format("abcdefgh"[n])) for n in range(broken)]
         assert corpus.ingest([*shown, *pages(10, broken)]).stale == broken

@@ -129,7 +129,7 @@ def test_reprocessing_rewrites_only_the_pages_that_new_settings_change(either):
     report = either.run("reprocess")
     assert (report.changed, report.unchanged, report.removed) == (1, 3, 0)
     assert "Noise" not in either.texts()["/noisy"]
-    assert either.entry("/p3").strikes == 1
+    assert either.entry("/p3").doubt.runs == 1
 
 
 def test_a_file_that_keeps_killing_its_reader_is_given_up_on(corpus, monkeypatch):
