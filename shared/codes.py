@@ -49,6 +49,7 @@ class Code(StrEnum):
     NOT_INCLUDED = auto()
     FILE_EXTENSION = auto()
     BANNED = auto()
+    FORGOTTEN = auto()
     DROPPED_PARAMETER = auto()
     TOO_DEEP = auto()
     REPEATING_PATH = auto()
@@ -113,6 +114,7 @@ _SENTENCES = {
     Code.NOT_INCLUDED: "not included by any pattern",
     Code.FILE_EXTENSION: "{detail}, not a page",
     Code.BANNED: "banned by robots.txt",
+    Code.FORGOTTEN: "kept out by `sitekb forget`",
     Code.DROPPED_PARAMETER: "the same page as {detail} without its dropped parameters",
     Code.TOO_DEEP: "deeper than {detail} links from a seed",
     Code.REPEATING_PATH: "part of a path that repeats without end",

@@ -17,9 +17,12 @@ Action = Literal[
     "reprocess",
     "approve",
     "rollback",
+    "forget",
+    "unforget",
     "retire",
     "sync",
 ]
+FETCHING: tuple[Action, ...] = ("crawl", "second-look", "refresh")
 Alert = Literal["RunsFailed", "RunsHeld", "SyncsFailed", "BudgetReached", "EvaluationsFailed"]
 
 _MAX_PROBLEMS = 50

@@ -39,6 +39,7 @@ class FrontierState(Stored):
     trap_counts: dict[str, int] = {}
     guesses: dict[str, Link] = {}  # folders that may have to be fetched: see trailing_slash.py
     fetches: int = 0
+    is_partial: bool = False  # only some addresses are wanted, so no link is followed
 
 
 @dataclass
@@ -67,6 +68,10 @@ class Frontier:
                 self._queue_or_refuse(url, self._new_entry(url), trap)
         self._put_redirect_targets_last()
         skip_unchanged_pages(self.entries, self.known, self.site.refresh)
+
+    def open_only(self, urls: Iterable[str]) -> None:
+        for url in urls:
+            self._discover(url, None)
 
     def widen(self, listed: Mapping[str, str]) -> None:
         """Add sitemap entries, and queue what a newly adopted seed has brought into scope."""
@@ -133,6 +138,8 @@ class Frontier:
             self.requeue(url for url, entry in self.entries.items() if entry.state == "deferred")
 
     def follow(self, links: Mapping[str, Link]) -> None:
+        if self.state.is_partial:
+            return
         # A calendar's next page comes last, as it is judged by what the other links led to.
         for url in sorted(links, key=lambda url: (traps.is_paging(url, links[url].parent), url)):
             if (link := links[url]).unless_found:

@@ -105,6 +105,8 @@ class Handling(NamedTuple):
 
 ACTIONS: dict[Action, Handling] = {
     "crawl": Handling(Phase.SURVEY, _weigh_evidence),
+    "second-look": Handling(Phase.SURVEY, _weigh_evidence),
+    "refresh": Handling(Phase.SURVEY, _weigh_evidence),
     "ingest": Handling(Phase.READ_REMAINING, _weigh_evidence),
     "reprocess": Handling(Phase.READ_REMAINING, _weigh_evidence),
     "sync": Handling(Phase.COMMIT, with_loose_files),

@@ -21,9 +21,7 @@ def gather_evidence(context: Context, before: Manifest) -> Evidence:
         seen.add_wave(each for key in wave for each in _observations(context, key, before))
     unread = sum(note_problems(context, key) for key in receipts)
 
-    frontier = (
-        load_frontier(context).entries if report.action == "crawl" else _refused(context, before)
-    )
+    frontier = load_frontier(context).entries if run.fetches else _refused(context, before)
     seen.add_wave(
         Observation(url, Outcome.FAILED, planned.reason)
         for url, planned in frontier.items()
@@ -72,7 +70,7 @@ def _observations(context: Context, receipt: str, before: Manifest) -> Iterator[
 
 def note_problems(context: Context, key: str) -> int:
     receipt = read_receipt(context.store, key)
-    is_of_a_wave = context.run.action == "crawl" and key.startswith(context.run.keys.receipts)
+    is_of_a_wave = context.run.fetches and key.startswith(context.run.keys.receipts)
     if is_of_a_wave and not receipt.rows and not receipt.abandoned:
         return 0  # a delivery may come with marker files, and a wave counts its rows itself
     name = receipt.file.rpartition("/")[2]

@@ -1,22 +1,22 @@
 """The crawl: survey the site, then fetch it in waves until no new address turns up."""
 
-from contextlib import suppress
-from datetime import timedelta
-from functools import lru_cache
-from itertools import count
-
 from shared.corpus.manifest import Outcome
 from shared.corpus.receipt import read_observations, read_receipt
 from shared.discover.frontier import Frontier, FrontierState
 from shared.discover.sitemap_walk import SitemapWalk
 from shared.discover.survey import survey as survey_site
-from shared.errors import SitekbError
-from shared.fetch.base import Fetcher, Progress, Target, Wave
-from shared.fetch.fetchers import Fetchers
-from shared.fetch.http.client import HttpClient
-from shared.fetch.paying import Payer
+from shared.fetch.base import Progress, Target
 from shared.fetch.registry import KINDS, FetcherKind, chosen_kind, fallbacks
 from shared.normalize.normalizer import File
+from shared.run.fetch import (
+    LAST_CALL_FOR_NEW_WAVES,
+    TIME_FOR_NEW_WAVES,
+    fetch,
+    fetchers_for,
+    is_past,
+    payer_for,
+    wave_fetcher,
+)
 from shared.run.run_files import (
     Targets,
     load_frontier,
@@ -27,16 +27,8 @@ from shared.run.run_files import (
 )
 from shared.run.state import Context, Phase
 from shared.site.seeds import may_adopt, not_adopted
-from shared.site.settings import Site
 from shared.store import codec
 from shared.urls import origin
-
-# Step Functions fails an execution at 25,000 events, and a call costs nine.
-LAST_CALL_FOR_NEW_WAVES = 1500
-LAST_CALL_FOR_FETCHING = 1700
-# And it ends one after five days.
-TIME_FOR_NEW_WAVES = timedelta(days=3)
-TIME_FOR_FETCHING = timedelta(days=3, hours=8)  # enough for a snapshot that is paid for
 
 _POLLS_FOR_RECEIPTS = 7  # about five minutes, as S3 events can be a minute late and are retried
 # A page is fetched whole again before its record expires, so that it can always be reprocessed.
@@ -46,46 +38,18 @@ _VALIDATOR_SECONDS = 21 * 86400
 def survey(context: Context) -> None:
     run = context.run
     context.services.on_progress("Reading robots.txt and sitemaps", 0, 0)
-    fetchers = _fetchers(context, {})
+    fetchers = fetchers_for(context, {})
+    if run.action != "crawl":
+        frontier = _frontier(context, FrontierState(robots=fetchers.robots_texts, is_partial=True))
+        frontier.open_only(run.urls)
+        _next_wave(context, frontier)
+        return
     found = survey_site(fetchers, run.seeds)
     run.seeds = found.seeds
     run.report.note(*found.problems)
     frontier = _frontier(context, FrontierState(robots=fetchers.robots_texts))
     frontier.open(found.seeds, found.listed)
     _next_wave(context, frontier)
-
-
-def fetch(context: Context) -> float | None:
-    run = context.run
-    if _is_past(context, LAST_CALL_FOR_FETCHING, TIME_FOR_FETCHING):
-        _wave_fetcher(context).cancel(run.progress)
-        _settle(context, run.progress.billed)
-        run.enter(Phase.AWAIT_RECEIPTS)
-        return None
-
-    def save(progress: Progress) -> None:
-        run.progress = progress
-        context.save()
-
-    wave = load_targets(context, run.wave)
-    done, total = count(wave.fetches_before + run.progress.rows), wave.fetches_expected
-
-    def show_progress() -> None:
-        context.services.on_progress("Fetching", next(done), total)
-
-    show_progress()
-    fetchers = _fetchers(context, wave.robots)
-    fetchers.on_row = show_progress
-    fetcher = KINDS[run.fetcher].build(fetchers)
-    landing = run.keys.wave_landing(run.wave)
-    run.progress = fetcher.advance(
-        Wave(wave.targets, landing, save, context.out_of_time), run.progress
-    )
-    if not run.progress.done:
-        return run.progress.wait_seconds
-    _settle(context, run.progress.billed)
-    run.enter(Phase.AWAIT_RECEIPTS)
-    return None
 
 
 def await_receipts(context: Context) -> float | None:
@@ -118,7 +82,7 @@ def await_receipts(context: Context) -> float | None:
         frontier.follow(new)
     frontier.check_guesses()
     short = run.progress.done and rows_read < run.progress.rows and not run.progress.error
-    if short and (again := _wave_fetcher(context).land_again(run.progress)):
+    if short and (again := wave_fetcher(context).land_again(run.progress)):
         run.progress = again
         run.enter(Phase.FETCH)
         return None
@@ -152,66 +116,14 @@ PHASES = {
 }
 
 
-def cancel_wave(context: Context) -> None:
-    """Stop paying, and keep of the wave's reservation only what may have been billed."""
-    run = context.run
-    billed = run.progress.billed
-    with suppress(SitekbError):  # without a token, nothing was started
-        billed = _wave_fetcher(context).cancel(run.progress)
-    with suppress(SitekbError):
-        _settle(context, min(billed, len(load_targets(context, run.wave).targets)))
-
-
-@lru_cache(maxsize=1)
-def _http_client(site_json: str, run_id: str) -> HttpClient:
-    """Keep one client for a whole run, so that its rate limit holds from wave to wave."""
-    return HttpClient(Site.model_validate_json(site_json))
-
-
-def _fetchers(context: Context, robots_texts: dict[str, str]) -> Fetchers:
-    run, services, site = context.run, context.services, context.run.effective_settings
-    http = _http_client(site.model_dump_json(), run.id)
-    return Fetchers(
-        site,
-        run.scope,
-        http,
-        services.accounts,
-        _payer(context),
-        services.poll_seconds,
-        robots_texts,
-    )
-
-
-def _wave_fetcher(context: Context) -> Fetcher:
-    return KINDS[context.run.fetcher].build(_fetchers(context, {}))
-
-
-def _payer(context: Context) -> Payer:
-    run, services = context.run, context.services
-    budget = services.budget(run.started)
-    return Payer(budget, f"{run.site}/{run.id}", run.report, services.preflight)
-
-
-def _settle(context: Context, billed: int) -> None:
-    run = context.run
-    if not run.progress.settled:
-        _payer(context).settle(str(run.wave), KINDS[run.fetcher], billed)
-        run.progress.settled = True
-
-
 def _sitemaps_of(context: Context, seeds: list[str], robots: dict[str, str]) -> dict[str, str]:
     """Read the sitemaps of seeds that were adopted after the survey."""
-    fetchers, origins = _fetchers(context, robots), set(map(origin, seeds))
+    fetchers, origins = fetchers_for(context, robots), set(map(origin, seeds))
     walk = SitemapWalk(fetchers)
     already_read = [url for url in fetchers.site.seeds if origin(url) in origins]
     walk.collect(seeds, fetchers.scope, already_read)
     context.run.report.note(*walk.problems)
     return walk.listed
-
-
-def _is_past(context: Context, calls: int, age: timedelta) -> bool:
-    run, services = context.run, context.services
-    return run.calls >= calls or (bool(services.stack) and services.now() - run.started >= age)
 
 
 def _adopt_seeds(context: Context, files: list[File], depths: dict[str, int]) -> list[str]:
@@ -238,7 +150,7 @@ def _frontier(context: Context, state: FrontierState) -> Frontier:
         state,
         site,
         context.load_manifest().entries,
-        refusal=_fetchers(context, state.robots).refusal,
+        refusal=fetchers_for(context, state.robots).refusal,
         fetcher=chosen_kind(site),
         fallbacks=fallbacks(context.services.accounts),
         now=context.run.started.timestamp(),
@@ -251,10 +163,10 @@ def _choose(context: Context, frontier: Frontier) -> tuple[FetcherKind, list[str
     kind, urls = frontier.next_wave(can_pay="BudgetReached" not in run.report.alerts)
     if run.report.error or not urls:
         return kind, []
-    if _is_past(context, LAST_CALL_FOR_NEW_WAVES, TIME_FOR_NEW_WAVES):
+    if is_past(context, LAST_CALL_FOR_NEW_WAVES, TIME_FOR_NEW_WAVES):
         run.report.note("The site is too much for one execution: the next run continues from here.")
         return kind, []
-    urls = urls[: _payer(context).reserve(str(run.wave + 1), kind, len(urls))]
+    urls = urls[: payer_for(context).reserve(str(run.wave + 1), kind, len(urls))]
     return (kind, urls) if urls else frontier.next_wave(can_pay=False)
 
 

@@ -44,7 +44,8 @@ def learn(context: Context) -> None:
     }
     stored = sum(1 for _ in context.load_manifest().documents())
     before = run.boilerplate
-    if sample and (before is None or 2 * len(sample) >= min(boilerplate.SAMPLE_PAGES, stored)):
+    is_enough = 2 * len(sample) >= min(boilerplate.SAMPLE_PAGES, stored)
+    if sample and (before is None or (is_enough and not run.urls)):
         run.boilerplate = boilerplate.learn(_drafts(context, sample), before)
     needs_text = run.boilerplate != before and any_not_modified and run.action == "crawl"
     run.enter(Phase.REFETCH if needs_text and not run.refetched else Phase.RECLEAN)

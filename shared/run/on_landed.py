@@ -46,7 +46,7 @@ def _normalize_for_run(services: Services, key: str, landed: Landed, run_id: str
 
     if not (run := crawling_run()):
         return "its run has not started, or has stopped fetching"
-    if run.action != "crawl":
+    if not run.fetches:
         return "its run reads it"
     file = run_file(run, landed.wave, key)
     if file.receipt in store.keys(run.keys.wave_receipts(landed.wave)):

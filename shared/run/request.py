@@ -16,6 +16,9 @@ class Request(BaseModel):
     action: Action = "crawl"
     run_id: str | None = Field(None, pattern=f"^{RUN_ID}$")
     dry_run: bool = False
+    urls: tuple[str, ...] = ()  # the pages that the action is about, if not the whole site
+    to_run: str | None = Field(None, pattern=f"^{RUN_ID}$")  # for a rollback
+    purge: bool = False  # for forgetting
     seed: str | None = None
     fetcher: str | None = None
     max_pages: int | None = None

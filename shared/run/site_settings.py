@@ -2,6 +2,7 @@
 
 from shared.corpus.manifest import load_manifest
 from shared.corpus.pause import paused_because
+from shared.corpus.reports import FETCHING
 from shared.errors import SettingsError, SitekbError
 from shared.fetch import registry
 from shared.run.request import Request
@@ -41,7 +42,7 @@ def effective_settings(services: Services, request: Request, saved: Site) -> Sit
     options = request.model_dump(include={"fetcher", "max_pages", "rate", "refresh"})
     site = with_options(saved, **options)
     kind = registry.chosen_kind(site, services.accounts)
-    if request.action == "crawl":
+    if request.action in FETCHING:
         if not site.seeds:
             raise SettingsError(f"The site {site.name} has no seed: give its address instead.")
         if not request.dry_run and (reason := paused_because(services.store, site.name)):

@@ -10,7 +10,7 @@ from pydantic import Field
 from shared.clean.boilerplate import Boilerplate
 from shared.corpus.change_feed import SyncJob
 from shared.corpus.manifest import Manifest, load_manifest, save_manifest
-from shared.corpus.reports import Action, Report
+from shared.corpus.reports import FETCHING, Action, Report
 from shared.fetch.base import Progress
 from shared.normalize.observe import Recipe
 from shared.reconcile.recover import recover
@@ -51,6 +51,11 @@ class Run(codec.Stored):
     effective_settings: Site  # the same, with this run's one-off options
     seeds: tuple[str, ...] = ()  # with the places that they redirect to
     boilerplate: Boilerplate | None = None
+    forgotten: frozenset[str] = frozenset()
+    # As in the request.
+    urls: tuple[str, ...] = ()
+    to_run: str | None = None
+    purge: bool = False
 
     phase: Phase = Phase.PREPARE
     calls: int = 0  # by the state machine
@@ -80,6 +85,10 @@ class Run(codec.Stored):
         return self.report.action
 
     @property
+    def fetches(self) -> bool:
+        return self.action in FETCHING
+
+    @property
     def keys(self) -> RunKeys:
         return RunKeys(self.site, self.id)
 
@@ -89,7 +98,7 @@ class Run(codec.Stored):
 
     @property
     def scope(self) -> Scope:
-        return Scope(self.effective_settings, self.seeds or None)
+        return Scope(self.effective_settings, self.seeds or None, self.forgotten)
 
     @property
     def recipe(self) -> Recipe:

@@ -118,6 +118,7 @@ def _begin(services: Services, execution: Execution) -> Run:
             report.fail(str(error))
             codec.save(services.store, SiteKeys(request.site).report(run_id), report)
         raise
+    run.urls, run.to_run, run.purge = request.urls, request.to_run, request.purge
     claim = lock.Lock(run_id=run_id, owner=execution.owner)
     if dead := lock.acquire(services, request.site, claim):
         abort(services, request.site, dead, "The run was stopped before it ended.")
@@ -147,6 +148,6 @@ def _fetching_phase(phase: Phase) -> Callable[[Context], float | None]:
 
 def _stop_fetching(context: Context) -> None:
     if context.run.phase is Phase.FETCH:
-        from shared.run.crawl import cancel_wave
+        from shared.run.fetch import cancel_wave
 
         cancel_wave(context)

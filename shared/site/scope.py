@@ -1,6 +1,6 @@
 """Which addresses belong to a site."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from urllib.parse import unquote, urlsplit
 
 from shared.codes import Code, Reason
@@ -15,7 +15,10 @@ HOME_SECTION = "home"
 class Scope:
     """A site's hosts, paths and patterns. Without seeds, only the patterns apply."""
 
-    def __init__(self, site: Site, seeds: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, site: Site, seeds: Sequence[str] | None = None, forgotten: Collection[str] = ()
+    ) -> None:
+        self._forgotten = forgotten
         self._site = site
         self._seeds = tuple(site.seeds if seeds is None else seeds)
         self._roots = [(Place.of(seed), seed_folder(seed)) for seed in self._seeds]
@@ -24,6 +27,8 @@ class Scope:
 
     def refusal(self, url: str) -> Reason | None:
         """Say why an address is out of scope, or return None if it is in."""
+        if url in self._forgotten:
+            return Reason(Code.FORGOTTEN)
         place = Place.of(url)
         if self._roots:
             folders = self._folders(place)

@@ -5,7 +5,7 @@ import json
 import boto3
 import pytest
 
-from shared.run.crawl import LAST_CALL_FOR_FETCHING
+from shared.run.fetch import LAST_CALL_FOR_FETCHING
 from shared.run.sync import POLLS_TO_END, POLLS_TO_EVALUATE, POLLS_TO_START
 from tests.stack.aws import emulated
 from tests.stack.functions import FunctionError
