@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from shared.codes import Code, Reason
@@ -16,3 +19,13 @@ def test_a_part_with_nothing_to_fill_it_is_left_out():
     assert str(Reason(Code.REDIRECT, "/b", Reason(Code.LOGIN))) == (
         "redirects to /b: The server sent a login form in place of the page."
     )
+
+
+def test_the_documented_codes_exist():
+    page = (Path(__file__).parents[1] / "docs/cleaning.md").read_text()
+    table = page.partition("| `code` in")[2].partition("\n\n")[0]
+    named = {
+        code for row in table.split("\n")[2:] for code in re.findall(r"`(\w+)`", row.split("|")[1])
+    }
+    assert "login" in named
+    assert named <= set(Code)

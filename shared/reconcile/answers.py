@@ -86,29 +86,22 @@ def _redirect(
     entry: Entry | None, seen: Observation, served: Look | None, target: Entry | None
 ) -> Look:
     """`served` is what the redirect's target answered, if it was fetched."""
+    shown = served.seen if served else seen
+    old, new = (
+        entry and entry.version,
+        shown.version or shown.unstored or (target and target.version),
+    )
+    is_same_text = old and new and old.fingerprint == new.fingerprint
+    if is_same_text and served and served.answer is Answer.GOOD:
+        return Look(Answer.REFUSED if seen.is_temporary else Answer.RENAMED, seen)
     if is_login(seen.url, seen.target):
         return Look(Answer.GONE, seen)
-    text = target and target.version
-    if served:
-        shown = served.seen
-        text = shown.version or shown.unstored or text
-        if shown.outcome in INCONCLUSIVE:
-            failed = replace(
-                seen, outcome=Outcome.REJECTED, reason=replace(seen.reason, cause=shown.reason)
-            )
-            answer = _answer(shown.reason.code, is_temporary=seen.is_temporary)
-            return Look(answer, replace(failed, text_hash=shown.text_hash))
+    if shown.outcome in INCONCLUSIVE:
+        reason = replace(seen.reason, cause=shown.reason)
+        rejected = replace(seen, outcome=Outcome.REJECTED, reason=reason, text_hash=shown.text_hash)
+        return Look(_answer(shown.reason.code, is_temporary=seen.is_temporary), rejected)
     if seen.is_temporary:
         return Look(Answer.REFUSED, seen)
-    is_stored = served is not None and served.answer is Answer.GOOD
-    if (
-        is_stored
-        and entry
-        and entry.version
-        and text
-        and text.fingerprint == entry.version.fingerprint
-    ):
-        return Look(Answer.RENAMED, seen)
-    if served and served.seen.suspicion and text:
-        return _suspect(seen, replace(seen.reason, cause=served.seen.suspicion), text.fingerprint)
+    if shown.suspicion and new:
+        return _suspect(seen, replace(seen.reason, cause=shown.suspicion), new.fingerprint)
     return Look(Answer.GONE, seen)

@@ -49,14 +49,12 @@ def make_plan(before: Entries, evidence: Evidence, site: Site) -> Plan:
     }
     held = set() if outage else removal_limits.to_hold(before, weighed, losing, evidence, site)
     kept = held | (losing if error else set())
-    if kept & losing:  # nor may a page without a document bring in the text that was not believed
-        entries |= {
-            url: weighed[url] for url, entry in ended.items() if entry.version and url not in losing
-        }
-    entries |= {
-        url: _kept(before[url], weighed[url], entries[url], held=url in held) for url in kept
-    }
-    entries |= {url: replace(entries[url], lost_at=evidence.now) for url in losing - kept}
+    for url in kept:
+        entries[url] = _kept(before[url], weighed[url], entries[url], held=url in held)
+    for url in losing - kept:
+        entries[url] = replace(entries[url], lost_at=evidence.now)
+    if kept & losing:  # nor may a duplicate or a new page bring in the text that was not believed
+        entries |= {url: weighed[url] for url in ended.keys() - losing if ended[url].version}
     return Plan(entries, error, len(outdated))
 
 

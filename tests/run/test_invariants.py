@@ -1,142 +1,159 @@
-"""Any history of edits, outages, crashes and repeated events keeps the corpus's promises."""
+"""Any history of edits, locks, moves, outages, crashes and waits keeps the corpus's promises."""
 
-import re
+from contextlib import suppress
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from shared.corpus.manifest import load_manifest
+from tests.standins.answers import BAD, LOGIN, article
 from tests.standins.corpus import Corpus, Killed
 from tests.standins.memory import MemoryStore, MemoryWebsite
-from tests.standins.website import Reply, html
+from tests.standins.website import Reply, html, redirect
 
-PATHS = [f"/p{number}" for number in range(6)]
-OUTAGES = {
-    "error": Reply("", 500),
-    "blocked": Reply("", 403),
-    "challenge": "<title>Just a moment...</title><p>Enable JavaScript and cookies to continue</p>",
-}
-paths = st.sampled_from(PATHS)
+NAMES = ["ash", "beech", "cedar", "elm", "fir", "oak"]
+names, kinds = st.sampled_from(NAMES), st.sampled_from(sorted(BAD))
+waits = st.sampled_from([0.1, 1, 8, 31])
 
 
 class History(RuleBasedStateMachine):
-    @initialize()
-    def first_run(self):
-        self.web = MemoryWebsite(self.patches)
-        self.corpus = Corpus(MemoryStore())
-        self.corpus.configure(seeds=[self.web.url])
-        self.corpus.normalize_on_landing()
-        self.web.pages["/"] = html("Home", links=PATHS)
-        self.edits, self.texts, self.gone_for, self.dirty = 0, {}, dict.fromkeys(PATHS, 0), False
-        for path in PATHS:
-            self.edit(path)
-        self.corpus.run()
-        self.stored = self.corpus.texts()
-
     def __init__(self):
         super().__init__()
         self.patches = pytest.MonkeyPatch()
+        self.web = MemoryWebsite(self.patches)
+        self.web.pages = {f"/{name}": article(name) for name in NAMES}
+        self.web.pages["/"] = html("Home", links=list(self.web.pages))
+        self.web.pages |= {f"/login?next=/{name}": LOGIN for name in NAMES}
+        self.edits, self.is_dirty = 0, False
+        self.corpus = self.crawl_afresh()
 
     def teardown(self):
         self.patches.undo()
 
-    @rule(path=paths)
-    def edit(self, path):
+    def crawl_afresh(self):
+        corpus = Corpus(MemoryStore())
+        corpus.configure(seeds=[self.web.url])
+        corpus.normalize_on_landing()
+        corpus.run()
+        return corpus
+
+    # What the site does
+
+    @rule(name=names)
+    def edit(self, name):
         self.edits += 1
-        self.serve(path, f"Edition{self.edits}")
+        self.web.pages[f"/{name}"] = article(name, price=self.edits)
 
-    @rule(path=paths, source=paths)
-    def copy(self, path, source):
-        # Only of stored text: the same new text on many pages is a notice, tested elsewhere.
-        if self.texts.get(source) and self.texts[source] == self.edition(source) and not self.dirty:
-            self.serve(path, self.texts[source])
+    @rule(name=names, source=names)
+    def copy(self, name, source):
+        if "Buy now" in str(self.web.pages[f"/{source}"]):
+            self.web.pages[f"/{name}"] = self.web.pages[f"/{source}"]
 
-    @rule(path=paths)
-    def delete(self, path):
-        self.web.pages[path], self.texts[path] = Reply("", 404), None
+    @rule(name=names, status=st.sampled_from([301, 302]))
+    def move(self, name, status):
+        self.web.pages[f"/new/{name}"] = self.web.pages[f"/{name}"]
+        self.web.pages[f"/{name}"] = redirect(f"/new/{name}", status)
 
-    @rule(broken=st.sets(paths, min_size=1), kind=st.sampled_from(sorted(OUTAGES)))
-    def outage(self, broken, kind):
-        for path in broken:
-            self.web.pages[path], self.texts[path] = OUTAGES[kind], ""
+    @rule(name=names)
+    def hide(self, name):
+        self.web.pages[f"/{name}"] = Reply(article(name), headers={"X-Robots-Tag": "noindex"})
+
+    @rule(broken=st.sets(names, min_size=1), kind=kinds)
+    def go_bad(self, broken, kind):
+        self.web.pages |= {f"/{name}": BAD[kind](name) for name in broken}
+
+    # What happens to the corpus
 
     @rule(at=st.integers(0, 40), after=st.booleans())
     def crash(self, at, after):
         self.corpus.store.die_at, self.corpus.store.die_after_writing = at, after
-        try:
+        with suppress(Killed):
             self.corpus.run()
-        except Killed:
-            self.dirty = True
-        self.corpus.store.die_at = None
-        self.count_absences()
-        entries = load_manifest(self.corpus.store, "site").entries
-        committed = {url.removeprefix(self.web.url) for url, e in entries.items() if e.published}
-        self.stored = {path: self.stored.get(path) for path in committed}
-        self.dirty = True
+        self.corpus.store.die_at, self.is_dirty = None, True
 
-    @rule(data=st.data())
-    def repeat_an_event(self, data):
-        if self.dirty or not (landed := list(self.corpus.store.keys("landing/"))):
-            return
-        before = self.corpus.files()
-        self.corpus.deliver_event(landed[data.draw(st.integers(0, 50)) % len(landed)])
+    @precondition(lambda self: not self.is_dirty)
+    @rule(at=st.integers(0, 50))
+    def repeat_an_event(self, at):
+        landed, before = list(self.corpus.store.keys("landing/")), self.corpus.files()
+        self.corpus.deliver_event(landed[at % len(landed)])
         assert self.corpus.files() == before
 
-    @precondition(lambda self: not self.dirty)
+    @precondition(lambda self: not self.is_dirty)
     @rule()
     def lose_state(self):
         self.corpus.lose("state/sites/")
-        self.run()
+        self.run(1)
 
-    @rule()
-    def run(self):
-        report = self.corpus.run()
-        self.count_absences()
-        now = self.corpus.texts()
-        for path, text in self.stored.items():
-            if self.texts.get(path) == "" and not self.dirty:  # it failed
-                assert text in now.values(), path
-            if self.texts.get(path, "") is None and self.gone_for[path] < 2 and not self.dirty:
-                assert text in now.values(), path
-        for path, edition in self.texts.items():
-            if edition and not (report.held or report.error):
-                assert sum(edition == self.edition(p, now) for p in now) == 1, path
-        assert len(self.corpus.files()) == 2 * len(now)
-        assert all(self.corpus.entry(self.web.url + path).reason for path in PATHS)
+    @rule(days=waits)
+    def wait_and_run(self, days):
+        self.run(days)
+
+    def run(self, days):
+        report = self.corpus.run(days_later=days)
+        assert len(self.corpus.files()) == 2 * len(self.corpus.texts())
+        assert all(self.corpus.entry(f"{self.web.url}/{name}") for name in NAMES)
         assert self.corpus.is_indexed
-        self.stored, self.dirty = now, False
+        self.is_dirty = False
+        return report
+
+    # The two sides of the promise
+
+    @rule(broken=st.sets(names, min_size=1), kind=kinds, days=waits)
+    def one_bad_answer_changes_nothing(self, broken, kind, days):
+        self.run(1)
+        entries = load_manifest(self.corpus.store, "site").entries
+        good = [entries[f"{self.web.url}/{name}"] for name in broken]
+        paths = [
+            e.url.removeprefix(self.web.url)
+            for e in good
+            if e.published and not (e.doubt or e.held)
+        ]
+        before, pages = self.corpus.texts(), dict(self.web.pages)
+        paths = [path for path in paths if "Buy now" in before[path]]
+        self.go_bad({path[1:] for path in paths}, kind)
+        self.run(days)
+        assert [self.corpus.texts().get(path) for path in paths] == [before[p] for p in paths]
+        self.web.pages = pages
 
     @rule()
-    def settle(self):
-        self.run()
-        self.run()
+    def a_site_that_has_settled_matches_a_fresh_crawl(self):
+        for days in (1, 1, 31, 1):
+            if self.run(days).held:
+                assert self.corpus.run("approve").status == "ok"
+        self.run(1)
         jobs = len(self.corpus.index.jobs)
-        report = self.corpus.run()
-        self.count_absences()
-        assert (self.corpus.document_writes, len(self.corpus.index.jobs)) == ([], jobs)
-        if report.status == "ok":
-            assert not any(self.texts.get(path, "") is None for path in self.corpus.texts())
+        assert (self.run(1).held, self.corpus.document_writes) == (0, [])
+        assert len(self.corpus.index.jobs) == jobs
+
+        fresh = self.crawl_afresh()
+        met = load_manifest(fresh.store, "site").entries
+        ours = load_manifest(self.corpus.store, "site").entries
+        for url, entry in met.items():
+            assert (url, text_of(ours[url])) == (url, text_of(entry))
+        assert set(fresh.texts().values()) <= set(self.corpus.texts().values())
 
     @invariant()
-    def no_document_lacks_its_sidecar_or_holds_junk(self):
+    def no_document_lacks_its_sidecar_or_holds_an_error_page(self):
         files = self.corpus.files()
         for key in (key for key in files if key.endswith(".md")):
             assert f"{key}.metadata.json" in files
-            assert re.match(rb"# (Home|Edition)", files[key])
-
-    def serve(self, path, edition):
-        self.web.pages[path], self.texts[path] = html(edition), edition
-
-    def edition(self, path, texts=None):
-        text = (texts or self.stored).get(path)
-        return text and text.split()[1]
-
-    def count_absences(self):
-        for path in PATHS:
-            self.gone_for[path] += self.texts[path] is None
+            assert files[key].split()[1].decode() in ("Home", *NAMES)
 
 
-TestHistory = History.TestCase
-TestHistory.settings = settings(max_examples=25, stateful_step_count=14)
+def text_of(entry):
+    """A duplicate has its text too, whichever address is cited."""
+    return entry.version and entry.version.fingerprint
+
+
+@pytest.mark.parametrize("histories", [4, pytest.param(80, marks=pytest.mark.slow)])
+def test_histories(histories):
+    limits = settings(max_examples=histories, stateful_step_count=12, phases=[Phase.generate])
+    run_state_machine_as_test(History, settings=limits)

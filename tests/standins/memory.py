@@ -73,8 +73,8 @@ class MemoryWebsite:
             answer = answer(SimpleNamespace(path=path, headers=HTTPHeaderDict(options.validators)))
         answer = answer if isinstance(answer, Reply) else Reply(answer)
         body = answer.body.encode() if isinstance(answer.body, str) else answer.body
+        usual = {"Content-Type": "text/html; charset=utf-8", "Content-Length": len(body)}
         headers = HTTPHeaderDict(
-            {"Content-Type": "text/html; charset=utf-8", "Content-Length": str(len(body))}
-            | answer.headers
+            {k: str(v) for k, v in (usual | answer.headers).items() if v is not None}
         )
         return reply.Reply(url, answer.status, headers, body)
