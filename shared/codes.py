@@ -55,6 +55,7 @@ class Code(StrEnum):
     REPEATING_PATH = auto()
     CALENDAR = auto()
     REPEATED_TEXT = auto()
+    FILTERS = auto()
     QUEUED = auto()
 
     # What became of a page.
@@ -120,6 +121,7 @@ _SENTENCES = {
     Code.REPEATING_PATH: "part of a path that repeats without end",
     Code.CALENDAR: "part of an endless calendar",
     Code.REPEATED_TEXT: "linked only from pages that repeat the same text",
+    Code.FILTERS: "one of too many combinations of a list's filters",
     Code.QUEUED: "left for a later run",
     Code.STORED: "stored",
     Code.REDIRECT: "redirects to {detail}[: {cause}]",

@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 import turbohtml
 from turbohtml import Document
+from w3lib.encoding import html_body_declared_encoding, resolve_encoding
 
 from shared.clean import links
 from shared.clean.error_pages import detect_error
@@ -27,7 +28,7 @@ from shared.codes import Code, Reason
 from shared.records.record import Record
 from shared.site.settings import Site
 
-CLEANER_VERSION = 1  # raise it with any change that can alter a page's output
+CLEANER_VERSION = 2  # raise it with any change that can alter a page's output
 
 MAX_ELEMENTS = 1_000_000
 MAX_LINK_CHARS = 50_000_000  # in all of a page's links, once they are absolute
@@ -35,7 +36,8 @@ MAX_REDIRECT_PAGE_CHARS = 300
 
 _ROBOTS = "meta:is([name=robots i], [name=sitekb i])"
 _NOT_A_PAGE = re.compile(
-    r"\W{0,9}(?:PDF-\d|PNG\r?\n|GIF8[79]a|PK\x03\x04|.{0,9}JFIF\0)"
+    r"\W{0,9}(?:%PDF-\d|[^\0-\x7f]PNG\r?\n|PNG\r?\n\x1a|PK\x03\x04|.{0,9}JFIF\0"
+    r"|GIF8[79]a(?s:.{0,6})[\0-\x08\ufffd])"
     r"|\s*+(?:<\?xml[^>]*+>\s*+)*+<(?:rss|feed|urlset|sitemapindex|svg xmlns)\b(?![\s\S]*<body)"
 )
 _SCRIPT_SLOTS = (*APP_ROOTS, "main:empty", "noscript:not(:empty, :has(img, iframe, link, style))")
@@ -125,13 +127,16 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
     too_many = len(html) > MAX_ELEMENTS and document.xpath(f"count(//*) > {MAX_ELEMENTS}")
     if too_many or addresses * len(base) > MAX_LINK_CHARS:
         return _TOO_COMPLEX
-    resolver = links.Resolver(base)
+    charset = resolve_encoding(record.charset) or html_body_declared_encoding(html)
+    resolver = links.Resolver(base, charset or "utf-8")
     found = resolver.followable(hrefs) if crawling else resolver.first_followable(hrefs)
     named = document.select_one("title:not(svg *)")
     title = named.text if named else ""
     robots = [meta.attr("content") or "" for meta in document.select(_ROBOTS)]
     redirects = bool(redirect) and resolver.pages([redirect]) != resolver.pages([record.served])
     clues = _clues(document, has_links=bool(found))
+    if crawling:
+        found += resolver.followable(links.translations_of(document))
 
     region = find_content(document, site)
     if region is None:

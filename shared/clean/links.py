@@ -8,7 +8,7 @@ from urllib.parse import quote
 import ada_url
 from turbohtml import Document
 
-from shared.urls import MAX_URL_CHARS
+from shared.urls import MAX_URL_CHARS, without_session
 
 MAX_REDIRECT_SECONDS = 15
 
@@ -28,7 +28,8 @@ _DIRECTIVES_WITH_VALUES = ("max-", "unavailable_after")
 class Resolver:
     """Resolves the addresses on one page. What is unusable or unsafe becomes ""."""
 
-    def __init__(self, base: str) -> None:
+    def __init__(self, base: str, charset: str = "utf-8") -> None:
+        self._charset = "" if charset.startswith("utf") else charset
         self._base = _join(base, "")
         self._folder = _join(base, ".")
         self._sibling = _join(base, "../_/")
@@ -37,6 +38,8 @@ class Resolver:
 
     def pages(self, hrefs: Iterable[str]) -> list[str]:
         """Resolve addresses and take off their fragments."""
+        if self._charset:
+            hrefs = [_with_query_in(self._charset, href) for href in hrefs]
         # Menus are most of a site's links. Each is resolved against only the part of the page's
         # address that it depends on, so that pages share the cached result.
         return [
@@ -57,6 +60,8 @@ class Resolver:
         address, mark, fragment = href.rstrip().partition("#")
         if (page := self._targets.get(address + mark)) is None:
             [page] = self.pages([address + mark])
+            if page.startswith(self._root):
+                page = without_session(page)
             page = self._targets[address + mark] = _percent_encode(page)
         return page and page + mark + _percent_encode(fragment)
 
@@ -66,6 +71,19 @@ class Resolver:
 
     def first_followable(self, hrefs: Iterable[str]) -> tuple[str, ...]:
         return next(filter(None, (self.followable([href]) for href in hrefs)), ())
+
+
+def _with_query_in(charset: str, href: str) -> str:
+    """Encode a query as browsers do: in the page's own character set, unlike the path."""
+    path, mark, query = href.partition("?")
+    if query.isascii():
+        return href
+
+    def encode(match: re.Match[str]) -> str:
+        encoded = match[0].encode(charset, "ignore")
+        return quote(encoded) if encoded else quote(f"&#{ord(match[0])};")
+
+    return path + mark + re.sub(r"[^\x00-\x7f]", encode, query)
 
 
 def _percent_encode(text: str) -> str:
@@ -99,6 +117,11 @@ def hrefs_in(document: Document) -> Iterator[str]:
         for selector, attribute in _FOLLOWED
         for element in document.select(selector)
     )
+
+
+def translations_of(document: Document) -> list[str]:
+    alternates = document.select("link[rel~=alternate i][hreflang]")
+    return [element.attr("href") or "" for element in alternates]
 
 
 def redirect_of(document: Document) -> str:

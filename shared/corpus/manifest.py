@@ -52,6 +52,7 @@ class Entry:
     held: bool = False  # it would lose its text, but that waits for approval
     lost_at: float = 0  # when it lost its text without approval, for the removal limit
 
+    spelling: str = ""  # the address to request and cite, if that is not `url`
     depth: int | None = None
     lastmod: str = ""  # the sitemap's, at the last conclusive fetch
     escalated_to: str | None = None  # the fetcher that it needed, if not the site's own

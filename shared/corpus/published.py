@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from shared.corpus.document import DocumentFiles, full_url, read_sidecar
 from shared.store.base import ABSENT, Store
 from shared.store.keys import SIDECAR_SUFFIX, SiteKeys
+from shared.urls import identity
 
 ETags = tuple[str, str]  # of a document and its sidecar
 
@@ -44,4 +45,7 @@ def read_own(store: Store, site: str, key: str) -> tuple[str, DocumentFiles, int
     if not (files.document and attributes and attributes["site"] == site):
         return None
     url = full_url(attributes["source_url"], files.document.decode(errors="replace"))
-    return (url, files, attributes["scraped_date"]) if SiteKeys(site).document(url) == key else None
+    for each in (url, identity(url) or url):  # a citation may be another spelling
+        if SiteKeys(site).document(each) == key:
+            return each, files, attributes["scraped_date"]
+    return None

@@ -22,6 +22,7 @@ class Observation:
     target: str = ""  # of a redirect
     is_temporary: bool = False
     source: str = ""  # the landed file, if the record had text
+    spelling: str = ""  # the address that was requested, if that is not `url`
     timestamp: str = ""
     etag: str = ""
     last_modified: str = ""
@@ -37,6 +38,7 @@ class Link:
     thin: bool = False  # the parent says next to nothing
     wording: str = ""  # of a calendar's page: a hash of its text without the dates
     branches: str = ""  # if the link leads into a subfolder: a hash of all the parent's that do
+    spelling: str = ""  # the address to request, if that is not its identity
     # Set for a guess that the parent was served with a final slash: its relative links.
     unless_found: tuple[str, ...] = ()
 

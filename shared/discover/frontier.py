@@ -1,34 +1,52 @@
 """The frontier: every address that a run has met, and which of them to fetch next."""
 
+import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+
+from pydantic import Field
 
 from shared.codes import Code, Reason
 from shared.corpus.manifest import INCONCLUSIVE, Entry, Outcome
 from shared.corpus.receipt import Link, Observation
 from shared.discover import traps
+from shared.discover.adoption import SeedMoves
+from shared.discover.filters import Filters
 from shared.discover.frontier_entry import (
+    DUE,
+    IN_DOUBT,
     KNOWN,
-    NEVER_FETCHED,
-    PENDING_REMOVAL,
+    MISSED,
     QUEUED,
     REDIRECT_TARGET,
     FrontierEntry,
+    Listing,
 )
 from shared.discover.refresh import skip_unchanged_pages
 from shared.discover.traps import Traps
 from shared.errors import SitekbError
 from shared.fetch.registry import TWIN, FetcherKind, stronger
 from shared.records.record import NO_PAGE
+from shared.site.extensions import non_page_reason
 from shared.site.settings import Site
 from shared.store.codec import Stored
-from shared.urls import identity
+from shared.urls import identity, spelling_of
 
 _ERRORS = (Code.NOT_FOUND, Code.SERVER_ERROR, Code.MAINTENANCE)
 _WORTH_A_RETRY = (Code.CRAWL_ERROR, Code.NO_RECORD)
 _SITEMAP_DEPTH = 1
 _NO_PAGE_SECONDS = 90 * 86400  # before a file is paid for again, in case it has become a page
+_ESCALATION_SECONDS = 90 * 86400  # how often a site's own paid fetcher is given another try
+_KNOWN_SHARE = 1 / 2  # of `max_pages`, which new pages cannot take
+_DOUBT_SHARE = 1 / 4  # of `max_pages`, within that half
+_OUT_OF_SCOPE = (Code.OTHER_PATH, Code.OTHER_HOST)
+_REMEDIES = {
+    Code.OTHER_PATH: 'set scope = "host", or give a folder above it as the seed',
+    Code.NOT_INCLUDED: "change `include`",
+    Code.EXCLUDED: "change `exclude`",
+}
 
 
 class FrontierState(Stored):
@@ -38,6 +56,7 @@ class FrontierState(Stored):
     robots: dict[str, str] = {}
     trap_counts: dict[str, int] = {}
     guesses: dict[str, Link] = {}  # folders that may have to be fetched: see trailing_slash.py
+    seed_moves: SeedMoves = Field(default_factory=SeedMoves)
     fetches: int = 0
     is_partial: bool = False  # only some addresses are wanted, so no link is followed
 
@@ -47,39 +66,52 @@ class Frontier:
     state: FrontierState
     site: Site
     known: Mapping[str, Entry]
-    refusal: Callable[[str], Reason | None]  # raises SitekbError if robots.txt cannot be read
+    refusal: Callable[[str], Reason | None]  # by the scope
     fetcher: FetcherKind
     fallbacks: list[FetcherKind]
     now: float = 0  # for the age of known files, and a calendar's current year
+    # Takes an address as it is requested, and raises SitekbError if robots.txt cannot be read.
+    ban: Callable[[str], Reason | None] = lambda url: None
 
     def __post_init__(self) -> None:
         self.entries = self.state.entries
-        self._traps = Traps(self.state.trap_counts, datetime.fromtimestamp(self.now, UTC).year)
+        year, filters = datetime.fromtimestamp(self.now, UTC).year, Filters(self.entries)
+        self._traps = Traps(self.state.trap_counts, year, filters)
+        self._seeds = {identity(seed, self.site.drop_params): seed for seed in self.site.seeds}
 
-    def open(self, seeds: Iterable[str], listed: Mapping[str, str]) -> None:
+    def open(self, seeds: Iterable[str], listed: Mapping[str, Listing]) -> None:
         """Start from the seeds, the sitemaps and every known page, linked to or not."""
+        self._traps.filters.add([*listed, *self.known])
         self.widen(listed)
         for url in seeds:
-            entry = self._discover(url, 0)
-            entry.priority = entry.priority if url in self.site.seeds else REDIRECT_TARGET
-        for url, stored in self.known.items():
+            spelling = spelling_of(self._seeds.get(url, url), self.site.drop_params)
+            entry = self._discover(url, 0, spelling=spelling if url in self._seeds else None)
+            entry.priority = entry.priority if url in self._seeds else REDIRECT_TARGET
+            entry.is_traced = True
+        # Pages that were fetched go first, as they have used up part of what a trap is allowed.
+        for url, stored in sorted(self.known.items(), key=lambda each: not each[1].fetched_at):
             if url not in self.entries:
-                trap = stored.reason.code if stored.reason.code in traps.CODES else None
-                self._queue_or_refuse(url, self._new_entry(url), trap)
+                self._queue_or_refuse(url, self._new_entry(url), self._known_trap(stored))
         self._put_redirect_targets_last()
         skip_unchanged_pages(self.entries, self.known, self.site.refresh)
+        self._set_shares_aside()
 
-    def open_only(self, urls: Iterable[str]) -> None:
-        for url in urls:
-            self._discover(url, None)
+    def open_only(self, addresses: Iterable[str]) -> None:
+        for address in addresses:
+            if url := identity(address, self.site.drop_params):
+                spelling = spelling_of(address, self.site.drop_params)
+                self._discover(url, None, spelling=spelling or None)
 
-    def widen(self, listed: Mapping[str, str]) -> None:
+    def widen(self, listed: Mapping[str, Listing]) -> None:
         """Add sitemap entries, and queue what a newly adopted seed has brought into scope."""
         for url, entry in self.entries.items():
-            if entry.reason.code is Code.OTHER_PATH:
+            if entry.reason.code in _OUT_OF_SCOPE:
                 self._queue_or_refuse(url, entry, None)
-        for url, lastmod in listed.items():
-            self._discover(url, _SITEMAP_DEPTH).lastmod = lastmod
+        for url, listing in listed.items():
+            entry = self._discover(
+                url, _SITEMAP_DEPTH, spelling=listing.spelling, in_sitemap=listing.in_sitemap
+            )
+            entry.lastmod, entry.is_traced = listing.lastmod, True
 
     def next_wave(self, *, can_pay: bool = True) -> tuple[FetcherKind, list[str]]:
         """Choose what to fetch next, in order of need, all by the same means."""
@@ -91,9 +123,11 @@ class Frontier:
         )
         if not queued or room <= 0:
             return self.fetcher, []
-        # When not all fit, known pages wait until new pages have stopped leading to more.
-        up_to = max(queued[0][0], KNOWN if len(queued) <= room else NEVER_FETCHED)
-        urls = [url for priority, *_, url in queued if priority <= up_to][:room]
+        # When not all fit, known pages beyond their share wait until new ones stop leading to more.
+        up_to = max(queued[0][0], KNOWN if len(queued) <= room else DUE)
+        spare = max(0, room - sum(priority == DUE for priority, *_ in queued))
+        urls = [url for priority, *_, url in queued if priority < DUE][:spare]
+        urls = [*urls, *(url for priority, *_, url in queued if DUE <= priority <= up_to)][:room]
         kind = self._fetcher_for(urls[0])
         return kind, [url for url in urls if self._fetcher_for(url) is kind]
 
@@ -119,8 +153,10 @@ class Frontier:
             if seen.target:
                 target = self._discover(seen.target, entry.depth)
                 target.lastmod = target.lastmod or entry.lastmod
+                target.is_traced |= entry.is_traced
             entry.is_dead = seen.outcome is Outcome.GONE or seen.reason.code in _ERRORS
-            is_second_try = entry.retried or entry.escalated_to
+            entry.spelling = entry.spelling or seen.spelling
+            is_second_try = entry.retried or (entry.escalated_to and not entry.tries_free_first)
             if url in unanswered:
                 unanswered.remove(url)
                 self._try_again(entry, seen, used)
@@ -140,12 +176,17 @@ class Frontier:
     def follow(self, links: Mapping[str, Link]) -> None:
         if self.state.is_partial:
             return
-        # A calendar's next page comes last, as it is judged by what the other links led to.
-        for url in sorted(links, key=lambda url: (traps.is_paging(url, links[url].parent), url)):
+        self._traps.filters.add(links)
+
+        def order(url: str) -> tuple[int, bool, str]:
+            # A calendar's next page comes last, as it is judged by what the other links led to.
+            return links[url].depth, traps.is_paging(url, links[url].parent), url
+
+        for url in sorted(links, key=order):
             if (link := links[url]).unless_found:
                 self.state.guesses[url] = link
             else:
-                self._discover(url, link.depth, link)
+                self._discover(url, link.depth, link, spelling=link.spelling)
 
     def check_guesses(self) -> None:
         """Queue `/docs/` if half of the relative links of `/docs` are dead or out of scope."""
@@ -162,17 +203,49 @@ class Frontier:
         known = self.entries[url].depth
         return known if known is not None else self.site.depth or _SITEMAP_DEPTH
 
+    def dead_end(self) -> str:
+        """Say which setting to change if the scope has left nothing but the seeds."""
+        others = [entry for entry in self.entries.values() if entry.depth != 0]
+        if self.state.is_partial or any(entry.state != "refused" for entry in others):
+            return ""
+        reasons = Counter(entry.reason for entry in others if entry.reason.code in _REMEDIES)
+        if not reasons:
+            return ""
+        [(reason, count)] = reasons.most_common(1)
+        verb = "is" if count == 1 else "are"
+        return (
+            f"Only the seed is in scope, and {count} of the addresses found {verb} {reason}. "
+            f"To crawl further, {_REMEDIES[reason.code]}."
+        )
+
     def requeue(self, urls: Iterable[str]) -> None:
         for url in urls:
             self.entries[url].state = "queued"
 
-    def _discover(self, url: str, depth: int | None, link: Link | None = None) -> FrontierEntry:
+    def _discover(
+        self,
+        url: str,
+        depth: int | None,
+        link: Link | None = None,
+        *,
+        spelling: str | None = None,
+        in_sitemap: bool = False,
+    ) -> FrontierEntry:
         is_new = url not in self.entries
         entry = self._new_entry(url) if is_new else self.entries[url]
         closer = depth is not None and (entry.depth is None or depth < entry.depth)
+        is_news = not entry.discovered or closer or in_sitemap
+        stored = self.known.get(url)
+        # A spelling that brought the page's text stays, so that its citation does.
+        is_settled = entry.discovered or (stored and stored.outcome is Outcome.PAGE)
+        if spelling is not None and not is_settled:
+            entry.spelling = spelling
         entry.discovered, entry.depth = True, depth if closer else entry.depth
-        if is_new or (entry.state == "refused" and (closer or entry.reason.code in traps.CODES)):
+        entry.in_sitemap |= in_sitemap
+        if is_new or (entry.state == "refused" and (is_news or entry.reason.code in traps.CODES)):
             self._queue_or_refuse(url, entry, self._trap(url, entry, link) if link else None)
+        elif link and not entry.is_traced and (parent := self._parent(link)).is_traced:
+            traps.trace(url, entry, link, parent)
         if is_new and link and entry.state == "queued":
             self._traps.restart_count(link.parent, url)
         return entry
@@ -181,12 +254,29 @@ class Frontier:
         entry = self.entries[url] = FrontierEntry()
         if stored := self.known.get(url):
             entry.depth, entry.fetched_at = stored.depth, stored.fetched_at
-            entry.escalated_to = stored.escalated_to
-            if stored.pending_removal:
-                entry.priority = PENDING_REMOVAL
-            elif stored.fetched_at or stored.version:
-                entry.priority = KNOWN
+            entry.spelling = stored.spelling and spelling_of(stored.spelling, self.site.drop_params)
+            entry.lastmod = stored.lastmod if self.state.is_partial else ""  # no sitemap is read
+            entry.priority = KNOWN if stored.fetched_at or stored.version else MISSED
+            periods = {at // _ESCALATION_SECONDS for at in (self.now, stored.fetched_at)}
+            if not self.fetcher.is_paid or len(periods) == 1:
+                entry.escalated_to = stored.escalated_to
+            entry.tries_free_first = bool(entry.escalated_to) and not self.fetcher.is_paid
         return entry
+
+    def _set_shares_aside(self) -> None:
+        """Put some pages in doubt first, and keep room for the known pages fetched longest ago."""
+        oldest = sorted(
+            (entry.fetched_at, entry.depth or 0, url)
+            for url, entry in self.entries.items()
+            if entry.state == "queued" and entry.priority == KNOWN
+        )
+        in_doubt = [url for *_, url in oldest if _is_in_doubt(self.known[url])]
+        in_doubt = in_doubt[: math.ceil(self.site.max_pages * _DOUBT_SHARE)]
+        for url in in_doubt:
+            self.entries[url].priority = IN_DOUBT
+        rest = [url for *_, url in oldest if self.entries[url].priority == KNOWN]
+        for url in rest[: max(0, int(self.site.max_pages * _KNOWN_SHARE) - len(in_doubt))]:
+            self.entries[url].priority = DUE
 
     def _queue_or_refuse(self, url: str, entry: FrontierEntry, trap: Code | None) -> None:
         try:
@@ -200,11 +290,18 @@ class Frontier:
 
     def _out_of_bounds(self, url: str, entry: FrontierEntry) -> Reason | None:
         limit, drop_params = self.site.depth, self.site.drop_params
-        if "?" in url and (spelling := identity(url, drop_params)) != url:
-            return Reason(Code.DROPPED_PARAMETER, spelling or "")
+        if (plain := identity(url, drop_params)) != url:
+            return Reason(Code.DROPPED_PARAMETER, plain or "")
         if limit is not None and (entry.depth or 0) > limit:
             return Reason(Code.TOO_DEEP, str(limit))
-        return self.refusal(url) or self._known_file(url)
+        stored = self.known.get(url)
+        is_vouched_for = entry.in_sitemap or bool(stored and stored.version)
+        return (
+            self.refusal(url)
+            or non_page_reason(url, is_vouched_for=is_vouched_for)
+            or self.ban(entry.spelling or url)
+            or self._known_file(url)
+        )
 
     def _known_file(self, url: str) -> Reason | None:
         """Return the reason of an address that proved to be no page, if asking again would cost."""
@@ -213,14 +310,26 @@ class Frontier:
             return None
         is_paid = self.fetcher.is_paid or stored.escalated_to is not None
         is_recent = self.now - stored.fetched_at < _NO_PAGE_SECONDS
-        return stored.reason if is_paid and is_recent and url not in self.site.seeds else None
+        is_asked_for = url in self._seeds or self.state.is_partial
+        return stored.reason if is_paid and is_recent and not is_asked_for else None
+
+    def _known_trap(self, stored: Entry) -> Code | None:
+        if stored.reason.code in traps.CODES:
+            return stored.reason.code
+        is_untried = not (stored.fetched_at or stored.version)
+        return (
+            Code.FILTERS if is_untried and self._traps.is_one_filter_too_many(stored.url) else None
+        )
 
     def _trap(self, url: str, entry: FrontierEntry, link: Link) -> Code | None:
-        parent = self.known.get(link.parent)
-        was_refused = entry.reason.code is Code.REPEATED_TEXT
-        if was_refused and parent and parent.outcome is Outcome.DUPLICATE:
+        parent, stored = self._parent(link), self.known.get(link.parent)
+        was_refused = entry.reason.code is Code.REPEATED_TEXT and not parent.is_traced
+        if was_refused and stored and stored.outcome is Outcome.DUPLICATE:
             return Code.REPEATED_TEXT
-        return self._traps.judge(url, entry, link, self.entries.get(link.parent) or FrontierEntry())
+        return self._traps.judge(url, entry, link, parent)
+
+    def _parent(self, link: Link) -> FrontierEntry:
+        return self.entries.get(link.parent) or FrontierEntry()
 
     def _put_redirect_targets_last(self) -> None:
         """Fetch a page through the address that redirects to it, rather than pay for both."""
@@ -232,23 +341,35 @@ class Frontier:
 
     def _fetcher_for(self, url: str) -> FetcherKind:
         entry, kind = self.entries[url], self.fetcher
-        if entry.escalated_to and not kind.renders:
+        if entry.escalated_to and not (kind.renders or entry.tries_free_first):
             kind = next((each for each in self.fallbacks if each.name == entry.escalated_to), kind)
         # A seed is fetched whole, because a twin has no menu to find other pages by.
         has_twin = self.site.markdown_twins and not entry.twin_missed and entry.depth != 0
         return TWIN if has_twin and kind.is_paid else kind
 
     def _try_again(self, entry: FrontierEntry, seen: Observation, used: FetcherKind) -> None:
+        needed_before = None
+        if entry.tries_free_first:
+            needed_before = next((k for k in self.fallbacks if k.name == entry.escalated_to), None)
+            entry.escalated_to, entry.tries_free_first = None, False
         if used.is_shortcut and seen.outcome in INCONCLUSIVE:
             entry.twin_missed = True
             self.state.fetches -= 1
         elif better := stronger(used, seen.reason.code, self.fallbacks):
+            # Straight to JavaScript if it was needed before, rather than pay for a shell first.
+            better = needed_before if needed_before and needed_before.renders else better
             entry.escalated_to = better.name
+            if not used.is_paid:
+                self.state.fetches -= 1
         elif seen.reason.code in _WORTH_A_RETRY and not entry.retried:
             entry.retried = True
         else:
             return
         entry.state = "queued"
+
+
+def _is_in_doubt(stored: Entry) -> bool:
+    return bool(stored.doubt) or stored.held or stored.outcome is Outcome.FAILED
 
 
 def differs(stored: Entry | None, seen: Observation) -> bool:

@@ -1,14 +1,27 @@
 """An address that a run has met, and what the run means to do about it."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from shared.codes import Code, Reason
 
 # Priorities: the order in which `max_pages` is spent.
-PENDING_REMOVAL, NEVER_FETCHED, KNOWN, REDIRECT_TARGET = range(4)
+IN_DOUBT = 0
+MISSED = 1  # an earlier run met it, and left it for later
+NEVER_FETCHED = 2
+DUE = 3  # one of the known pages for which a share is set aside
+KNOWN = 4
+REDIRECT_TARGET = 5
 
 QUEUED = Reason(Code.QUEUED)
+
+
+class Listing(NamedTuple):
+    """What the sitemaps, feeds and llms.txt say of an address."""
+
+    lastmod: str = ""  # as the file spells it
+    spelling: str = ""
+    in_sitemap: bool = False  # and not only in llms.txt, which also lists plain files
 
 
 @dataclass(slots=True)
@@ -16,6 +29,8 @@ class FrontierEntry:
     # "deferred": `refresh = "changed"` leaves it unfetched, unless the audit finds a change.
     state: Literal["queued", "deferred", "submitted", "refused", "unreachable"] = "queued"
     reason: Reason = QUEUED  # why it is refused or unreachable
+    spelling: str = ""  # the address to request, if that is not its identity
+    in_sitemap: bool = False
     depth: int | None = None
     discovered: bool = False  # a seed, sitemap or link of this run names it
     priority: int = NEVER_FETCHED
@@ -24,10 +39,12 @@ class FrontierEntry:
     same_date: bool = False  # its sitemap's lastmod is that of the stored page
     audit: bool = False  # it has the same date, but is fetched to check the sitemap
     escalated_to: str | None = None  # the name of a stronger fetcher that it needs
+    tries_free_first: bool = False  # it needed that fetcher in an earlier run, but may not now
     twin_missed: bool = False
     retried: bool = False
     is_dead: bool = False  # it answered that there is no such page, or with no content
     # How it was first reached, to recognize traps by. The hashes are those of its `Link`.
+    is_traced: bool = False  # this run has seen the whole way there from a seed or a sitemap
     parent_text: str = ""
     parent_wording: str = ""
     parent_branches: str = ""

@@ -20,7 +20,9 @@ def skip_unchanged_pages(
     for url, stored in known.items():
         entry = entries[url]
         if entry.state == "queued" and entry.lastmod and entry.lastmod == stored.lastmod:
-            entry.same_date = not stored.pending_removal and stored.outcome not in _NOT_CONFIRMED
+            entry.same_date = (
+                not (stored.doubt or stored.held) and stored.outcome not in _NOT_CONFIRMED
+            )
     # A redirect and its target are one page, which is audited and counted as the target.
     redirects = [
         (entries[url], target)

@@ -9,13 +9,14 @@ from time import monotonic
 from urllib.parse import urlsplit
 
 from shared.discover import sitemaps
+from shared.discover.frontier_entry import Listing
 from shared.errors import SitekbError
 from shared.fetch.fetchers import Fetchers
 from shared.fetch.http.client import HttpError, RequestOptions
 from shared.fetch.site_files import MAX_FILE_BYTES, file_text, unblocked_text
 from shared.site.scope import Scope
 from shared.site.seeds import seed_folder
-from shared.urls import identity, origin
+from shared.urls import as_sent, identity, origin, spelling_of
 
 MAX_FILES = 1000
 MAX_LISTED = 200_000
@@ -40,10 +41,10 @@ class _Missing(HttpError):
 
 
 class SitemapWalk:
-    """After `collect`, `listed` maps addresses to their lastmod, or to ""."""
+    """After `collect`, `listed` holds what the files say of each address."""
 
     def __init__(self, fetchers: Fetchers) -> None:
-        self.listed: dict[str, str] = {}
+        self.listed: dict[str, Listing] = {}
         self.problems: list[str] = []
         self._fetchers = fetchers
         self._queue: deque[_File] = deque()
@@ -51,17 +52,34 @@ class SitemapWalk:
         self._not_empty: set[str] = set()  # the files that listed something
         self._out_of_scope = 0
         self._chars = 0
+        self._files_read = 0
+        self._deadline = monotonic() + MAX_SECONDS
+
+    def read_seed(self, url: str, scope: Scope) -> list[str]:
+        """Read a seed that is itself a sitemap or a feed, and return the addresses that it adds."""
+        before = len(self.listed)
+        self._enqueue(_File(url))
+        self._read_queue(scope)
+        return list(self.listed)[before:]
 
     def collect(self, seeds: Sequence[str], scope: Scope, already_read: Sequence[str] = ()) -> None:
         """`already_read` names seeds whose files were read earlier in the run."""
         self._queued.update(filter(None, (identity(f.url) for f in self._files_of(already_read))))
-        deadline = monotonic() + MAX_SECONDS
         for file in self._files_of(seeds):
             self._enqueue(file)
-        for _ in range(MAX_FILES):
-            if not self._queue or self._is_full() or monotonic() > deadline:
+        self._read_queue(scope)
+        if self._is_full() or not all(file.is_guess for file in self._queue):
+            self.problems.append(
+                "The sitemaps are too many or too large to read in full "
+                f"({len(self.listed):,} addresses taken), so other pages are found by links only."
+            )
+
+    def _read_queue(self, scope: Scope) -> None:
+        while self._queue and self._files_read < MAX_FILES:
+            if self._is_full() or monotonic() > self._deadline:
                 break
             file = self._queue.popleft()
+            self._files_read += 1
             try:
                 if file.fallback_for not in self._not_empty:
                     self._read(file, scope)
@@ -69,11 +87,6 @@ class SitemapWalk:
                 is_wrong_guess = file.is_guess and isinstance(error, _Missing)
                 if not (is_wrong_guess or file.fallback_for):
                     self.problems.append(f"{file.url} was not read: {str(error).rstrip('.')}.")
-        if self._is_full() or not all(file.is_guess for file in self._queue):
-            self.problems.append(
-                "The sitemaps are too many or too large to read in full "
-                f"({len(self.listed):,} addresses taken), so other pages are found by links only."
-            )
 
     def _files_of(self, seeds: Sequence[str]) -> Iterator[_File]:
         for seed in seeds:
@@ -93,11 +106,12 @@ class SitemapWalk:
         # Queue one file over the limit, so that `collect` sees that some were left unread.
         if url and url not in self._queued and len(self._queued) <= MAX_FILES:
             self._queued.add(url)
-            self._queue.append(replace(file, url=url))
+            self._queue.append(replace(file, url=as_sent(file.url)))
 
     def _read(self, file: _File, scope: Scope) -> None:
         served, text = self._download(file)
-        read = sitemaps.read_llms_txt if file.url.endswith("/llms.txt") else sitemaps.read_sitemap
+        in_sitemap = not file.url.endswith("/llms.txt")
+        read = sitemaps.read_sitemap if in_sitemap else sitemaps.read_llms_txt
         for entry in read(text, served):
             self._not_empty.add(file.url)
             if entry.is_sitemap:
@@ -105,7 +119,7 @@ class SitemapWalk:
             elif self._is_full():
                 return
             else:
-                self._add(entry, scope)
+                self._add(entry, scope, in_sitemap)
         if not (file.is_guess or file.url in self._not_empty or sitemaps.is_xml_sitemap(text)):
             raise HttpError("it is not a sitemap")
 
@@ -139,8 +153,9 @@ class SitemapWalk:
         is_file = _FILE_PATH.search(urlsplit(url).path)
         return bool(is_file or not file.is_guess) and self._fetchers.robots.allows(url)
 
-    def _add(self, entry: sitemaps.SitemapEntry, scope: Scope) -> None:
-        url = identity(entry.url, self._fetchers.site.drop_params)
+    def _add(self, entry: sitemaps.SitemapEntry, scope: Scope, in_sitemap: bool) -> None:
+        drop_params = self._fetchers.site.drop_params
+        url = identity(entry.url, drop_params)
         if url is None:
             return
         if url not in self.listed:
@@ -149,8 +164,11 @@ class SitemapWalk:
                     return
                 self._out_of_scope += 1
             self._chars += len(url)
+        spelling = "" if entry.url == url else spelling_of(entry.url, drop_params)
+        first = self.listed.get(url) or Listing(spelling=spelling)
         # The greatest, so that the order of the files does not matter.
-        self.listed[url] = max(entry.lastmod, self.listed.get(url, ""))
+        lastmod = max(entry.lastmod, first.lastmod)
+        self.listed[url] = Listing(lastmod, first.spelling, in_sitemap or first.in_sitemap)
 
     def _is_full(self) -> bool:
         return len(self.listed) >= MAX_LISTED or self._chars >= MAX_LISTED_CHARS

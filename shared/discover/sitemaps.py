@@ -1,4 +1,4 @@
-"""Reading sitemaps and llms.txt as real sites write them.
+"""Reading sitemaps, feeds and llms.txt as real sites write them.
 
 Sitemaps are scanned and not parsed as XML: a bare `&`, a warning above the declaration or a cut-off
 end would cost every entry, and a scan expands no entities.
@@ -23,6 +23,12 @@ _TAG = re.compile(
     re.IGNORECASE,
 )
 _XML = re.compile(r"<(?:\w{1,20}:)?(?:urlset|sitemapindex|loc)[\s/>]", re.IGNORECASE)
+_FEED = re.compile(r"<(?:rss|(?:\w{1,20}:)?feed|rdf:rdf)[\s>]", re.IGNORECASE)
+_FEED_TAG = re.compile(
+    r"<(/?(?:item|entry|source)|link|guid|updated)(\s[^<>]*+)?>([^<]*+)", re.IGNORECASE
+)
+_TRANSLATION = re.compile(r"<(?:\w{1,20}:)?link(\s[^<>]*+)>", re.IGNORECASE)
+_ATTRIBUTE = re.compile(r"""\s([\w:]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')""")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 _SITEMAP_NAME = re.compile(r"sitemap[^?]{0,200}\.(xml|txt)(\.gz)?($|\?)", re.IGNORECASE)
 _DATE = r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?"
@@ -48,13 +54,18 @@ class SitemapEntry:
 
 
 def is_xml_sitemap(text: str) -> bool:
-    return bool(_XML.search(text))
+    return bool(_XML.search(text)) or _is_feed(text)
+
+
+def _is_feed(text: str) -> bool:
+    return bool(_FEED.search(text[:4096])) and not is_html(text)
 
 
 def read_sitemap(text: str, base: str) -> Iterator[SitemapEntry]:
-    """Yield the entries of an XML sitemap, an index, a list of addresses or flattened XML."""
+    """Yield the entries of an XML sitemap, an index, a feed, a plain list or flattened XML."""
     if is_xml_sitemap(text):
-        found = _xml_entries(text)
+        text = _HIDDEN.sub(lambda match: html.escape(match[1] or ""), text)
+        found = _feed_entries(text) if _is_feed(text) else _xml_entries(text)
     elif is_html(text):
         return  # many sites answer every address with a page
     else:
@@ -68,7 +79,6 @@ def read_sitemap(text: str, base: str) -> Iterator[SitemapEntry]:
 
 
 def _xml_entries(text: str) -> Iterator[SitemapEntry]:
-    text = _HIDDEN.sub(lambda match: html.escape(match[1] or ""), text)
     values: dict[str, str] = {}
     in_index = False
     for tag in _TAG.finditer(text):
@@ -80,8 +90,37 @@ def _xml_entries(text: str) -> Iterator[SitemapEntry]:
         if starts_entry:
             in_index = name == "sitemap"
         else:
-            values[name] = _ENTITY.sub(lambda entity: html.unescape(entity[0]), tag[2]).strip()
+            values[name] = _unescape(tag[2])
     yield SitemapEntry(values.get("loc", ""), values.get("lastmod", ""), in_index)
+    for link in _TRANSLATION.finditer(text):
+        if "hreflang" in (attributes := _attributes(link[1])):
+            yield SitemapEntry(attributes.get("href", ""))
+
+
+def _feed_entries(text: str) -> Iterator[SitemapEntry]:
+    """RSS's `pubDate` does not follow edits, so only Atom's `updated` is taken as a lastmod."""
+    values: dict[str, str] = {}
+    in_source = False  # which describes the feed that an entry was copied from
+    for tag in _FEED_TAG.finditer(text):
+        name, attributes, value = tag[1].lower(), _attributes(tag[2] or ""), _unescape(tag[3])
+        if name in ("item", "entry"):
+            values, in_source = {}, False
+        elif name in ("/item", "/entry"):
+            guid = values.get("guid", "")
+            url = values.get("link") or (guid if guid.startswith("http") else "")
+            yield SitemapEntry(url, values.get("updated", ""))
+        elif name in ("source", "/source"):
+            in_source = name == "source" and not tag[0].partition(">")[0].endswith("/")
+        elif not in_source and attributes.get("rel", "alternate") == "alternate":
+            values.setdefault(name, attributes.get("href", value))
+
+
+def _attributes(text: str) -> dict[str, str]:
+    return {name.lower(): _unescape(one or other) for name, one, other in _ATTRIBUTE.findall(text)}
+
+
+def _unescape(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).strip()
 
 
 def read_llms_txt(text: str, base: str) -> Iterator[SitemapEntry]:

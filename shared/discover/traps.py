@@ -3,16 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from urllib.parse import urlsplit
 
 from shared.codes import Code
 from shared.corpus.receipt import Link
+from shared.discover.filters import MAX_COMBINATIONS, Filters
 from shared.discover.frontier_entry import FrontierEntry
 from shared.urls import short_hash
 
-CODES = (Code.REPEATING_PATH, Code.CALENDAR, Code.REPEATED_TEXT)
+CODES = (Code.REPEATING_PATH, Code.CALENDAR, Code.REPEATED_TEXT, Code.FILTERS)
 
 _MAX_TEXT_REPEATS = 2  # pages in a chain that may repeat the text of the page before
 _THIN_CHARS = 500
@@ -55,28 +56,42 @@ def describe_links(page: str, depth: int, text: str, urls: Iterable[str]) -> dic
     return links
 
 
+def trace(url: str, entry: FrontierEntry, link: Link, parent: FrontierEntry) -> None:
+    """Note on an entry how it was reached."""
+    is_repeat = bool(link.text) and link.text == parent.parent_text
+    entry.text_repeats = parent.text_repeats + 1 if is_repeat else 0
+    entry.parent_text, entry.parent_wording = link.text, link.wording
+    entry.parent_branches = link.branches
+    entry.via_paging = is_paging(url, link.parent)
+    entry.is_traced = parent.is_traced
+
+
 @dataclass(frozen=True)
 class Traps:
-    counts: dict[str, int]  # pages admitted, by calendar family and by set of branches
+    """An earlier run's verdict stands only while the way to the link's page is not traced."""
+
+    counts: dict[str, int]  # pages admitted, by calendar family, set of branches and filtered list
     year: int
+    filters: Filters = field(default_factory=Filters)
 
     def judge(
         self, url: str, entry: FrontierEntry, link: Link, parent: FrontierEntry
     ) -> Code | None:
         """Say which trap a link leads into, if any, and note on its entry how it was reached."""
-        is_repeat = bool(link.text) and link.text == parent.parent_text
-        entry.text_repeats = parent.text_repeats + 1 if is_repeat else 0
-        entry.parent_text, entry.parent_wording = link.text, link.wording
-        entry.parent_branches = link.branches
-        entry.via_paging = is_paging(url, link.parent)
+        trace(url, entry, link, parent)
+        if self.is_one_filter_too_many(url):
+            return Code.FILTERS
         if entry.text_repeats >= _MAX_TEXT_REPEATS:
             return Code.REPEATED_TEXT
         if _repeats_itself(url) or self._branches_endlessly(entry, link, parent):
             return Code.REPEATING_PATH
         return Code.CALENDAR if self._is_endless_calendar(url, entry, link, parent) else None
 
+    def is_one_filter_too_many(self, url: str) -> bool:
+        return self.counts.get(self.filters.family(url) or "", 0) >= MAX_COMBINATIONS
+
     def count(self, url: str) -> None:
-        if family := calendar_family(url):
+        for family in filter(None, (calendar_family(url), self.filters.family(url))):
             self.counts[family] = self.counts.get(family, 0) + 1
 
     def restart_count(self, parent: str, url: str) -> None:
@@ -91,9 +106,10 @@ class Traps:
         """Tell whether relative links such as `shoes/` on every page have made too many pages."""
         if not link.branches:
             return False
+        is_repeat = link.branches == parent.parent_branches
         if entry.reason.code is Code.REPEATING_PATH:
-            return True  # a later run does not see how its known pages were reached
-        if link.branches != parent.parent_branches:
+            return is_repeat or not parent.is_traced
+        if not is_repeat:
             return False
         self.counts[link.branches] = self.counts.get(link.branches, 0) + 1
         return self.counts[link.branches] > _MAX_BRANCHING_PAGES
@@ -106,7 +122,7 @@ class Traps:
         if not family or not (entry.via_paging or (_is_dated(url) and _is_dated(link.parent))):
             return False
         size = self.counts.get(family, 0)
-        if entry.reason.code is Code.CALENDAR:
+        if entry.reason.code is Code.CALENDAR and not parent.is_traced:
             return size >= _MAX_CALENDAR_PAGES
         is_empty = link.thin or link.wording == parent.parent_wording or self._is_far_ahead(url)
         is_archive = not (is_empty or _CALENDAR_NAME.search(family))

@@ -26,6 +26,7 @@ class Target:
     url: str
     etag: str = ""
     last_modified: str = ""
+    spelling: str = ""  # the address to request, if that is not the identity in `url`
 
 
 class Progress(BaseModel, defer_build=True):

@@ -77,6 +77,7 @@ def _page(target: Target, reply: Reply) -> Row:
     is_old_enough = seconds_until(reply.headers, "Last-Modified") < -MIN_LAST_MODIFIED_AGE_SECONDS
     extras: dict[str, str | bool] = {
         "may_be_cut": _may_be_cut(reply),
+        "charset": reply.charset,
         "x_robots_tag": ", ".join(directives),
         "etag": _validator(reply, "ETag"),
         "last_modified": _validator(reply, "Last-Modified") if is_old_enough else "",

@@ -12,7 +12,7 @@ from shared.fetch.http.client import HttpClient
 from shared.fetch.paying import Payer
 from shared.fetch.per_page import PerPageFetcher, is_billed
 from shared.fetch.registry import Accounts, FetcherKind
-from shared.fetch.robots import Robots, read_robots
+from shared.fetch.robots import LastRules, Robots, read_robots
 from shared.fetch.site_files import Unblock
 from shared.records.record import Record, to_record
 from shared.site.extensions import non_page_reason
@@ -31,6 +31,7 @@ class Fetchers:
     poll_seconds: float
     robots_texts: dict[str, str] = field(default_factory=dict)  # by origin, filled as read
     on_row: Callable[[], None] = lambda: None
+    last_rules: LastRules | None = None
 
     def __post_init__(self) -> None:
         self.http.crawl_delay = lambda url: self.robots.crawl_delay(url)
@@ -41,7 +42,8 @@ class Fetchers:
 
     @cached_property
     def robots(self) -> Robots:
-        return Robots(self.robots_texts, partial(read_robots, self.http, self.unblock))
+        read = partial(read_robots, self.http, self.unblock, last=self.last_rules)
+        return Robots(self.robots_texts, read)
 
     def refusal(self, url: str) -> Reason | None:
         """Say why an address must not be fetched. Raises if its robots.txt cannot be read."""

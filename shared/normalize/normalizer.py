@@ -25,11 +25,12 @@ from shared.site.scope import Scope
 from shared.site.seeds import may_adopt
 from shared.store import codec
 from shared.store.base import ABSENT, Conflict, Store
-from shared.urls import identity
+from shared.urls import identity, spelling_of
 
 _MAX_PROBLEMS = 20
 
 _link_identity = lru_cache(maxsize=20_000)(identity)  # a site's menu is on every page
+_link_spelling = lru_cache(maxsize=20_000)(spelling_of)
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Normalizer:
     manifest: Manifest
     now: datetime
     depths: Mapping[str, int] = field(default_factory=dict)  # of the pages whose links count
+    spellings: Mapping[str, str] = field(default_factory=dict)  # of the same pages
     accepts: Callable[[Record, str], bool] | None = None  # picks among a file's records
     may_publish: Callable[[], bool] | None = None  # without it, `docs/` is left to reconcile
     knows_boilerplate: bool = True
@@ -90,6 +92,12 @@ class Normalizer:
         except NotADelivery as error:
             _note(receipt, str(error))
 
+    def links_of(self, record: Record, depth: int) -> dict[str, Link]:
+        """Return the links that a crawl would follow from a record. Nothing is written."""
+        receipt = Receipt(file="")
+        list(replace(self, depths={record.requested: depth})._read_row(record, receipt))
+        return receipt.links
+
     def _read_row(self, row: Record | BadRow, receipt: Receipt) -> Iterator[Drafted]:
         site = self.recipe.site
         if isinstance(row, BadRow):
@@ -105,7 +113,15 @@ class Normalizer:
                     _note_links(receipt, self._links(seen.url, depth, row, draft))
                 elif depth is not None and seen.reason.code in NO_PAGE and not self._has_text(url):
                     seen = replace(seen, outcome=Outcome.SKIPPED)
-                yield seen, draft
+                spelling = self._spelling(seen.url, row)
+                yield replace(seen, spelling=spelling) if spelling else seen, draft
+
+    def _spelling(self, url: str, row: Record) -> str:
+        if url in self.spellings:
+            return self.spellings[url]
+        if entry := self.manifest.entries.get(url):
+            return entry.spelling
+        return spelling_of(row.served, self.recipe.site.drop_params) if self.depths else ""
 
     def _scope_for(self, url: str, row: Record) -> Scope:
         """Take in the place that a seed has led to. The run adopts it once it sees the receipt."""
@@ -125,9 +141,12 @@ class Normalizer:
         site, addresses = self.recipe.site, draft.links
         if site.markdown_twins and not row.html:  # twins link to one another
             addresses = tuple(map(page_of_twin, addresses))
-        urls = (_link_identity(address, site.drop_params) for address in addresses)
-        away = (url for url in urls if url and url != page)
+        urls = {address: _link_identity(address, site.drop_params) for address in addresses}
+        away = (url for url in urls.values() if url and url != page)
         links = describe_links(page, depth, visible_text(draft.body), away)
+        for address, url in urls.items():
+            if url in links and url not in urls and not links[url].spelling:
+                links[url] = replace(links[url], spelling=_link_spelling(address, site.drop_params))
         if not row.has_final_url and (
             doubtful := doubtful_links(page, row.html or row.markdown, links, site.drop_params)
         ):

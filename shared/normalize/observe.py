@@ -108,7 +108,7 @@ class Recipe:
         text = with_heading(page)
         files = lay_out(
             text,
-            url=seen.url,
+            url=seen.spelling if "?" in seen.spelling else seen.url,  # a query's order may matter
             title=page.title,
             section=self.scope.section(seen.url),
             date=date,

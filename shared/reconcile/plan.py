@@ -100,7 +100,11 @@ def _weigh(old: Entry, look: Look | None, evidence: Evidence, *, is_outage: bool
     if planned:
         confirmed = now if planned.state == "deferred" and entry.version else entry.good_at
         entry = replace(
-            entry, depth=planned.depth, escalated_to=planned.escalated_to, good_at=confirmed
+            entry,
+            spelling=planned.spelling,
+            depth=planned.depth,
+            escalated_to=planned.escalated_to,
+            good_at=confirmed,
         )
     if not look:
         is_waiting = (

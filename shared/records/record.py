@@ -51,7 +51,7 @@ class Record(BaseModel):
 
     Our own fetchers land Bright Data's shape (`input.url`, `url`, `final_url`, `page_html`,
     `markdown`, `page_title`, `timestamp`, `error`, `error_code`) and add `x_robots_tag`, `etag`,
-    `last_modified`, `not_modified`, `temporary_redirect` and `may_be_cut`.
+    `last_modified`, `not_modified`, `temporary_redirect`, `may_be_cut` and `charset`.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -65,6 +65,7 @@ class Record(BaseModel):
     timestamp: str = ""
     error_code: str = ""
     error: str = ""
+    charset: str = ""  # of the HTTP header, if the page does not declare the same
     x_robots_tag: str = ""
     etag: str = ""
     last_modified: str = ""
@@ -106,6 +107,7 @@ def to_record(row: Mapping[str, Any]) -> Record | None:
         markdown=markdown,
         title=_text(row.get("page_title")),
         timestamp=_text(row.get("timestamp")),
+        charset=_text(row.get("charset")),
         x_robots_tag=_text(row.get("x_robots_tag")),
         etag=_text(row.get("etag")),
         last_modified=_text(row.get("last_modified")),

@@ -22,6 +22,16 @@ def gather_evidence(context: Context, before: Manifest) -> Evidence:
     unread = sum(note_problems(context, key) for key in receipts)
 
     frontier = load_frontier(context).entries if run.fetches else _refused(context, before)
+    for url, planned in frontier.items():
+        if (
+            planned.state == "queued"
+            and planned.escalated_to
+            and url in before.entries
+            and before.entries[url].version
+        ):
+            seen.best.pop(
+                url, None
+            )  # the free try says nothing while the paid one is still to come
     seen.add_wave(
         Observation(url, Outcome.FAILED, planned.reason)
         for url, planned in frontier.items()
@@ -82,7 +92,7 @@ def _refused(context: Context, manifest: Manifest) -> dict[str, FrontierEntry]:
     """Without a crawl, only the scope can refuse a stored page."""
     scope = context.run.scope
     return {
-        url: FrontierEntry("refused", reason, entry.depth)
+        url: FrontierEntry("refused", reason, entry.spelling, depth=entry.depth)
         for url, entry in manifest.entries.items()
         if entry.version and (reason := scope.refusal(url))
     }

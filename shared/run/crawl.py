@@ -1,8 +1,10 @@
 """The crawl: survey the site, then fetch it in waves until no new address turns up."""
 
 from shared.corpus.manifest import Outcome
-from shared.corpus.receipt import read_observations, read_receipt
+from shared.corpus.receipt import Link, read_observations, read_receipt
+from shared.discover.adoption import Adoption, SeedMoves
 from shared.discover.frontier import Frontier, FrontierState
+from shared.discover.frontier_entry import Listing
 from shared.discover.sitemap_walk import SitemapWalk
 from shared.discover.survey import survey as survey_site
 from shared.fetch.base import Progress, Target
@@ -17,6 +19,7 @@ from shared.run.fetch import (
     payer_for,
     wave_fetcher,
 )
+from shared.run.look_ahead import submit_wave
 from shared.run.run_files import (
     Targets,
     load_frontier,
@@ -26,8 +29,8 @@ from shared.run.run_files import (
     wave_files,
 )
 from shared.run.state import Context, Phase
-from shared.site.seeds import may_adopt, not_adopted
 from shared.store import codec
+from shared.store.keys import SiteKeys
 from shared.urls import origin
 
 _POLLS_FOR_RECEIPTS = 7  # about five minutes, as S3 events can be a minute late and are retried
@@ -44,10 +47,12 @@ def survey(context: Context) -> None:
         frontier.open_only(run.urls)
         _next_wave(context, frontier)
         return
-    found = survey_site(fetchers, run.seeds)
+    adoption = _adoption(context)
+    found = survey_site(fetchers, adoption)
     run.seeds = found.seeds
     run.report.note(*found.problems)
-    frontier = _frontier(context, FrontierState(robots=fetchers.robots_texts))
+    state = FrontierState(robots=fetchers.robots_texts, seed_moves=adoption.moves(found.seeds))
+    frontier = _frontier(context, state)
     frontier.open(found.seeds, found.listed)
     _next_wave(context, frontier)
 
@@ -64,22 +69,22 @@ def await_receipts(context: Context) -> float | None:
         return None
 
     state, depths = load_frontier(context), load_targets(context, run.wave).depths
-    adopted = _adopt_seeds(context, files, depths)
+    adopted = [] if state.is_partial else _adopt_seeds(context, state, files, depths)
     frontier = _frontier(context, state)
     if adopted:
         frontier.widen(_sitemaps_of(context, adopted, state.robots))
     seen = (each for file in files for each in read_observations(store, file.receipt))
     frontier.absorb(KINDS[run.fetcher], depths, seen, is_cut_short=not run.progress.done)
     scope, rows_read = run.scope, 0
+    links: dict[str, Link] = {}
     for file in files:
         receipt = read_receipt(store, file.receipt)
         rows_read += receipt.rows
-        new = {
-            u: link
-            for u, link in receipt.links.items()
-            if u in frontier.entries or scope.is_near(u)
-        }
-        frontier.follow(new)
+        for url, link in receipt.links.items():
+            is_better = url not in links or _is_better(link, links[url])
+            if is_better and (url in frontier.entries or scope.is_near(url)):
+                links[url] = link
+    frontier.follow(links)
     frontier.check_guesses()
     short = run.progress.done and rows_read < run.progress.rows and not run.progress.error
     if short and (again := wave_fetcher(context).land_again(run.progress)):
@@ -116,7 +121,11 @@ PHASES = {
 }
 
 
-def _sitemaps_of(context: Context, seeds: list[str], robots: dict[str, str]) -> dict[str, str]:
+def _is_better(link: Link, other: Link) -> bool:
+    return (bool(link.unless_found), link.depth) < (bool(other.unless_found), other.depth)
+
+
+def _sitemaps_of(context: Context, seeds: list[str], robots: dict[str, str]) -> dict[str, Listing]:
     """Read the sitemaps of seeds that were adopted after the survey."""
     fetchers, origins = fetchers_for(context, robots), set(map(origin, seeds))
     walk = SitemapWalk(fetchers)
@@ -126,31 +135,45 @@ def _sitemaps_of(context: Context, seeds: list[str], robots: dict[str, str]) -> 
     return walk.listed
 
 
-def _adopt_seeds(context: Context, files: list[File], depths: dict[str, int]) -> list[str]:
-    """Follow the seeds' records out of scope, where the site has kept the survey from doing so."""
+def _adoption(context: Context) -> Adoption:
+    moves = codec.load_or_new(context.store, SiteKeys(context.run.site).seed_moves, SeedMoves)
+    return Adoption(context.run.seeds, moves, any(context.load_manifest().documents()))
+
+
+def _adopt_seeds(
+    context: Context, state: FrontierState, files: list[File], depths: dict[str, int]
+) -> list[str]:
+    """Follow the seeds' records out of scope, where the survey could not see them lead."""
     run, scope = context.run, context.run.scope
     if 0 not in depths.values():
         return []
-    moves = {
-        seen.url: seen.target
+    seen = {
+        each.url: (each.target, each.is_temporary)
         for file in files
-        for seen in read_observations(context.store, file.receipt)
-        if depths.get(seen.url) == 0 and seen.target and scope.refusal(seen.target)
+        for each in read_observations(context.store, file.receipt)
     }
-    # A record does not say whether its redirect was permanent.
-    adopted = [url for seed, url in moves.items() if may_adopt(seed, url, permanent=False)]
-    run.report.note(*(not_adopted(seed, url) for seed, url in moves.items() if url not in adopted))
+    adoption, adopted = _adoption(context), []
+    adoption.led_to = state.seed_moves.led_to
+    for seed, (target, is_temporary) in seen.items():
+        if seed in run.seeds and target and scope.refusal(target):
+            # A vendor's record hides whether a redirect was permanent. A meta refresh counts as
+            # such, and is the only kind that comes without the page that it leads to.
+            permanent = target not in seen and not is_temporary
+            if adoption.accepts(seed, seed, target, permanent=permanent):
+                adopted.append(target)
+    run.report.note(*adoption.notes)
     run.seeds = tuple(dict.fromkeys([*run.seeds, *adopted]))
     return adopted
 
 
 def _frontier(context: Context, state: FrontierState) -> Frontier:
-    site = context.run.effective_settings
+    site, fetchers = context.run.effective_settings, fetchers_for(context, state.robots)
     return Frontier(
         state,
         site,
         context.load_manifest().entries,
-        refusal=fetchers_for(context, state.robots).refusal,
+        refusal=fetchers.scope.refusal,
+        ban=fetchers.ban,
         fetcher=chosen_kind(site),
         fallbacks=fallbacks(context.services.accounts),
         now=context.run.started.timestamp(),
@@ -174,13 +197,15 @@ def _next_wave(context: Context, frontier: Frontier) -> None:
     run, wave = context.run, context.run.wave + 1
     kind, urls = _choose(context, frontier)
     fetches_before, max_pages = frontier.state.fetches, run.effective_settings.max_pages
-    frontier.submit(urls)
+    urls = submit_wave(context, frontier, kind, urls)
     waiting = sum(entry.state == "queued" for entry in frontier.entries.values())
     if waiting and not urls and frontier.state.fetches >= max_pages:
         run.report.note(
             f"Stopped at max_pages ({max_pages}) with {waiting} pages not fetched: "
             "later runs reach them, or raise the limit."
         )
+    if not urls:
+        _end_crawl(context, frontier)
     targets = Targets(
         targets=_targets(context, frontier, urls),
         depths={url: frontier.depth(url) for url in urls},
@@ -194,15 +219,24 @@ def _next_wave(context: Context, frontier: Frontier) -> None:
     run.enter(Phase.FETCH if urls else Phase.READ_REMAINING)
 
 
+def _end_crawl(context: Context, frontier: Frontier) -> None:
+    run, moves = context.run, frontier.state.seed_moves
+    if advice := frontier.dead_end():
+        run.report.note(advice)
+    is_crawl = not (frontier.state.is_partial or run.report.dry_run)
+    if is_crawl and moves.led_to != _adoption(context).before.led_to:
+        codec.save(context.store, SiteKeys(run.site).seed_moves, moves)
+
+
 def _targets(context: Context, frontier: Frontier, urls: list[str]) -> list[Target]:
     """Let a page answer "not modified" only if its stored text is what a fetch would give."""
     recipe = context.run.recipe.name
     oldest = context.services.now().timestamp() - _VALIDATOR_SECONDS
 
     def target(url: str) -> Target:
-        entry = frontier.known.get(url)
-        if entry and entry.is_current(recipe, landed_after=oldest):
-            return Target(url, entry.etag, entry.last_modified)
-        return Target(url)
+        entry, spelling = frontier.known.get(url), frontier.entries[url].spelling
+        if entry and entry.is_current(recipe, landed_after=oldest) and entry.spelling == spelling:
+            return Target(url, entry.etag, entry.last_modified, spelling=spelling)
+        return Target(url, spelling=spelling)
 
     return [target(url) for url in urls]

@@ -11,6 +11,7 @@ from shared.fetch.fetchers import Fetchers
 from shared.fetch.http.client import HttpClient
 from shared.fetch.paying import Payer
 from shared.fetch.registry import KINDS
+from shared.fetch.robots import LastRules
 from shared.run.run_files import (
     load_targets,
 )
@@ -85,6 +86,7 @@ def fetchers_for(context: Context, robots_texts: dict[str, str]) -> Fetchers:
         payer_for(context),
         services.poll_seconds,
         robots_texts,
+        last_rules=LastRules(context.store, run.site, run.started.timestamp(), run.report.dry_run),
     )
 
 

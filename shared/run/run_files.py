@@ -82,12 +82,14 @@ def normalizer_for(context: Context, wave: int | None) -> Normalizer:
         entry, has_text = manifest.entries.get(url or ""), bool(record.html or record.markdown)
         return entry is not None and has_text and entry.source == file and can_reprocess(entry)
 
+    targets = Targets() if wave is None else load_targets(context, wave)
     return Normalizer(
         context.store,
         run.recipe,
         manifest,
         run.started,
-        depths={} if wave is None else load_targets(context, wave).depths,
+        depths=targets.depths,
+        spellings={target.url: target.spelling for target in targets.targets},
         accepts=is_stored_source if run.action == "reprocess" and wave is not None else None,
         knows_boilerplate=run.boilerplate is not None,
         dry_run=run.report.dry_run,

@@ -33,12 +33,15 @@ _SUBJECT = re.compile(
 )
 
 
-def non_page_reason(url: str) -> Reason | None:
-    """Say what an address is if its extension shows that it is not a page."""
+def non_page_reason(url: str, *, is_vouched_for: bool = False) -> Reason | None:
+    """Say what an address is if its extension shows that it is not a page.
+
+    If a sitemap vouches for `/docs/package.json`, that may be a page about the file.
+    """
     path = urlsplit(url).path.lower()
     _, dot, extension = path.rpartition("/")[2].rpartition(".")
     kind = _KINDS.get(extension) if dot else None
-    if kind is None or (kind in _TEXT_KINDS and _SUBJECT.search(path)):
+    if kind is None or (kind in _TEXT_KINDS and (is_vouched_for or _SUBJECT.search(path))):
         return None
     return Reason(Code.FILE_EXTENSION, f"{kind} (.{extension})")
 

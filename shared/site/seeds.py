@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from shared.errors import SettingsError
 from shared.site.extensions import non_page_reason
-from shared.urls import identity
+from shared.urls import as_sent, identity
 
 _PAGE_FILE = re.compile(r"\.([sx]?html?|php\d?|aspx?|jspx?|cfm|cgi)$", re.IGNORECASE)
 _WRAPPING = " \t\r\n\u00a0\u200b\ufeff\"'`<>“”‘’"
@@ -54,7 +54,7 @@ def seed_folder(seed: str) -> str:
 
 
 def parse_seed(text: str) -> str:
-    """Return the identity of a typed address, or raise SettingsError."""
+    """Return a typed address as it is to be requested, or raise SettingsError."""
     typed = text.strip(_WRAPPING)
     if re.match(r"([a-z]+:/+)?[^/?#]*@", typed, re.IGNORECASE) and not typed.startswith("mailto:"):
         # The address is not repeated, since it holds a password.
@@ -64,11 +64,12 @@ def parse_seed(text: str) -> str:
         raise SettingsError(f"{typed!r} is not a web address: use http:// or https://.")
     if re.search(r"\s+https?://|,https?://", typed):
         raise SettingsError(f"{typed!r} is several addresses: give each as a seed of its own.")
-    seed = identity(typed if scheme else _with_scheme(typed))
+    address = typed if scheme else _with_scheme(typed)
+    seed = identity(address)
     is_file_path = re.match(r"[.~]|/(?!/)|https?//", typed)
     if seed is None or is_file_path or not _HOST.fullmatch(urlsplit(seed).hostname or ""):
         raise SettingsError(f"{typed!r} is not a web address like https://example.com/docs/.")
-    return seed
+    return as_sent(address) if "?" in seed else seed
 
 
 def _with_scheme(typed: str) -> str:
@@ -113,6 +114,13 @@ def may_adopt(seed: str, target: str, *, permanent: bool) -> bool:
 def not_adopted(seed: str, target: str) -> str:
     advice = "if that is the site, give it as the seed"
     return f"{seed} redirects to {target}, which was not adopted: {advice}."
+
+
+def changes_host(seed: str, target: str) -> bool:
+    """Is the target on another host, by more than a move to https or `www.`?"""
+    old, new = (urlsplit(url) for url in (seed, target))
+    names = {(parts.hostname or "").removeprefix("www.") for parts in (old, new)}
+    return len(names) > 1 or (old.scheme == new.scheme and old.port != new.port)
 
 
 def _is_related(seed: str, target: str) -> bool:

@@ -56,6 +56,8 @@ class SiteKeys:
         self.etags = f"{state}etags.jsonl.gz"
         self.owed = f"{state}owed"
         self.synced = f"{state}synced.json"
+        self.robots = f"{state}robots/"
+        self.seed_moves = f"{state}seed-moves.json"
         self.versions = f"{state}versions/"
         self.applied = f"{state}applied/"
         self.undo = f"{state}undo/"

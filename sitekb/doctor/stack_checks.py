@@ -137,7 +137,7 @@ class SmokeTest:
                 hits = self.corpus.index.search(query)
             except SitekbError as error:
                 return Finding("live search", "unchecked", str(error))
-            if any(hit.source_url == page.url for hit in hits):
+            if any(hit.source_url in (page.url, page.spelling) for hit in hits):
                 detail = "A search filtered by site finds the page, with its address."
                 return Finding("live search", "ok", detail)
         return Finding(

@@ -36,9 +36,10 @@ def count_pages(services: Services, site: Site) -> tuple[list[str] | None, Count
     fetchers = _FreeFetchers(site, Scope(site), HttpClient(site), services.accounts, payer, 0)
     found = survey(fetchers)
     fetchers.scope = Scope(site, found.seeds)
-    frontier = Frontier(FrontierState(), site, {}, fetchers.refusal, DIRECT, [])
+    refusal = fetchers.scope.refusal
+    frontier = Frontier(FrontierState(), site, {}, refusal, DIRECT, [], ban=fetchers.ban)
     # Of the seeds, only those given: where one redirects to is the same page.
-    frontier.open(site.seeds, found.listed)
+    frontier.open(found.seeds[: len(site.seeds)], found.listed)
     entries = frontier.entries
     wanted = {url: entry.lastmod for url, entry in entries.items() if entry.state == "queued"}
     left_out = Counter(str(entry.reason) for entry in entries.values() if entry.state != "queued")

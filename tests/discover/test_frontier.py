@@ -6,9 +6,11 @@ from types import SimpleNamespace
 import pytest
 
 from shared.codes import Code, Reason
+from shared.corpus.doubt import Answer, Doubt
 from shared.corpus.manifest import Entry, Outcome
 from shared.corpus.receipt import Link, Observation
 from shared.discover.frontier import Frontier, FrontierState
+from shared.discover.frontier_entry import Listing
 from shared.errors import SitekbError
 from shared.fetch.registry import CRAWL_API, DIRECT, RENDER, TWIN, UNLOCKER
 from shared.site.settings import Site
@@ -32,8 +34,10 @@ def refusal(url):
 def opened(known=(), listed=(), fetcher=DIRECT, fallbacks=(), **settings):
     site = Site(name="s", seeds=(f"{BASE}/",), **settings)
     entries = {entry.url: entry for entry in known}
-    frontier = Frontier(FrontierState(), site, entries, refusal, fetcher, list(fallbacks), NOW)
-    frontier.open(site.seeds, {BASE + path: "2020" for path in listed})
+    frontier = Frontier(
+        FrontierState(), site, entries, lambda _: None, fetcher, list(fallbacks), NOW, refusal
+    )
+    frontier.open(site.seeds, {BASE + path: Listing("2020") for path in listed})
     return frontier
 
 
@@ -57,8 +61,9 @@ def failed(path, code):
     return Observation(BASE + path, Outcome.FAILED, Reason(code))
 
 
+GONE = Doubt(NOW - DAY, 1, Answer.GONE, NOW - DAY, 1)
 FILE = stored("/file", Outcome.SKIPPED, reason=Reason(Code.NOT_A_PAGE), version=None)
-MIXED = [stored("/recent"), stored("/old", fetched_at=1), stored("/going", strikes=1)]
+MIXED = [stored("/recent"), stored("/old", fetched_at=1), stored("/going", doubt=GONE)]
 DATED = [stored(f"/{name}", lastmod="2020", fetched_at=at) for at, name in enumerate("abc", 1)]
 CHANGED = {"known": DATED, "listed": ["/a", "/b", "/c"], "refresh": "changed"}
 FIRST_WAVES = {
@@ -92,8 +97,8 @@ FIRST_WAVES = {
         )
         for fields, expected in [
             ({"lastmod": "2019"}, ["/", "/a", "/c"]),
-            ({"outcome": Outcome.FAILED}, ["/", "/a", "/c"]),
-            ({"strikes": 1}, ["/c", "/", "/a"]),
+            ({"outcome": Outcome.FAILED}, ["/c", "/", "/a"]),
+            ({"doubt": GONE}, ["/c", "/", "/a"]),
         ]
     },
 }
@@ -134,7 +139,7 @@ def test_an_adopted_seed_brings_refused_links_into_scope():
     frontier.refusal = lambda url: Reason(Code.OTHER_PATH)
     frontier.follow({f"{BASE}/a": Link(f"{BASE}/", 1)})
     frontier.refusal = refusal
-    frontier.widen({f"{BASE}/b": ""})
+    frontier.widen({f"{BASE}/b": Listing()})
     assert wave(frontier) == ["/", "/a", "/b"]
 
 
@@ -162,11 +167,17 @@ def test_a_wave_that_is_cut_short_uses_up_no_retry():
     assert wave(frontier) == ["/"]
 
 
-def test_a_page_that_needed_a_stronger_fetcher_starts_with_it_and_waits_for_money():
-    frontier = opened([stored("/a", escalated_to="unlocker")], fallbacks=[UNLOCKER])
-    assert answer(frontier, ok("/")) == "direct"
-    assert frontier.next_wave() == (UNLOCKER, [f"{BASE}/a"])
+def test_a_page_that_needed_a_stronger_fetcher_tries_the_free_one_and_then_waits_for_money():
+    frontier = opened([stored("/a", escalated_to="render")], fallbacks=[UNLOCKER, RENDER])
+    assert answer(frontier, ok("/"), failed("/a", Code.BLOCKED)) == "direct"
+    assert (frontier.next_wave(), frontier.state.fetches) == ((RENDER, [f"{BASE}/a"]), 1)
     assert wave(frontier, can_pay=False) == []
+
+
+@pytest.mark.parametrize(("days", "kind"), [(1, UNLOCKER), (91, CRAWL_API)])
+def test_a_paid_fetcher_is_tried_again_only_now_and_then(days, kind):
+    page = stored("/", escalated_to="unlocker", fetched_at=NOW - days * DAY)
+    assert opened([page], fetcher=CRAWL_API, fallbacks=[UNLOCKER]).next_wave()[0] is kind
 
 
 def test_a_twin_is_tried_first_and_a_miss_is_not_counted():

@@ -3,6 +3,7 @@ import gzip
 import pytest
 
 from shared.discover import sitemap_walk
+from shared.discover.adoption import Adoption
 from shared.discover.survey import survey
 from shared.fetch.base import Target
 from shared.fetch.direct import fetch_page
@@ -32,7 +33,7 @@ def fetchers_for(site, unblock=None, **settings):
 
 
 def run(site, unblock=None, known=()):
-    return survey(fetchers_for(site, unblock), known)
+    return survey(fetchers_for(site, unblock), Adoption(tuple(known)))
 
 
 def paths(site, urls):
@@ -56,7 +57,7 @@ def test_every_source_is_read_once_and_the_seed_page_not_at_all(site):
     }
     fetchers = fetchers_for(site, drop_params=("s",))
     found = survey(fetchers)
-    listed = dict(zip(paths(site, found.listed), found.listed.values(), strict=True))
+    listed = {url.removeprefix(site.url): each.lastmod for url, each in found.listed.items()}
     assert listed == {"/docs/a": "2024", "/docs/b": "", "/docs/c": "", "/blog": ""}
     assert found.problems == (
         f"{site.url}/secret.xml was not read: robots.txt bans it.",

@@ -99,8 +99,8 @@ def test_depth_counts_links_from_the_seed(corpus, web):
 def test_runs_converge_on_a_site_larger_than_max_pages(corpus, web, pages):
     web.pages = pages
     corpus.configure(seeds=[web.url], max_pages=10)
-    reports = [corpus.run() for _ in range(3)]
-    assert [report.documents for report in reports] == [10, 20, 25]
+    reports = [corpus.run() for _ in range(4)]
+    assert [report.documents for report in reports] == [10, 15, 20, 25]
     assert "max_pages" in reports[0].problems[0]
     fetched(web)
     for _ in range(3):
@@ -264,12 +264,12 @@ class TestPagesThatNeedMore:
         assert list(corpus.texts()) == ["/"]
         assert "blocked or need JavaScript: 2." in report.problems[0]
 
-    def test_go_through_web_unlocker_and_later_go_there_first(self, corpus, web, vendor):
+    def test_go_through_web_unlocker_after_a_free_try_in_each_run(self, corpus, web, vendor):
         corpus.use_brightdata(vendor, "unlocker")
         assert corpus.run().added == 3
         fetched(web)
         assert corpus.run().paid_requests == 2
-        assert sorted(fetched(web)) == ["/", "/app", "/guarded"]
+        assert sorted(fetched(web)) == ["/", "/app", "/app", "/guarded", "/guarded"]
 
     def test_a_shell_that_was_rendered_is_not_rendered_again(self, corpus, web, vendor):
         web.pages["/app"] = self.SHELL

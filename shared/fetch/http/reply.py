@@ -1,5 +1,6 @@
 """What a web server answered, and what that means."""
 
+import codecs
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -8,7 +9,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from urllib3 import HTTPHeaderDict
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_body_declared_encoding, html_to_unicode
 
 _CHALLENGE = re.compile(
     rb"<title>\s*(just a moment|attention required|access denied|checking your browser"
@@ -45,6 +46,13 @@ class Reply:
     @property
     def text(self) -> str:
         return decode(self.body, self.headers.get("Content-Type"))
+
+    @property
+    def charset(self) -> str:
+        """The character set that `text` was read in, unless the page declares it or it is UTF-8."""
+        used = html_to_unicode(self.headers.get("Content-Type"), self.body)[0]
+        used = codecs.lookup(used).name
+        return "" if used == (html_body_declared_encoding(self.body) or "utf-8") else used
 
     @property
     def is_challenge(self) -> bool:
