@@ -120,6 +120,7 @@ Globals:
     Environment:
       Variables:
         # Spelt out because the bucket refers to the normalizer, which so cannot refer back.
+        SITEKB_SCHEDULE: !Ref Schedule
         SITEKB_BUCKET: !Sub
           - sitekb-${AWS::AccountId}-${Suffix}
           - Suffix: !Select [0, !Split ["-", !Select [2, !Split ["/", !Ref AWS::StackId]]]]
@@ -352,6 +353,7 @@ Resources:
       Environment:
         Variables:
           SITEKB_STATE_MACHINE_ARN: !Ref StateMachine
+          SITEKB_ALERT_TOPIC_ARN: !Ref AlertTopic
           SITEKB_SEEDS: !Ref Seeds
       Events:
         Refresh:
@@ -377,6 +379,12 @@ Resources:
             - Effect: Allow
               Action: s3:GetObject
               Resource: !Sub ${Bucket.Arn}/state/*
+            - Effect: Allow
+              Action: s3:PutObject
+              Resource: !Sub ${Bucket.Arn}/state/sites/*/dispatched.json
+            - Effect: Allow
+              Action: sns:Publish
+              Resource: !Ref AlertTopic
             - Effect: Allow
               Action: states:StartExecution
               Resource: !Ref StateMachine
@@ -679,8 +687,8 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmDescription: !Sub >-
-        Some pages have failed to refresh for a long time, and still serve their old text. See
-        `sitekb report --stack ${AWS::StackName}`.
+        Some pages go on failing, and will be removed at max_stale_days. See
+        `sitekb status --stack ${AWS::StackName}`.
       Namespace: sitekb
       MetricName: LongStalePages
       Dimensions: [{ Name: stack, Value: !Ref AWS::StackName }]

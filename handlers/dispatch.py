@@ -7,8 +7,12 @@ from pydantic import AwareDatetime, BaseModel
 
 from handlers.environment import services_from
 from handlers.observability import emit, logger
-from shared.run.schedule import check_freshness, due_requests
+from shared.run.attempts import note_start
+from shared.run.schedule import due_requests
+from shared.run.watch import check_freshness, dropped_message, newly_dropped
 from shared.runtime.aws import DispatchEnvironment
+from shared.store.keys import new_run_id
+from shared.urls import short_hash
 
 
 class Tick(BaseModel):
@@ -19,7 +23,12 @@ class Tick(BaseModel):
 @logger.inject_lambda_context(clear_state=True)
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
     tick, services = Tick.model_validate(event), services_from(DispatchEnvironment)
-    requests = due_requests(services, tick.time, hourly=tick.trigger == "hourly")
+    requests = due_requests(services, tick.time, tick.trigger)
+    for place, request in enumerate(requests):
+        # The id follows from the tick, so a repeated tick starts nothing new.
+        run_id = new_run_id(tick.time, short_hash(request.site + request.action))
+        requests[place] = request.model_copy(update={"run_id": run_id})
+        note_start(services.store, requests[place])
     for request in requests:
         services.start_run(request)
         logger.info("Started a run", site=request.site, run=request.run_id)
@@ -27,6 +36,9 @@ def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
         # A sign of life, even with no site.
         emit(services.stack, {"OverdueSites": 0, "LongStalePages": 0})
         for site, found in check_freshness(services, tick.time).items():
-            counts = {"OverdueSites": int(found.overdue), "LongStalePages": found.long_stale_pages}
+            counts = {"OverdueSites": int(found.overdue), "LongStalePages": found.expiring_pages}
             emit(services.stack, counts, site)
+        for site in newly_dropped(services, tick.time):
+            message = dropped_message(site, services.flags)
+            services.notify(f"sitekb: {site} needs attention", message)
     return {"started": [request.site for request in requests]}

@@ -13,6 +13,10 @@ class SettingsError(SitekbError):
     """An address, option, setting or file that the user gave is wrong."""
 
 
+class SiteBusy(SitekbError):
+    """Another run of the site is in progress."""
+
+
 def user_message(error: Exception) -> str | None:
     """Return what a user should read, or None for a bug, whose traceback is of use."""
     if isinstance(error, SitekbError):

@@ -33,6 +33,8 @@ class Citation:
     source_url: str
     title: str
     live: bool
+    last_confirmed: str | None = None
+    stale: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,5 +90,8 @@ def cite(text: str, sources: Sequence[Hit]) -> Answer:
         return match[0].replace(match["numbers"], ", ".join(map(str, real))) if real else ""
 
     text = _CODE_OR_CITATION.sub(checked, text)
-    citations = (Citation(n, s.source_url, s.title, s.live) for n, s in enumerate(sources, 1))
+    citations = (
+        Citation(n, s.source_url, s.title, s.live, s.last_confirmed, s.stale)
+        for n, s in enumerate(sources, 1)
+    )
     return Answer(text, tuple(citation for citation in citations if citation.number in cited))

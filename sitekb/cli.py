@@ -20,6 +20,7 @@ from sitekb.commands import (
     invoke,
     manage,
     mcp,
+    refresh,
     render_check,
     report,
     run,
@@ -32,6 +33,7 @@ from sitekb.questions import SearchOptions
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "run": run.run,
+    "refresh": refresh.refresh,
     "ingest": run.ingest,
     "reprocess": manage.reprocess,
     "search": search.search,
@@ -117,6 +119,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         if "--json" in arguments:
             failure = Report.of_failure("", sentence)
             fields = None if arguments[0] in ("run", "ingest") else {"status", "error"}
-            print_json(failure.model_dump(include=fields, exclude={"format"}))
+            print_json(failure.model_dump(include=fields, exclude={"format", "configured_in"}))
         return 2 if isinstance(error, SettingsError) else 1
     return 0

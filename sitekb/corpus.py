@@ -1,16 +1,20 @@
 """The corpus that `--data` or `--stack` selects."""
 
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from shared.corpus.reports import Report, recent_reports
-from shared.errors import SettingsError, SitekbError
+from shared.errors import SettingsError, SiteBusy, SitekbError
 from shared.index.base import Index
 from shared.run.request import Request
 from shared.run.services import Services
+from shared.run.site_settings import has_documents
 from shared.run.workflow import run_here
-from shared.store.keys import SITES, SiteKeys, is_document_key
+from shared.store.keys import SITES
 from sitekb.output import progress
+
+_LOCK_POLL_SECONDS = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +27,7 @@ class Corpus(Services):
         """Name the sites that have state or documents. A folder may be someone else's."""
         names = {n for n in self.store.folders(SITES) if any(recent_reports(self.store, n))}
         for name in set(self.store.folders("docs/")) - names:
-            if any(map(is_document_key, self.store.keys(SiteKeys(name).docs))):
+            if has_documents(self.store, name):
                 names.add(name)
         return sorted(names)
 
@@ -40,15 +44,25 @@ class Corpus(Services):
     def empty_message(self) -> str:
         return f"This corpus has no site yet: start with `sitekb run URL{self.flags}`."
 
-    def execute_all(self, requests: Iterable[Request]) -> list[Report]:
+    def execute_all(self, requests: Iterable[Request], wait_seconds: float = 0) -> list[Report]:
         """Carry out each request, so that one site's mistake does not stop the others."""
         reports = []
         for request in requests:
             try:
-                reports.append(self.execute(request))
+                reports.append(self._execute_in_turn(request, wait_seconds))
             except SitekbError as error:
                 reports.append(Report.of_failure(request.site, f"{request.site}: {error}"))
         return reports
+
+    def _execute_in_turn(self, request: Request, wait_seconds: float) -> Report:
+        deadline = time.monotonic() + wait_seconds
+        while True:
+            try:
+                return self.execute(request)
+            except SiteBusy:
+                if time.monotonic() >= deadline:
+                    raise
+                time.sleep(_LOCK_POLL_SECONDS)
 
     def execute(self, request: Request) -> Report:
         """Carry out a run, and show its progress."""

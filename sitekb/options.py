@@ -1,5 +1,6 @@
 """The options that several commands share, and the corpus that three of them select."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -45,5 +46,7 @@ def connect(config: ConfigFile = None, data: Data = None, stack: Stack = None) -
     folder = (data or DEFAULT_DATA).expanduser()
     if folder.exists() and not folder.is_dir():
         raise SettingsError(f"--data must be a folder, and {folder} is a file.")
+    given = {"--data": data and folder, "--config": config}
+    flags = "".join(f" {flag} {shlex.quote(str(path))}" for flag, path in given.items() if path)
     config = config or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
-    return Corpus(**vars(local_services(folder, config, f" --data {data}" if data else "")))
+    return Corpus(**vars(local_services(folder, config, flags)))

@@ -22,14 +22,14 @@ def conclude(corpus: Corpus, reports: list[Report], *, as_json: bool, many: bool
             ]
             for change in value["plan"]:
                 say(one_line("{action} {url} ({reason})".format(**change)), err=as_json)
-        _print(corpus, report, err=as_json)
+        print_report(corpus, report, err=as_json)
     if as_json:
         print_json(values if many else values[0])
     statuses = {report.status for report in reports}
     raise typer.Exit(next((EXIT_STATUS[s] for s in ("failed", "held") if s in statuses), 0))
 
 
-def _print(corpus: Corpus, report: Report, *, err: bool) -> None:
+def print_report(corpus: Corpus, report: Report, *, err: bool) -> None:
     if report.status != "failed" or report.fetched or report.sync != "not needed":
         dry = " (dry run: nothing was changed)" if report.dry_run else ""
         headline = f"{report.site}: {report.status} in {report.seconds:g} s{dry}"

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any, Literal
+
+from pydantic import BaseModel
 
 from shared.codes import Reason
 from shared.store import codec
 from shared.store.base import Store
-from shared.store.keys import RunKeys, SiteKeys
+from shared.store.keys import RunKeys, SiteKeys, run_time
 
 Action = Literal[
     "crawl",
@@ -23,13 +26,18 @@ Action = Literal[
     "sync",
 ]
 FETCHING: tuple[Action, ...] = ("crawl", "second-look", "refresh")
-Alert = Literal["RunsFailed", "RunsHeld", "SyncsFailed", "BudgetReached", "EvaluationsFailed"]
+Alert = Literal[
+    "RunsFailed", "RunsHeld", "SyncsFailed", "BudgetReached", "EvaluationsFailed", "StalePages"
+]
+
+CLOCK_SKEW = timedelta(hours=1)  # a date that is further ahead came from a wrong clock
 
 _MAX_PROBLEMS = 50
 _ADVICE: dict[Alert, str] = {
     "RunsHeld": " If that is right: sitekb approve {}",
     "SyncsFailed": " To try again now: sitekb sync {}",
     "EvaluationsFailed": " To undo the last change: sitekb rollback {}",
+    "StalePages": " To see which, and when: sitekb status {}",
 }
 
 
@@ -42,6 +50,14 @@ class Change:
     after: str = ""
 
 
+class Refreshed(BaseModel, defer_build=True):
+    """What a refresh made of one address."""
+
+    url: str
+    result: Literal["added", "changed", "unchanged", "removed", "no document", "held", "not taken"]
+    reason: str
+
+
 class Report(codec.Stored):
     run_id: str = ""
     site: str = ""
@@ -50,6 +66,8 @@ class Report(codec.Stored):
     status: Literal["ok", "held", "failed"] = "ok"
     error: str = ""
     seconds: float = 0
+    # The `settings_source` that named the site: empty if none did, and None in format 1.
+    configured_in: str | None = None
 
     # What became of this run's records.
     fetched: int = 0
@@ -63,6 +81,7 @@ class Report(codec.Stored):
     gone: int = 0
     skipped: int = 0
     incomplete: bool = False  # some records could not be read, or some pages were left for later
+    pages: list[Refreshed] = []  # of a refresh
 
     # How the site stands afterwards.
     documents: int = 0
@@ -85,6 +104,11 @@ class Report(codec.Stored):
     problems: list[str] = []
     alerts: dict[Alert, str] = {}
 
+    @property
+    def failed_to_run(self) -> bool:
+        """It failed, and not only in its sync."""
+        return self.status == "failed" and ("RunsFailed" in self.alerts or self.sync != "failed")
+
     def fail(self, error: str) -> None:
         """Record the first cause, which is the one that a reader needs."""
         self.status, self.error = "failed", self.error or error
@@ -106,20 +130,25 @@ class Report(codec.Stored):
         }
 
     def for_display(self, flags: str) -> dict[str, Any]:
-        return self.model_dump(exclude={"format"}) | {"alerts": self.advised_alerts(flags)}
+        shown = self.model_dump(exclude={"format", "configured_in"})
+        return shown | {"alerts": self.advised_alerts(flags)}
 
     def note(self, *problems: str) -> None:
         self.problems = list(dict.fromkeys([*self.problems, *problems]))[:_MAX_PROBLEMS]
 
 
-def recent_reports(store: Store, site: str) -> Iterator[Report]:
-    """Yield a site's runs, newest first, without its dry runs."""
+def is_future(run_id: str, now: datetime) -> bool:
+    return bool(run_id) and run_time(run_id) > now + CLOCK_SKEW
+
+
+def recent_reports(store: Store, site: str, now: datetime | None = None) -> Iterator[Report]:
+    """Yield a site's runs, newest first, without its dry runs and those dated after `now`."""
     for key in sorted(store.keys(SiteKeys(site).reports), reverse=True):
         try:
             report = codec.load(store, key, Report)
         except codec.Damaged:
             continue  # it is only history
-        if report and not report.dry_run:
+        if report and not report.dry_run and not (now and is_future(report.run_id, now)):
             yield report
 
 

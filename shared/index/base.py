@@ -23,6 +23,9 @@ class Hit:
     site: str = ""
     section: str = ""
     live: bool = False  # from the open web, not from the corpus
+    # An index knows neither of these: `sitekb/hits.py` reads them from the manifest.
+    last_confirmed: str | None = None  # ISO 8601
+    stale: bool = False
 
 
 class Index(Protocol):

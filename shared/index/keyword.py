@@ -4,10 +4,13 @@ It is a consumer of the change feed. The database is only a cache of `docs/`: wh
 with it, it is built again.
 """
 
+import errno
 import fcntl
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from shared.corpus.change_feed import Digests, SyncJob, SyncResult, difference
@@ -52,6 +55,7 @@ class KeywordIndex:
     def __init__(self, store: FolderStore) -> None:
         self.store = store
         self.path = store.root / "state/index.sqlite"
+        self._spare: TemporaryDirectory[str] | None = None
 
     def identity(self) -> str:
         if not self.path.exists():
@@ -74,7 +78,15 @@ class KeywordIndex:
                 f"There are no documents in {self.store.root}: crawl a site with `sitekb run URL`,"
                 " or name another corpus with --data or --stack."
             )
-        return self._using(lambda db: self._search(db, query))
+        try:
+            return self._using(lambda db: self._search(db, query))
+        except (OSError, SitekbError) as error:
+            if self._spare or not _is_read_only(error):
+                raise
+        # The index needs mending, but the corpus is read-only: build one for this process.
+        self._spare = TemporaryDirectory(prefix="sitekb-")
+        self.path = Path(self._spare.name, self.path.name)
+        return self.search(query)
 
     def _search(self, db: sqlite3.Connection, query: Query) -> list[Hit]:
         # Runs keep the database up to date. This only refills one that was deleted or damaged.
@@ -158,7 +170,7 @@ class KeywordIndex:
     @contextmanager
     def _only_writer(self) -> Iterator[None]:
         """Queue behind other writers for as long as they take; SQLite's own lock would time out."""
-        path = self.store.root / "state/locks/index"
+        path = self.path.parent / "locks/index"
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("ab") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
@@ -175,6 +187,13 @@ def _damage_ignored() -> Iterator[None]:
         # The low byte is the primary code. An error without a code is text that does not decode.
         if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF not in _DAMAGE:
             raise
+
+
+def _is_read_only(error: Exception) -> bool:
+    if isinstance(error, OSError):
+        return isinstance(error, PermissionError) or error.errno == errno.EROFS
+    code = getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 
 
 def _digests(db: sqlite3.Connection, site: str) -> dict[str, str]:

@@ -2,12 +2,14 @@
 
 from collections import Counter
 
-from shared.corpus.manifest import Entries, Outcome
-from shared.corpus.reports import Change, Report
+from shared.codes import Code, Reason
+from shared.corpus.manifest import INCONCLUSIVE, Entries, Entry, Outcome
+from shared.corpus.reports import Change, Refreshed, Report
 from shared.discover.frontier import differs
 from shared.fetch.registry import chosen_kind
 from shared.prices import embedding_usd
 from shared.reconcile.evidence import Evidence
+from shared.reconcile.staleness import expiry_warning, is_expiring
 from shared.site.settings import Site
 
 
@@ -66,3 +68,31 @@ def count_records(
         differs(before.get(url), seen[url]) for url in spared if url in seen
     )
     report.changed_saves_usd = chosen_kind(site).price(report.changed_saves_fetches)
+
+    expiring = [after[url] for url in seen if is_expiring(after[url], site, evidence.now)]
+    if expiring and report.action != "reprocess":
+        report.alerts["StalePages"] = expiry_warning(expiring)
+    if report.action == "refresh":
+        report.pages = [
+            _refreshed(before.get(url), after[url], is_answered=planned.state != "queued")
+            for url, planned in frontier.items()
+            if url in after
+        ]
+        report.incomplete |= any(page.result == "not taken" for page in report.pages)
+
+
+def _refreshed(old: Entry | None, entry: Entry, *, is_answered: bool) -> Refreshed:
+    """A page is taken if the corpus now says of it what the site does."""
+    was, now = old and old.document, entry.document
+    page = Refreshed(url=entry.url, result="not taken", reason=str(entry.reason))
+    if not is_answered:
+        page.reason = str(Reason(Code.QUEUED))
+    elif entry.held:
+        page.result = "held"
+    elif now and entry.outcome is Outcome.PAGE and not entry.doubt:
+        page.result = "added" if not was else "unchanged" if was.name == now.name else "changed"
+    elif was and not now:
+        page.result = "removed"
+    elif not now and entry.outcome not in (*INCONCLUSIVE, Outcome.SKIPPED):
+        page.result = "no document"
+    return page

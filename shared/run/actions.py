@@ -51,7 +51,7 @@ def _approve(context: Context, before: Manifest) -> Manifest:
     site = context.run.effective_settings
     if not any(entry.held for entry in before.entries.values()):
         raise SitekbError(f"Nothing is held for {site.name}.")
-    reports = recent_reports(context.store, site.name)
+    reports = recent_reports(context.store, site.name, context.run.started)
     latest = next((r for r in reports if ACTIONS[r.action].decide is _weigh_evidence), None)
     if latest and not latest.held:
         raise SitekbError(f"A later run of {site.name} did not finish, so run it again first.")

@@ -1,6 +1,6 @@
 """What a run is asked to do."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from shared.corpus.reports import Action
 from shared.site.settings import SITE_NAME, Refresh
@@ -24,3 +24,8 @@ class Request(BaseModel):
     max_pages: int | None = None
     rate: float | None = None
     refresh: Refresh | None = None
+
+    @field_validator("urls", mode="before")
+    @classmethod
+    def _one_stands_for_a_list(cls, urls: object) -> object:
+        return (urls,) if isinstance(urls, str) else urls

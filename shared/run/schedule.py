@@ -1,89 +1,149 @@
-"""Which sites are due to run, and which have stopped refreshing."""
+"""Which runs are due: crawls, new tries of what failed, and second looks."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
-from itertools import islice, pairwise
+from itertools import islice, takewhile, tee
+from typing import Literal
 
 from shared.corpus.manifest import load_manifest
 from shared.corpus.pause import paused_because
-from shared.corpus.reports import Report, recent_reports
+from shared.corpus.peek import peek
+from shared.corpus.reports import Action, is_future
 from shared.errors import SitekbError
-from shared.run.lock import read_lock
+from shared.run.attempts import Attempt, action_of, attempts, lock_holder
+from shared.run.chosen_pages import second_look_times
 from shared.run.request import Request
 from shared.run.services import Services
+from shared.run.site_settings import dropped_after, with_period
 from shared.site.settings import Site
-from shared.store.base import Store
-from shared.store.keys import new_run_id, run_time
-from shared.urls import short_hash
+from shared.store.keys import SITES
 
-LONG_STALE = timedelta(days=21)
+Trigger = Literal["schedule", "hourly", "cron"]  # a stack's two ticks, and `sitekb run` alone
+History = Callable[[], Iterator[Attempt]]  # newest first
+
+RETRIES = 3
+RETRY_AFTER = timedelta(hours=20)  # so that a check every few hours still comes within a day
 
 # Without it, an hourly check would make every run an hour later than the last.
 _SLACK = timedelta(minutes=30)
-_WEEK = timedelta(days=7)
-_REPORTS_READ = 30
+_SERIES_GAP = timedelta(days=3)  # a failure that comes later than this is not a retry's
 
 
-@dataclass(frozen=True)
-class Freshness:
-    overdue: bool
-    long_stale_pages: int
-
-
-def is_due(store: Store, site: Site, now: datetime) -> bool:
-    """Tell whether an unattended run should start. A site with no `every` runs when asked."""
-    if not site.seeds or paused_because(store, site.name):
-        return False
-    last = next((r for r in recent_reports(store, site.name) if r.action == "crawl"), None)
-    return not (site.every and last) or now - run_time(last.run_id) >= site.every - _SLACK
-
-
-def due_requests(services: Services, now: datetime, *, hourly: bool) -> list[Request]:
-    """Ask hourly for the sites with their own `every`, and on the schedule for the others."""
-    store = services.store
-
-    def is_busy(site: Site) -> bool:
+def due_requests(services: Services, now: datetime, trigger: Trigger) -> list[Request]:
+    """List what should start unattended: at most one run for each site."""
+    configured, requests = services.config().sites, []
+    for name in dict.fromkeys([*configured, *services.store.folders(SITES)]):
+        site = configured.get(name)
         try:
-            lock = read_lock(store, site.name)
+            action = _due_action(services, name, now, trigger)
         except SitekbError:
-            return False  # its own run reports that, and the other sites go on
-        return lock is not None and services.is_running(lock.owner)
-
-    return [
-        # The id follows from the tick, so a repeated tick starts nothing new.
-        Request(site=site.name, run_id=new_run_id(now, short_hash(site.name)))
-        for site in services.config().sites.values()
-        if bool(site.every) == hourly and is_due(store, site, now) and not is_busy(site)
-    ]
+            # Its state is damaged. Its own run reports that, and the other sites go on.
+            history = _replayable(attempts(services.store, name, None, now))
+            is_due = site and site.seeds and _is_crawl_due(site, history, now, trigger)
+            action = "crawl" if is_due else None
+        if action:
+            requests.append(Request(site=name, action=action))
+    return requests
 
 
-def check_freshness(services: Services, now: datetime) -> dict[str, Freshness]:
-    sites = services.config().sites
-    return {name: freshness(services.store, site, now) for name, site in sites.items()}
+def _due_action(services: Services, name: str, now: datetime, trigger: Trigger) -> Action | None:
+    store, configured = services.store, services.config().sites.get(name)
+    header = manifest.header if (manifest := peek(store, name)) else None
+    site = configured or (header and header.site)
+    if not site or not site.seeds or paused_because(store, name):
+        return None
+    running, killed = lock_holder(services, name)
+    if trigger == "schedule":
+        # This tick does not come again soon, so its crawl waits for any other kind of run.
+        is_crawling = running and action_of(store, name, running) == "crawl"
+        return "crawl" if configured and not site.every and not is_crawling else None
+    if running or dropped_after(services, name, now):
+        return None
+
+    history = _replayable(attempts(store, name, killed, now))
+    last = next(_of("crawl", history()), None)
+    if configured:
+        if _is_crawl_due(site, history, now, trigger):
+            return "crawl"
+        if last and _is_retry_left(_failures(site, history)):
+            return None
+        if not (last and last.failed) and header and is_future(header.run_id, now):
+            return "crawl"  # a wrong clock made the last run, so its dates confirm nothing
+    every = with_period(services, site).every if configured else None
+    is_crawled_daily = every and every <= timedelta(days=1)
+    if last and not is_crawled_daily and _is_second_look_due(services, name, history, now):
+        return "second-look"
+    return "sync" if _is_sync_due(history, now) else None
 
 
-def freshness(store: Store, site: Site, now: datetime) -> Freshness:
-    if not site.seeds or paused_because(store, site.name):
-        return Freshness(False, 0)
-    reports = islice(recent_reports(store, site.name), _REPORTS_READ)
-    try:
-        manifest = load_manifest(store, site.name)
-    except SitekbError:
-        return Freshness(True, 0)  # it cannot run, and must not hide the other sites
-    since = (now - LONG_STALE).timestamp()
-    entries = manifest.entries.values() if manifest else ()
-    return Freshness(
-        is_overdue([report for report in reports if report.action == "crawl"], site.every, now),
-        sum(entry.stale and entry.good_at < since for entry in entries),
-    )
-
-
-def is_overdue(crawls: list[Report], every: timedelta | None, now: datetime) -> bool:
-    """Tell whether a site has missed two refreshes, given its crawls, newest first."""
-    if not crawls:
+def _is_crawl_due(site: Site, history: History, now: datetime, trigger: Trigger) -> bool:
+    if not site.every and trigger != "hourly":
+        return True
+    if trigger == "schedule":
         return False
-    times = [run_time(report.run_id) for report in crawls]
-    # The stack's schedule is any cron expression, so its period is judged by the runs that it made.
-    period = every or max([_WEEK, *(a - b for a, b in pairwise(times[:5]))])
-    good = (at for at, report in zip(times, crawls, strict=True) if report.status != "failed")
-    return now - next(good, times[-1]) > 2 * period + timedelta(hours=12)
+    last = next(_of("crawl", history()), None)
+    if site.every and (not last or now - last.at >= site.every - _SLACK):
+        return True
+    return _is_retry_due(_failures(site, history), now)
+
+
+def _failures(site: Site, history: History) -> list[Attempt]:
+    crawls = takewhile(lambda attempt: attempt.failed, _of("crawl", history()))
+    return _series(crawls, site.every - _SLACK if site.every else _SERIES_GAP)
+
+
+def _series(failures: Iterable[Attempt], gap: timedelta) -> list[Attempt]:
+    """Return the latest failure, and those that it was a retry of."""
+    series: list[Attempt] = []
+    for failure in islice(failures, RETRIES + 1):
+        if series and series[-1].at - failure.at >= gap:
+            break
+        series.append(failure)
+    return series
+
+
+def _is_retry_left(series: list[Attempt]) -> bool:
+    return 0 < len(series) <= RETRIES
+
+
+def _is_retry_due(series: list[Attempt], now: datetime) -> bool:
+    if not _is_retry_left(series):
+        return False
+    last = series[0]
+    if len(series) > 1 or last.is_reported:
+        return now - last.at >= RETRY_AFTER
+    # The site is not at fault, so there is nothing to wait for, unless the run is about to begin.
+    return last.has_begun or now - last.at >= _SLACK
+
+
+def _is_second_look_due(services: Services, name: str, history: History, now: datetime) -> bool:
+    manifest = load_manifest(services.store, name)
+    times = set(second_look_times(manifest.entries).values()) if manifest else set()
+    if not (ripe := [time for time in times if time <= now]):
+        return False
+    earliest = min(ripe)
+    recent = takewhile(lambda attempt: attempt.at >= earliest, history())
+    looks = list(islice(_of("second-look", recent), RETRIES + 1))
+    # A doubt that still wants its look after one was made has had a failed one.
+    tries = ([look for look in looks if look.at >= time] for time in ripe)
+    return any(not series or _is_retry_due(series, now) for series in tries)
+
+
+def _is_sync_due(history: History, now: datetime) -> bool:
+    """A run that failed only in its sync is tried again without fetching."""
+    recent = takewhile(lambda attempt: now - attempt.at < _SERIES_GAP, history())
+    if not any(attempt.sync == "failed" for attempt in recent):
+        return False
+    syncs = (each for each in history() if each.action == "sync" or each.sync != "not needed")
+    failures = takewhile(lambda attempt: attempt.sync != "ok", syncs)
+    return _is_retry_due(_series(failures, _SERIES_GAP), now)
+
+
+def _replayable(history: Iterator[Attempt]) -> History:
+    """Let each question start from the newest attempt, while a report is read only once."""
+    (start,) = tee(history, 1)
+    return lambda: tee(start)[1]
+
+
+def _of(action: Action, history: Iterable[Attempt]) -> Iterator[Attempt]:
+    return (attempt for attempt in history if attempt.action == action)

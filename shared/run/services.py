@@ -29,6 +29,8 @@ class Services:
     # In a stack, S3 calls the normalizer and expires `landing/`, and every step has a time limit.
     stack: str = ""
     flags: str = ""  # that select this corpus, for the commands that a message suggests
+    schedule: str = ""  # the stack's, as an EventBridge expression
+    settings_source: str = "stack"  # or a local file's whole path, or empty if there is none
     # A stack asks whether a lock's holder is alive. On a laptop, only a dead one lets another in.
     exclusively: Callable[[str], AbstractContextManager[object]] = nullcontext
     is_running: Callable[[str], bool] = lambda owner: False

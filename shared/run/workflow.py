@@ -10,10 +10,12 @@ from uuid import uuid4
 from shared.corpus.reports import Report
 from shared.errors import SettingsError, SitekbError
 from shared.run import commit, finish, learn, lock, sync
+from shared.run.chosen_pages import chosen_pages
 from shared.run.request import Request
 from shared.run.services import Services
-from shared.run.site_settings import effective_settings, saved_settings
+from shared.run.site_settings import configured_in, effective_settings, saved_settings
 from shared.run.state import Context, Phase, Run, load_run
+from shared.run.turn import wait_for_turn
 from shared.store import codec
 from shared.store.keys import SiteKeys, new_run_id
 from shared.urls import short_hash
@@ -56,7 +58,10 @@ class Execution:
 def advance(services: Services, execution: Execution, *, crawl_only: bool = False) -> Step:
     """Work on a run until it must wait, time is short, or the reconcile function takes over."""
     site = execution.request.site
-    run = load_run(services.store, site, execution.run_id) or _begin(services, execution)
+    if not (run := load_run(services.store, site, execution.run_id)):
+        if wait := wait_for_turn(services, execution.request, execution.owner, execution.started):
+            return Step("crawl", Report(), wait)
+        run = _begin(services, execution)
     if run.stop_because:
         return Step("done", abort(services, site, run.id, run.stop_because) or run.report)
     deadline = time.monotonic() + SLICE_SECONDS
@@ -106,7 +111,7 @@ def _begin(services: Services, execution: Execution) -> Run:
     request, run_id = execution.request, execution.run_id
     settings = saved_settings(services, request)
     report = Report(run_id=run_id, site=request.site, action=request.action)
-    report.dry_run = request.dry_run
+    report.dry_run, report.configured_in = request.dry_run, configured_in(services, request.site)
     try:
         run = Run(
             report=report,
@@ -118,7 +123,8 @@ def _begin(services: Services, execution: Execution) -> Run:
             report.fail(str(error))
             codec.save(services.store, SiteKeys(request.site).report(run_id), report)
         raise
-    run.urls, run.to_run, run.purge = request.urls, request.to_run, request.purge
+    run.urls = chosen_pages(services.store, request, run.effective_settings, run.started)
+    run.to_run, run.purge = request.to_run, request.purge
     claim = lock.Lock(run_id=run_id, owner=execution.owner)
     if dead := lock.acquire(services, request.site, claim):
         abort(services, request.site, dead, "The run was stopped before it ended.")

@@ -6,7 +6,7 @@ it. A function that lacks a setting fails at once, and names it.
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import boto3
@@ -39,6 +39,7 @@ def _client(session: boto3.Session, service: Any) -> Any:
 class NormalizeEnvironment(BaseModel, frozen=True):
     stack: str
     bucket: str
+    schedule: str = ""
 
     def services(self, session: boto3.Session) -> Services:
         store = S3Store(_client(session, "s3"), self.bucket)
@@ -47,6 +48,7 @@ class NormalizeEnvironment(BaseModel, frozen=True):
             config=cache(lambda: stack_config(store)),
             poll_seconds=poll_seconds(),
             stack=self.stack,
+            schedule=self.schedule,
             flags=f" --stack {self.stack}",
             is_running=lambda execution: _is_running(session, execution),
         )
@@ -55,6 +57,7 @@ class NormalizeEnvironment(BaseModel, frozen=True):
 class DispatchEnvironment(NormalizeEnvironment, frozen=True):
     state_machine_arn: str
     seeds: str
+    alert_topic_arn: str
 
     def services(self, session: boto3.Session) -> Services:
         services = super().services(session)
@@ -62,6 +65,7 @@ class DispatchEnvironment(NormalizeEnvironment, frozen=True):
             services,
             config=cache(lambda: stack_config(services.store, self.seeds)),
             start_run=lambda request: start_execution(session, self.state_machine_arn, request),
+            notify=partial(_notify, session, self.alert_topic_arn),
         )
 
 
@@ -76,17 +80,12 @@ class ReconcileEnvironment(NormalizeEnvironment, frozen=True):
         store = S3Store(_client(session, "s3"), self.bucket)
         index = BedrockIndex(session, store, self.knowledge_base_id, self.data_source_id)
 
-        def notify(subject: str, message: str) -> None:
-            _client(session, "sns").publish(
-                TopicArn=self.alert_topic_arn, Subject=subject[:_MAX_SUBJECT_CHARS], Message=message
-            )
-
         return replace(
             services,
             index=index,
             consumers=[Ingestion(services.store, index)],
             accounts=Accounts(Account(unlocker_zone=self.unlocker_zone, stack=self.stack)),
-            notify=notify,
+            notify=partial(_notify, session, self.alert_topic_arn),
         )
 
 
@@ -134,6 +133,11 @@ def start_execution(session: boto3.Session, state_machine_arn: str, request: Req
             input=request.model_dump_json(exclude_defaults=True),
         )
     return f"{state_machine_arn.replace(':stateMachine:', ':execution:')}:{name}"
+
+
+def _notify(session: boto3.Session, topic_arn: str, subject: str, message: str) -> None:
+    client = _client(session, "sns")
+    client.publish(TopicArn=topic_arn, Subject=subject[:_MAX_SUBJECT_CHARS], Message=message)
 
 
 def _is_running(session: boto3.Session, execution: str) -> bool:

@@ -33,6 +33,7 @@ def local_services(data: Path, config: Path | None, flags: str = "") -> Services
         accounts=Accounts(account),
         poll_seconds=poll_seconds(),
         flags=flags,
+        settings_source=str(config.resolve()) if config else "",
         exclusively=store.exclusively,
     )
     return replace(services, start_run=lambda request: run_here(services, request))

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TypeVar
 
-from shared.errors import SitekbError
+from shared.errors import SiteBusy, SitekbError
 from shared.store.base import ABSENT, Conflict
 
 T = TypeVar("T")
@@ -92,7 +92,7 @@ class FolderStore:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise SitekbError(f"Another run of {site} is in progress.") from None
+                raise SiteBusy(f"Another run of {site} is in progress.") from None
             self._sweep()
             yield
 

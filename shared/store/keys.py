@@ -53,6 +53,7 @@ class SiteKeys:
         self.manifest = f"{state}manifest.jsonl.gz"
         self.lock = f"{state}lock.json"
         self.paused = f"{state}paused"
+        self.dispatched = f"{state}dispatched.json"
         self.etags = f"{state}etags.jsonl.gz"
         self.owed = f"{state}owed"
         self.synced = f"{state}synced.json"

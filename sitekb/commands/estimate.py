@@ -9,7 +9,7 @@ from typer import Argument
 from shared.errors import SettingsError
 from shared.fetch.registry import chosen_kind
 from shared.run.request import Request
-from shared.run.site_settings import saved_settings
+from shared.run.site_settings import find_site, saved_settings
 from shared.site.config import with_options
 from shared.site.settings import Site
 from sitekb.commands.run import identify
@@ -28,7 +28,11 @@ def estimate(
     from sitekb.estimate.counting import count_pages  # the HTTP stack is slow to import
 
     name, seed = identify(corpus, target)
-    site = saved_settings(corpus, Request(site=name, seed=seed))
+    # Nothing is stored, so any address may be sized, even a part of another site.
+    if seed:
+        site = with_options(find_site(corpus, name) or Site(name=name), seeds=(seed,))
+    else:
+        site = saved_settings(corpus, Request(site=name))
     site = with_options(site, fetcher=chosen_kind(site, corpus.accounts).setting)
     if not site.seeds:
         raise SettingsError(f"The site {name} has no seed: give its address instead.")

@@ -11,8 +11,9 @@ from shared.errors import SettingsError
 from shared.fetch.registry import SETTINGS, chosen_kind
 from shared.records.deliveries import NotADelivery, read_records
 from shared.run.request import Request
-from shared.run.schedule import is_due
+from shared.run.schedule import due_requests
 from shared.run.site_settings import saved_settings
+from shared.run.watch import dropped_message, newly_dropped
 from shared.site.config import check_site_name, with_options
 from shared.site.seeds import parse_seed
 from shared.site.settings import Refresh, Site
@@ -20,7 +21,7 @@ from shared.store.keys import RunKeys, new_run_id
 from shared.urls import default_site_name
 from sitekb.corpus import Corpus
 from sitekb.options import DryRun, Json
-from sitekb.output import say
+from sitekb.output import say, warn
 from sitekb.summary import conclude
 
 
@@ -28,7 +29,7 @@ def run(
     corpus: Corpus,
     target: Annotated[
         str | None,
-        Argument(metavar="[URL|SITE]", help="Without it, every configured site that is due."),
+        Argument(metavar="[URL|SITE]", help="Without it, every run that is due."),
     ] = None,
     site: Annotated[str | None, Option(metavar="NAME", help="The site's name, for a URL.")] = None,
     fetcher: Annotated[
@@ -45,8 +46,10 @@ def run(
     chosen_kind(with_options(Site(name="any"), **options))  # so that a mistake shows at once
     options |= {"dry_run": dry_run}
     if (given := site if target is None else target) is None:
-        due = [Request.model_validate(options | {"site": name}) for name in _due_sites(corpus)]
+        due = [Request.model_validate(dict(request) | options) for request in _due(corpus)]
         reports = corpus.execute_all(due)
+        for name in () if dry_run or corpus.stack else newly_dropped(corpus, corpus.now()):
+            warn(dropped_message(name, corpus.flags))
     else:
         name, seed = identify(corpus, given, site)
         reports = [corpus.execute(Request.model_validate(options | {"site": name, "seed": seed}))]
@@ -68,12 +71,10 @@ def identify(corpus: Corpus, target: str, name: str | None = None) -> tuple[str,
     return check_site_name(name or usual), seed
 
 
-def _due_sites(corpus: Corpus) -> list[str]:
-    sites, now = corpus.config().sites.values(), corpus.now()
-    if not sites:
+def _due(corpus: Corpus) -> list[Request]:
+    if not corpus.select_sites(None):
         raise SettingsError("Give an address, as in `sitekb run https://example.com/docs/`.")
-    due = [site.name for site in sites if is_due(corpus.store, site, now)]
-    if not due:
+    if not (due := due_requests(corpus, corpus.now(), "cron")):
         say("No site is due.", err=True)
     return due
 

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from shared.errors import SettingsError
 from shared.index.terms import searchable, terms
 from sitekb.corpus import Corpus
+from sitekb.hits import current_hits
 from sitekb.options import MAX_LIMIT, Json
 from sitekb.output import one_line, print_json, say
 from sitekb.questions import SearchOptions, with_live_web
@@ -27,14 +28,15 @@ def search(
 ) -> None:
     """Find the pages that match a query best."""
     query = options.query(corpus, text, limit)
-    hits = corpus.index.search(query)
+    hits = current_hits(corpus, corpus.index.search, query)
     if options.live:
         hits = with_live_web(corpus, query, hits)
     if as_json:
         print_json([asdict(hit) for hit in hits])
         return
     for rank, hit in enumerate(hits, 1):
-        say(f"{rank}. {_label(hit.title, live=hit.live)} ({hit.score:.2f})", bold=True)
+        label, note = _label(hit.title, live=hit.live), _note(hit.last_confirmed, stale=hit.stale)
+        say(f"{rank}. {label} ({hit.score:.2f}){note}", bold=True)
         say(f"   {one_line(hit.source_url)}", color="cyan")
         say(f"   {_excerpt(hit.text, text)}\n")
     if not hits:
@@ -65,7 +67,7 @@ def ask(
 
     assert isinstance(corpus.index, BedrockIndex)
     query = options.query(corpus, question, limit)
-    passages = corpus.index.passages(query)
+    passages = current_hits(corpus, corpus.index.passages, query)
     if options.live:
         passages = with_live_web(corpus, query, passages)
     answer = write_answer(corpus.index.session, question, passages, model)
@@ -73,18 +75,29 @@ def ask(
     is_live = any(passage.live for passage in passages)
     if as_json:
         citations = [asdict(citation) for citation in answer.citations]
+        for cited in citations:
+            if cited["live"]:  # it is no stored page
+                del cited["last_confirmed"], cited["stale"]
         print_json({"answer": answer.text, "citations": citations, "live": is_live})
         return
     if is_live:
         say("This answer draws on the live web.\n", color="yellow")
     say(f"{answer.text}\n")
     for citation in answer.citations:
-        say(f"[{citation.number}] {_label(citation.title, live=citation.live)}", bold=True)
+        when = citation.last_confirmed
+        note = _note(when, stale=citation.stale) if when else ""
+        say(f"[{citation.number}] {_label(citation.title, live=citation.live)}{note}", bold=True)
         say(f"    {one_line(citation.source_url)}", color="cyan")
 
 
 def _label(title: str, *, live: bool) -> str:
     return f"{'[live web] ' if live else ''}{one_line(title)}"
+
+
+def _note(last_confirmed: str | None, *, stale: bool) -> str:
+    if not last_confirmed:
+        return " [stale: not confirmed]" if stale else ""
+    return f" [{'stale: last ' if stale else ''}confirmed {last_confirmed[:10]}]"
 
 
 def _excerpt(passage: str, question: str) -> str:

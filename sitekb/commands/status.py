@@ -19,6 +19,7 @@ _ALIGNMENTS = "<<>>><<"
 _LISTS = {
     "stale_pages": "Stale pages",
     "pending_pages": "Pending removal",
+    "unconfirmed_pages": "Not confirmed within the period",
     "refused_pages": "Refused by the index",
 }
 
@@ -64,6 +65,8 @@ def _summary(health: SiteHealth, flags: str) -> Summary:
         "stale": len(health.stale),
         "pending_removal": len(health.pending),
         "held": health.held,
+        "unconfirmed": len(health.unconfirmed),
+        "queued": health.queued,
         "sync_owed": health.sync_owed,
         "refused": len(health.refused),
         "paused": health.paused and str(health.paused),
@@ -76,12 +79,21 @@ def _summary(health: SiteHealth, flags: str) -> Summary:
 def _pages(health: SiteHealth) -> Summary:
     return {
         "stale_pages": [
-            {"url": entry.url, "reason": str(entry.reason), "last_good": iso_time(entry.good_at)}
+            {
+                "url": entry.url,
+                "reason": str(entry.reason),
+                "last_good": iso_time(entry.good_at),
+                "countdown": countdown(entry, health.site),
+            }
             for entry in sorted(health.stale, key=lambda entry: entry.good_at)
         ],
         "pending_pages": [
             {"url": e.url, "reason": str(e.reason), "countdown": countdown(e, health.site)}
             for e in health.pending
+        ],
+        "unconfirmed_pages": [
+            {"url": entry.url, "reason": str(entry.reason), "last_good": iso_time(entry.good_at)}
+            for entry in sorted(health.unconfirmed, key=lambda entry: entry.good_at)
         ],
         "refused_pages": [{"url": url, "reason": why} for url, why in health.refused.items()],
     }

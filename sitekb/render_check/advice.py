@@ -11,7 +11,7 @@ import turbohtml
 from shared.clean.boilerplate import Boilerplate, clean
 from shared.clean.extract import extract
 from shared.clean.hashes import visible_text
-from shared.codes import Reason
+from shared.codes import Code, Reason
 from shared.fetch.registry import DIRECT, RENDER, UNLOCKER
 from shared.records.record import Record
 from shared.site.settings import Site
@@ -37,6 +37,7 @@ class Attempt:
     characters: int = 0  # of the cleaned text
     title: str = ""
     probe: Literal["found", "cut", "missing"] | None = None  # "cut": shown, but cleaned away
+    locked: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,11 @@ class Advice:
 
 def examine(way: str, record: Record, site: Site, probe: str | None) -> Attempt:
     if record.error_code:
-        return Attempt(way, "failed", record.error)
+        return Attempt(way, "failed", record.error, locked=record.error_code == Code.LOCKED)
     draft = extract(record, site)
     page = draft if isinstance(draft, Reason) else clean(draft, Boilerplate())
     if isinstance(page, Reason):
-        return Attempt(way, "rejected", str(page))
+        return Attempt(way, "rejected", str(page), locked=page.code is Code.LOGIN)
     text = visible_text(page.body)
     found: Literal["found", "cut", "missing"] | None = None
     if probe is not None:
@@ -77,6 +78,8 @@ def _body_text(html: str) -> str:
 def advise(attempts: Sequence[Attempt]) -> Advice:
     good = [a for a in attempts if a.outcome == "content" and a.probe != "missing"]
     is_partial = any(attempt.outcome == "not tried" for attempt in attempts)
+    if not good and any(attempt.locked for attempt in attempts):
+        return Advice(None, "", "The page is locked, and sitekb does not log in.")
     if not good:
         has_text = any(attempt.outcome == "content" for attempt in attempts)
         lack = "has the probe's text" if has_text else "got the page"

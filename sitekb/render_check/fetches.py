@@ -49,6 +49,7 @@ def compare_fetches(
                     record = fetchers.fetch_one(kind, url)
                 attempts.append(examine(way, record, site, probe))
                 why_not = "Only a page is paid for." if record.error_code == Code.NOT_A_PAGE else ""
+                why_not = "The page is locked." if attempts[-1].locked else why_not
                 continue
         except SitekbError as error:  # the budget or the account, and not the page
             if not kind.is_paid:

@@ -44,6 +44,7 @@ def render_report(corpus: Corpus, names: list[str]) -> str:
     return templates.get_template("page.html").render(
         sites=sections,
         budget=corpus.budget(),
+        flags=corpus.flags,
         style=style,
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
     )
@@ -64,6 +65,7 @@ def _section(corpus: Corpus, name: str, max_diffs: int) -> dict[str, Any]:
     removals = (Case(countdown(e, health.site), e.url, e.reason) for e in health.pending)
     return vars(health) | {
         "name": name,
+        "unconfirmed": None,
         "entries": None,  # so that only one site's manifest is in memory at a time
         "concerns": concerns(health, corpus.flags),
         "charted": charted,

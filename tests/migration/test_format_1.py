@@ -5,6 +5,7 @@ import tarfile
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -68,7 +69,9 @@ def local(unpacked):
     return history
 
 
-def test_status_says_what_it_said_and_writes_nothing(local, unpacked):
+def test_status_says_what_it_said_and_writes_nothing(local, unpacked, monkeypatch):
+    clock = SimpleNamespace(now=lambda zone: datetime(2027, 1, 20, tzinfo=zone))
+    monkeypatch.setattr("shared.run.services.datetime", clock)
     before = local.files()
     for site, said in json.loads((unpacked / "status.json").read_text()).items():
         [says] = local.cli("status", site, "--json").json["sites"]

@@ -60,6 +60,9 @@ def test_a_tour_of_the_commands_uses_every_grant(stack, site, tmp_path):
     cli("run", "river")
     (tmp_path / "one.ndjson").write_text('{"url": "https://example.com/", "markdown": "# Hi"}')
     cli("ingest", tmp_path / "one.ndjson", "--site", "other")
+    (tmp_path / "sites.toml").write_text("[sites.other]\n")
+    cli("publish", "--config", tmp_path / "sites.toml")
+    stack.fire("Hourly")  # which says that river is no longer configured
     cli("retire", "river", "--yes")
 
     unused = {

@@ -148,6 +148,7 @@ def test_the_hourly_check_reports_a_site_and_pages_that_have_stopped_refreshing(
 
     stack.fire("Hourly", datetime.now(UTC) + timedelta(days=30))
     assert ringing(stack) == {"OverdueSiteAlarm", "StalePagesAlarm"}
+    stack.settle()  # the second look that it started
 
 
 def test_ingest_and_a_loose_file_reach_the_knowledge_base(stack, site, tmp_path):
