@@ -9,6 +9,7 @@ from handlers.environment import services_from
 from handlers.observability import emit, logger
 from shared.run.attempts import note_start
 from shared.run.schedule import due_requests
+from shared.run.tidy import tidy_requests
 from shared.run.watch import check_freshness, dropped_message, newly_dropped
 from shared.runtime.aws import DispatchEnvironment
 from shared.store.keys import new_run_id
@@ -24,6 +25,9 @@ class Tick(BaseModel):
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
     tick, services = Tick.model_validate(event), services_from(DispatchEnvironment)
     requests = due_requests(services, tick.time, tick.trigger)
+    if tick.trigger == "hourly":
+        due = {request.site for request in requests}
+        requests += [each for each in tidy_requests(services, tick.time) if each.site not in due]
     for place, request in enumerate(requests):
         # The id follows from the tick, so a repeated tick starts nothing new.
         run_id = new_run_id(tick.time, short_hash(request.site + request.action))

@@ -5,6 +5,7 @@ import typer
 from shared.corpus.reports import Report, read_changes
 from sitekb.corpus import Corpus
 from sitekb.output import one_line, print_json, say, warn
+from sitekb.tidy import tidy_up
 
 EXIT_STATUS = {"ok": 0, "held": 3, "failed": 1}
 _COLORS = {"ok": "green", "held": "yellow", "failed": "red"}
@@ -25,6 +26,8 @@ def conclude(corpus: Corpus, reports: list[Report], *, as_json: bool, many: bool
         print_report(corpus, report, err=as_json)
     if as_json:
         print_json(values if many else values[0])
+    if not any(report.dry_run for report in reports):
+        tidy_up(corpus)
     statuses = {report.status for report in reports}
     raise typer.Exit(next((EXIT_STATUS[s] for s in ("failed", "held") if s in statuses), 0))
 

@@ -33,6 +33,7 @@ class SyncJob(BaseModel, defer_build=True):
     """One consumer's sync within one run. It is stored between steps."""
 
     token: str  # what was owed when it began
+    purge: bool = False  # what was removed must leave no trace in the consumer's files
     id: str = ""  # the consumer's name for work that it has started
     polls: int = 0
     checks: int = 0  # of the result, after the work has ended

@@ -52,12 +52,13 @@ class Lookup:
     def _matches(self, url: str) -> Iterator[tuple[int, Manifest, Entry]]:
         """Yield each entry with how far its spelling is from `url`."""
         for manifest in self.manifests:
-            for distance, spelling in enumerate(_spellings(url, manifest.header.site.drop_params)):
+            for distance, spelling in enumerate(spellings(url, manifest.header.site.drop_params)):
                 if entry := manifest.entries.get(spelling):
                     yield distance, manifest, entry
 
 
-def _spellings(url: str, drop_params: tuple[str, ...]) -> Iterator[str]:
+def spellings(url: str, drop_params: tuple[str, ...] = ()) -> Iterator[str]:
+    """Yield an address's identity, and then its look-alikes."""
     url = url.strip()
     if not (exact := identity(url if "://" in url else f"https://{url}", drop_params)):
         return

@@ -62,6 +62,7 @@ class Entry:
 
     source: str = ""  # the landed file that its text came from
     recipe: str = ""  # names the cleaner and settings that made that text
+    shaped_by: str = ""  # the same, leaving out what was learned about the site's boilerplate
     etag: str = ""
     last_modified: str = ""
 
@@ -102,7 +103,8 @@ class Header(codec.Stored):
     seeds: tuple[str, ...] = ()  # with the places that they redirect to
     boilerplate: Boilerplate | None = None
     absorbed: tuple[str, ...] = ()  # receipts of loose files that are already counted in
-    undo: str = ""  # the last run that changed the documents, while it can be rolled back
+    undo: str = ""  # the run whose undo manifest a plain rollback restores, while it is kept
+    changed_by: str = ""  # the last run that changed the documents
 
     def seeds_for(self, site: Site) -> tuple[str, ...]:
         """Return where the seeds led before, unless the settings now name other seeds."""
@@ -121,6 +123,9 @@ class Manifest:
 
     def documents(self) -> Iterator[tuple[str, Version]]:
         return ((url, e.document) for url, e in self.entries.items() if e.document)
+
+    def version_names(self) -> set[str]:
+        return {version.name for entry in self.entries.values() for version in entry.versions}
 
     def revised(self, entries: Entries, **header: Any) -> "Manifest":
         return replace(self, header=self.header.model_copy(update=header), entries=entries)

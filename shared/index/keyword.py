@@ -68,6 +68,8 @@ class KeywordIndex:
 
     def apply(self, site: str, wanted: Digests, job: SyncJob, run_id: str) -> SyncResult:
         self._using(lambda db: self._update(db, site, wanted))
+        if job.purge:
+            self._using(self._erase_removed)
         return SyncResult()
 
     def search(self, query: Query) -> list[Hit]:
@@ -108,6 +110,11 @@ class KeywordIndex:
             db.execute("DELETE FROM synced WHERE site = ?", [site])
             if site in self.store.folders("docs/"):
                 db.execute("INSERT INTO synced VALUES (?)", [site])
+
+    def _erase_removed(self, db: sqlite3.Connection) -> None:
+        """Deleted rows linger in FTS5's segments and in the file's free pages."""
+        with self._only_writer():
+            db.executescript("INSERT INTO chunks (chunks) VALUES ('rebuild'); VACUUM;")
 
     def _add(self, db: sqlite3.Connection, site: str, key: str) -> None:
         document, sidecar = self.store.get(key), self.store.get(key + SIDECAR_SUFFIX)

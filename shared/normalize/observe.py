@@ -89,6 +89,11 @@ class Recipe:
         settings = self.site.model_dump_json(include=_SHAPES_OUTPUT)
         return short_hash(f"{CLEANER_VERSION}{settings}{self.boilerplate.model_dump_json()}", 12)
 
+    @cached_property
+    def settings_name(self) -> str:
+        """Name the recipe without its boilerplate."""
+        return replace(self, boilerplate=Boilerplate()).name
+
     def finish(
         self, seen: Observation, draft: Draft, date: int
     ) -> tuple[Observation, DocumentFiles | None]:
@@ -119,6 +124,8 @@ class Recipe:
             seen, version = replace(seen, suspicion=suspicion), replace(version, doubtful=True)
         if titled := title_is_content(page, draft):
             version = replace(version, fingerprint=fingerprint(text))
+        if self.scope.refuses_text(version.fingerprint):
+            seen = replace(seen, outcome=Outcome.SKIPPED, reason=Reason(Code.FORGOTTEN))
         if seen.outcome is Outcome.PAGE and draft.noindex:
             seen = replace(seen, outcome=Outcome.NOINDEX, reason=Reason(Code.NOINDEX))
         if seen.outcome is not Outcome.PAGE:

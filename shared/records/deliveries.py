@@ -13,7 +13,7 @@ from shared.records import formats
 from shared.records.formats import MAX_RECORD_BYTES, CsvHeader, Rows
 from shared.records.record import PAGE_FIELDS, BadRow, Record, requested_url, to_record
 
-__all__ = ["MAX_RECORD_BYTES", "BadRow", "NotADelivery", "read_records"]
+__all__ = ["MAX_RECORD_BYTES", "BadRow", "NotADelivery", "read_records", "read_rows"]
 
 _HEAD_BYTES = 2**16
 _MAX_TITLE_LINES = 10
@@ -71,14 +71,8 @@ def read_records(stream: IO[bytes]) -> Iterator[Record | BadRow]:
     NotADelivery is raised before anything is yielded, so bad rows at the start are held back
     until a record shows that the file is a delivery.
     """
-    source = _Peeked(stream.read)
-    if source.head.startswith(b"\x1f\x8b"):
-        source = _Peeked(igzip.open(source).read1)
-    for signature, cause in _OTHER_FILES.items():
-        if re.match(signature, source.head):
-            raise NotADelivery(cause)
-    head = source.head.decode("utf-8-sig", "replace")
-    items = _records(_rows(head, io.BufferedReader(source, formats.CHUNK_BYTES)))
+    head, rows = _open(stream)
+    items = _records(rows)
     held: list[BadRow] = []
     for item, is_proof in items:
         if is_proof or isinstance(item, Record):
@@ -92,6 +86,25 @@ def read_records(stream: IO[bytes]) -> Iterator[Record | BadRow]:
             break
     if held:
         raise NotADelivery(_cause(head.lstrip(), held[0]))
+
+
+def read_rows(stream: IO[bytes]) -> Rows:
+    """Yield a file's rows with all their fields, whether or not they are records."""
+    try:
+        yield from _open(stream)[1]
+    except _GZIP_ERRORS:
+        yield BadRow("the gzip data is cut off or damaged", cut_off=True)
+
+
+def _open(stream: IO[bytes]) -> tuple[str, Rows]:
+    source = _Peeked(stream.read)
+    if source.head.startswith(b"\x1f\x8b"):
+        source = _Peeked(igzip.open(source).read1)
+    for signature, cause in _OTHER_FILES.items():
+        if re.match(signature, source.head):
+            raise NotADelivery(cause)
+    head = source.head.decode("utf-8-sig", "replace")
+    return head, _rows(head, io.BufferedReader(source, formats.CHUNK_BYTES))
 
 
 def _rows(head: str, file: io.BufferedReader) -> Rows:

@@ -5,26 +5,31 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from shared.codes import Code
+from shared.codes import Code, Reason
+from shared.corpus import forgotten
 from shared.corpus.change_feed import has_unsynced_writes
-from shared.corpus.manifest import Manifest, read_manifest
+from shared.corpus.manifest import Manifest, Outcome, read_manifest
 from shared.corpus.pause import pause
 from shared.corpus.reports import Action, recent_reports
 from shared.errors import SitekbError
 from shared.fetch.registry import DIRECT, KINDS, stronger
+from shared.normalize.normalizer import File
 from shared.reconcile import counts, plan
 from shared.reconcile.apply import matches_manifest
 from shared.reconcile.evidence import Evidence
 from shared.run.collect_evidence import gather_evidence
-from shared.run.finish import RETENTION_DAYS
 from shared.run.loose_files import with_loose_files
+from shared.run.reshape import with_shaped_by
+from shared.run.run_files import set_aside
 from shared.run.state import Context, Phase, load_run
+from shared.run.undo import RETENTION_DAYS, undo_for
 from shared.store.keys import SiteKeys
 
 
 def _weigh_evidence(context: Context, stored: Manifest) -> Manifest:
     run, site = context.run, context.run.effective_settings
-    before = with_loose_files(context, stored)
+    # Forgotten pages go first, so that they count toward no removal limit.
+    before = forgotten.without_forgotten(with_loose_files(context, stored), run.forgotten)
     evidence = gather_evidence(context, before)
     decided = plan.make_plan(before.entries, evidence, site)
     if decided.error:
@@ -33,8 +38,9 @@ def _weigh_evidence(context: Context, stored: Manifest) -> Manifest:
         run.report.note(f"Records left out, as the stored text is newer: {decided.outdated}.")
     counts.count_records(run.report, stored.entries, decided.entries, evidence, site)
     _suggest_fetchers(context, evidence)
+    entries = with_shaped_by(decided.entries, run.recipe)
     return before.revised(
-        decided.entries, site=run.saved_settings, seeds=run.seeds, boilerplate=run.boilerplate
+        entries, site=run.saved_settings, seeds=run.seeds, boilerplate=run.boilerplate
     )
 
 
@@ -62,7 +68,10 @@ def _approve(context: Context, before: Manifest) -> Manifest:
 def _roll_back(context: Context, before: Manifest) -> Manifest:
     store, site = context.store, context.run.site
     keys, undo = SiteKeys(site), before.header.undo
-    if _has_uncommitted_writes(context, before):
+    if to_run := context.run.to_run:
+        undo = undo_for(context.services, site, to_run)
+    is_present = not undo if to_run else _has_uncommitted_writes(context, before)
+    if is_present:
         undo = context.run.id
         store.put(keys.undo_manifest(undo), before.pack())
     if (restored := read_manifest(store, keys.undo_manifest(undo))) is None:
@@ -70,13 +79,14 @@ def _roll_back(context: Context, before: Manifest) -> Manifest:
             f"No run of {site} can be rolled back: that is possible for {RETENTION_DAYS} days "
             "after one changes the documents."
         )
+    restored = forgotten.without_forgotten(restored, context.run.forgotten)
     stored = set(store.keys(keys.versions))
     if any(keys.versions + version.name not in stored for _, version in restored.documents()):
         raise SitekbError(f"The earlier text of {site} has been deleted from {keys.versions}.")
     pause(store, site, Code.ROLLED_BACK)
     # A plan that was held back then rests on old evidence now.
     entries = {url: replace(entry, held=False) for url, entry in restored.entries.items()}
-    inbox = tuple(store.keys(keys.inbox))
+    inbox = _discard_loose_files(context)
     return replace(restored, etag=before.etag).revised(entries, absorbed=inbox, undo=undo)
 
 
@@ -92,10 +102,34 @@ def _has_uncommitted_writes(context: Context, manifest: Manifest) -> bool:
 
 
 def _retire(context: Context, before: Manifest) -> Manifest:
-    keys = SiteKeys(context.run.site)
-    if not context.run.report.dry_run:
-        pause(context.store, context.run.site, Code.RETIRED)
-    return before.revised({}, absorbed=tuple(context.store.keys(keys.inbox)))
+    if context.run.report.dry_run:
+        return before.revised({})
+    pause(context.store, context.run.site, Code.RETIRED)
+    return before.revised({}, absorbed=_discard_loose_files(context))
+
+
+def _discard_loose_files(context: Context) -> tuple[str, ...]:
+    """Return receipts for all loose files so far, so that no late event or later run reads one."""
+    run, why = context.run, f"it landed before the {context.run.action}; rename it to use it"
+    for key, receipt in run.unread_loose.items():
+        set_aside(context.store, File(key, receipt), why)
+        run.report.note(f"{key} was not read: {why}.")
+    return tuple(context.store.keys(SiteKeys(run.site).inbox))
+
+
+def _unforget(context: Context, before: Manifest) -> Manifest:
+    run, store = context.run, context.store
+    listed = forgotten.load_forgotten(store, run.site)
+    named = forgotten.covering(listed, run.urls, run.effective_settings.drop_params)
+    if not run.report.dry_run:
+        forgotten.let_back(store, run.site, named)
+    run.forgotten = forgotten.kept_out({url: listed[url] for url in listed.keys() - named})
+    queued = {
+        url: replace(entry, outcome=Outcome.QUEUED, reason=Reason(Code.QUEUED))
+        for url, entry in before.entries.items()
+        if entry.reason.code is Code.FORGOTTEN and url not in run.forgotten
+    }
+    return with_loose_files(context, before.revised(before.entries | queued))
 
 
 class Handling(NamedTuple):
@@ -112,5 +146,7 @@ ACTIONS: dict[Action, Handling] = {
     "sync": Handling(Phase.COMMIT, with_loose_files),
     "approve": Handling(Phase.COMMIT, _approve),
     "rollback": Handling(Phase.COMMIT, _roll_back),
+    "forget": Handling(Phase.FORGET, with_loose_files),
+    "unforget": Handling(Phase.COMMIT, _unforget),
     "retire": Handling(Phase.COMMIT, _retire),
 }

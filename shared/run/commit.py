@@ -1,5 +1,6 @@
 """Reconcile: decide the next manifest, commit it, and make `docs/` match."""
 
+from shared.corpus.forgotten import kept_out, load_forgotten, without_forgotten
 from shared.corpus.manifest import Manifest, load_manifest
 from shared.corpus.reports import save_changes
 from shared.corpus.sync_state import owe_sync
@@ -8,10 +9,11 @@ from shared.reconcile.apply import apply_manifest
 from shared.reconcile.recover import recover, without_lost_versions
 from shared.run import lock
 from shared.run.actions import ACTIONS
-from shared.run.finish import has_expired
-from shared.run.loose_files import loose_files
+from shared.run.loose_files import loose_files, unread_loose_files
 from shared.run.run_files import set_aside
 from shared.run.state import Context, Phase
+from shared.run.tidy import clear_if_retired
+from shared.run.undo import has_expired
 from shared.store.keys import SiteKeys
 
 
@@ -23,7 +25,12 @@ def prepare(context: Context) -> None:
         manifest = without_lost_versions(store, stored) if stored else _recover(context)
         if manifest is not stored:
             context.save_manifest(manifest)
+        clear_if_retired(context)
+    if run.action in ("retire", "rollback"):
+        run.unread_loose = {file.key: file.receipt for file in unread_loose_files(store, run.site)}
+    run.forgotten = kept_out(load_forgotten(store, run.site))
     if stored:
+        run.left = stored.header.changed_by
         run.boilerplate = stored.header.boilerplate
         run.seeds = stored.header.seeds_for(run.effective_settings)
     run.enter(ACTIONS[run.action].first_phase)
@@ -47,7 +54,9 @@ def commit(context: Context) -> None:
         run.enter(Phase.APPLY)
         return
     context.services.on_progress("Reconciling", 0, 0)
+    run.forgotten = kept_out(load_forgotten(store, run.site))  # it may have grown during the run
     after = ACTIONS[run.action].decide(context, before)
+    after = without_forgotten(after, run.forgotten)
     changes = list(plan.changes(before.entries, after.entries))
     counts.count_changes(run.report, changes, after.entries)
     save_changes(store, run.site, run.id, changes)
@@ -56,13 +65,17 @@ def commit(context: Context) -> None:
         return
 
     undo, report = after.header.undo, run.report
-    if report.action != "rollback" and (report.added or report.changed or report.removed):
-        undo = run.id
-        store.put(SiteKeys(run.site).undo_manifest(undo), before.pack())
-    elif undo and has_expired(undo, context.services.now()):
+    run.left = before.header.changed_by or run.id
+    if report.added or report.changed or report.removed:
+        store.put(SiteKeys(run.site).undo_manifest(run.id), before.pack())
+        run.left = run.id
+        if run.action != "rollback":  # so that repeating one changes nothing
+            undo = run.id
+    if undo and has_expired(undo, context.services.now()):
         undo = ""
     context.save()
-    context.save_manifest(after.revised(after.entries, run_id=run.id, undo=undo))
+    header = {"run_id": run.id, "undo": undo, "changed_by": run.left}
+    context.save_manifest(after.revised(after.entries, **header))
     run.enter(Phase.APPLY)
 
 

@@ -20,6 +20,7 @@ from shared.run.fetch import (
     wave_fetcher,
 )
 from shared.run.look_ahead import submit_wave
+from shared.run.reshape import without_outdated_dates
 from shared.run.run_files import (
     Targets,
     load_frontier,
@@ -53,6 +54,7 @@ def survey(context: Context) -> None:
     run.report.note(*found.problems)
     state = FrontierState(robots=fetchers.robots_texts, seed_moves=adoption.moves(found.seeds))
     frontier = _frontier(context, state)
+    frontier.known = without_outdated_dates(frontier.known, run.recipe)
     frontier.open(found.seeds, found.listed)
     _next_wave(context, frontier)
 

@@ -2,20 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-from shared.corpus.manifest import Manifest, read_manifest
+from shared.corpus.manifest import Manifest
 from shared.corpus.receipt import read_observations
+from shared.run import forget
 from shared.run.state import Context, Phase
+from shared.run.undo import RETENTION_DAYS, digests_in, has_expired, undo_ids
 from shared.store import codec
-from shared.store.keys import RUN_ID, Landed, SiteKeys, run_time
+from shared.store.keys import RUN_ID, Landed, SiteKeys
 
-RETENTION_DAYS = 30  # for undo, receipts and landed files
 REPORT_RETENTION_DAYS = 400
-
-
-def has_expired(run_id: str, now: datetime, days: int = RETENTION_DAYS) -> bool:
-    return now - run_time(run_id) > timedelta(days=days)
 
 
 def finish(context: Context) -> None:
@@ -24,6 +21,8 @@ def finish(context: Context) -> None:
         manifest = context.load_manifest()
         expired += _expired_site_files(context, manifest) + _unused_versions(context, manifest)
     context.store.delete(expired)
+    if context.run.action == "forget":
+        forget.end(context)
     close(context)
 
 
@@ -45,9 +44,8 @@ def _expired_run_files(context: Context) -> Iterator[str]:
 
 def _expired_site_files(context: Context, manifest: Manifest) -> list[str]:
     store, keys, now = context.store, SiteKeys(context.run.site), context.services.now()
-    expired = [
-        key for key in store.keys(keys.undo) if key != keys.undo_manifest(manifest.header.undo)
-    ]
+    undos = undo_ids(store, context.run.site)
+    expired = [keys.undo_manifest(undo) for undo in undos if has_expired(undo, now)]
     landed = {key: Landed.parse(key) for key in store.keys(keys.landing)}
     # A loose file's receipt outlives the file, or a repeated event would write its text again.
     folders = {keys.loose_receipts(key) for key in landed}
@@ -65,17 +63,16 @@ def _expired_site_files(context: Context, manifest: Manifest) -> list[str]:
 
 
 def _unused_versions(context: Context, manifest: Manifest) -> list[str]:
-    store, keys = context.store, SiteKeys(context.run.site)
+    store, site, now = context.store, context.run.site, context.services.now()
+    keys = SiteKeys(site)
     # A version's name opens with its date. The newest may belong to a loose file being read.
-    yesterday = f"{context.services.now() - timedelta(days=1):%Y%m%d}"
+    yesterday = f"{now - timedelta(days=1):%Y%m%d}"
     names = (key.removeprefix(keys.versions) for key in store.keys(keys.versions))
-    unused = {name for name in names if name < yesterday} - _version_names(manifest)
-    if unused and (undo := read_manifest(store, keys.undo_manifest(manifest.header.undo))):
-        unused -= _version_names(undo)
+    unused = {name for name in names if name < yesterday} - manifest.version_names()
+    for undo in undo_ids(store, site) if unused else ():
+        if unused and not has_expired(undo, now):
+            needed = digests_in(store, site, undo)
+            unused = {name for name in unused if name.partition("-")[2] not in needed}
     for receipt in set(store.keys(keys.inbox)).difference(manifest.header.absorbed):
         unused -= {seen.version.name for seen in read_observations(store, receipt) if seen.version}
     return [keys.versions + name for name in unused]
-
-
-def _version_names(manifest: Manifest) -> set[str]:
-    return {version.name for entry in manifest.entries.values() for version in entry.versions}

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from shared.clean.boilerplate import Boilerplate
 from shared.corpus.change_feed import SyncJob
+from shared.corpus.forgotten import Pages
 from shared.corpus.manifest import Manifest, load_manifest, save_manifest
 from shared.corpus.reports import FETCHING, Action, Report
 from shared.fetch.base import Progress
@@ -25,6 +26,7 @@ from shared.store.keys import RunKeys, run_time
 class Phase(StrEnum):
     # The crawl function's.
     PREPARE = auto()
+    FORGET = auto()
     SURVEY = auto()
     FETCH = auto()
     AWAIT_RECEIPTS = auto()
@@ -68,6 +70,13 @@ class Run(codec.Stored):
     refetched: bool = False
     reading: str = ""  # a file that a step is normalizing, and how often that has been tried
     read_attempts: int = 0
+
+    forgetting: Pages = {}  # those that this run removes
+    purging: frozenset[str] = frozenset()  # their addresses and fingerprints
+    purging_in: dict[str, set[str]] = {}  # by landed file, other addresses that had their text
+    purged_to: str = ""  # the last file that is done
+    unread_loose: dict[str, str] = {}  # the receipts owed to the loose files that it discards
+    left: str = ""  # the manifest's `changed_by`, as this run leaves it
 
     applied: bool = False  # `docs/` matches its manifest
     syncs: dict[str, SyncJob] = {}  # by consumer

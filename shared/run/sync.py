@@ -36,8 +36,8 @@ def sync(context: Context) -> float | None:
 def _open_jobs(context: Context) -> None:
     run, store = context.run, context.store
     for consumer in context.services.consumers:
-        if run.action == "sync" or is_behind(store, context.load_manifest(), consumer):
-            run.syncs[consumer.name] = SyncJob(token=owed_token(store, run.site))
+        if run.action == "sync" or run.purge or is_behind(store, context.load_manifest(), consumer):
+            run.syncs[consumer.name] = SyncJob(token=owed_token(store, run.site), purge=run.purge)
     if run.syncs:
         context.save()  # before a job starts, because a repeated start returns the first job
 

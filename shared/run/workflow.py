@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from shared.corpus.reports import Report
 from shared.errors import SettingsError, SitekbError
-from shared.run import commit, finish, learn, lock, sync
+from shared.run import commit, finish, forget, learn, lock, sync
 from shared.run.chosen_pages import chosen_pages
 from shared.run.request import Request
 from shared.run.services import Services
@@ -24,6 +24,7 @@ SLICE_SECONDS = 420  # of a function's 900, so that the work in hand can end
 
 _PHASES: dict[Phase, Callable[[Context], float | None]] = {
     Phase.PREPARE: commit.prepare,
+    Phase.FORGET: forget.begin,
     Phase.READ_REMAINING: learn.read_remaining,
     Phase.LEARN: learn.learn,
     Phase.RECLEAN: learn.reclean,

@@ -18,7 +18,7 @@ class Scope:
     def __init__(
         self, site: Site, seeds: Sequence[str] | None = None, forgotten: Collection[str] = ()
     ) -> None:
-        self._forgotten = forgotten
+        self._forgotten = forgotten  # addresses, and the fingerprints of their texts
         self._site = site
         self._seeds = tuple(site.seeds if seeds is None else seeds)
         self._roots = [(Place.of(seed), seed_folder(seed)) for seed in self._seeds]
@@ -41,6 +41,10 @@ class Scope:
         if self._site.include and not (self._include.match(url) or self._is_seed(place)):
             return Reason(Code.NOT_INCLUDED)
         return None
+
+    def refuses_text(self, fingerprint: str) -> bool:
+        """Is this the text of a forgotten page, under whatever address?"""
+        return fingerprint in self._forgotten
 
     def is_near(self, url: str) -> bool:
         """Is the address on one of the site's hosts, whatever its path?"""

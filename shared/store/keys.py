@@ -54,6 +54,7 @@ class SiteKeys:
         self.lock = f"{state}lock.json"
         self.paused = f"{state}paused"
         self.dispatched = f"{state}dispatched.json"
+        self.forgotten = f"{state}forgotten.json"
         self.etags = f"{state}etags.jsonl.gz"
         self.owed = f"{state}owed"
         self.synced = f"{state}synced.json"

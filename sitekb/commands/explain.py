@@ -2,22 +2,27 @@
 
 from dataclasses import asdict
 from datetime import date
+from shlex import quote
 from typing import Annotated, Any
 
 import typer
 
+from shared.codes import Code, Reason
 from shared.corpus.document import read_sidecar
-from shared.corpus.lookup import Lookup
+from shared.corpus.doubt import Answer
+from shared.corpus.forgotten import covering, load_forgotten
+from shared.corpus.lookup import Lookup, spellings
 from shared.corpus.manifest import GOOD, Entry, Manifest, Outcome
 from shared.corpus.versions import load_version
 from shared.fetch.registry import KINDS, chosen_kind
+from shared.run.site_settings import find_site
 from shared.site.extensions import non_page_reason
 from shared.site.scope import Scope
 from shared.site.seeds import parse_seed
 from shared.site.settings import Site
 from shared.store.keys import SiteKeys
 from sitekb.corpus import Corpus
-from sitekb.health import countdown, iso_time, refusals
+from sitekb.health import count, countdown, iso_time, refusals
 from sitekb.options import Json, OnlySite
 from sitekb.output import one_line, print_json, say
 from sitekb.replay import replay
@@ -28,7 +33,12 @@ _LABELS = {  # where a field's own name would not do
     "changed": "Last changed",
     "depth": "Link depth",
 }
-_SHOWN_ELSEWHERE = ("url", "outcome", "code", "reason", "stale", "cuts", "cuts_note")
+_SHOWN_ELSEWHERE = ("url", "outcome", "code", "reason", "stale", "doubt", "cuts", "cuts_note")
+_ANSWERS = {
+    Answer.GONE: "missing, locked or moved",
+    Answer.REFUSED: "refused or moved for now",
+    Answer.SUSPECT: "the same suspect text",
+}
 
 Explanation = dict[str, Any]
 
@@ -41,9 +51,10 @@ def explain(
 ) -> None:
     """Show what became of a page, why, and what was cut from it."""
     names, lookup = corpus.select_sites(site), Lookup(corpus.store, site)
+    forgotten = _forgotten(corpus, url, names)
     if found := lookup.find(url):
-        explanation = _explain(corpus, *found)
-    else:
+        explanation = _explain(corpus, *found) | {"forgotten": forgotten.get("forgotten")}
+    elif not (explanation := forgotten):
         url = parse_seed(url)
         reason = _why_unknown(corpus, url, names, lookup.manifests)
         explanation = {"url": url, "outcome": "unknown", "reason": reason}
@@ -51,8 +62,43 @@ def explain(
         print_json(explanation)
     else:
         _print(explanation)
-    if not found:
+    if not (found or forgotten):
         raise typer.Exit(1)
+
+
+def _forgotten(corpus: Corpus, url: str, names: list[str]) -> Explanation:
+    """Describe a page that is on a site's list, whether or not a run has met it."""
+    for name in names:
+        if not (pages := load_forgotten(corpus.store, name)):
+            continue
+        site = find_site(corpus, name) or Site(name=name)
+        for listed, page in covering(pages, [url], site.drop_params).items():
+            state = "; its removal is not finished" if page.pending else ""
+            undo = f"`sitekb forget --undo {quote(listed)}{corpus.flags}` lets it back"
+            return {
+                "url": next(spellings(url)),
+                "site": name,
+                "outcome": Outcome.SKIPPED.value,
+                "code": Code.FORGOTTEN,
+                "reason": str(Reason(Code.FORGOTTEN)),
+                "stale": False,
+                "forgotten": f"since {iso_time(page.since)}{state}. {undo}",
+                "cuts": None,
+                "cuts_note": None,
+            }
+    return {}
+
+
+def _doubt(entry: Entry) -> dict[str, Any] | None:
+    if not (doubt := entry.doubt):
+        return None
+    return {
+        "since": iso_time(doubt.since),
+        "runs": doubt.runs,
+        "answer": doubt.answer.value,
+        "answer_since": iso_time(doubt.answer_since),
+        "answer_runs": doubt.answer_runs,
+    }
 
 
 def _explain(corpus: Corpus, manifest: Manifest, entry: Entry) -> Explanation:
@@ -73,6 +119,7 @@ def _explain(corpus: Corpus, manifest: Manifest, entry: Entry) -> Explanation:
         "document": SiteKeys(site.name).document(entry.url) if entry.published else None,
         "duplicate_of": None if redirects else entry.stands_for or None,
         "redirects_to": entry.stands_for if redirects else None,
+        "doubt": _doubt(entry),
         "countdown": countdown(entry, current) or None,
         "refused": refusals(store, manifest).get(entry.url),
         "changed": date.fromisoformat(str(version.date)).isoformat() if version else None,
@@ -132,6 +179,11 @@ def _print(explanation: Explanation) -> None:
         return
     kept = " Stale: its last good text stays." if explanation["stale"] else ""
     say(f"  {'Outcome':<15}{explanation['outcome']} ({one_line(explanation['reason'])}).{kept}")
+    if doubt := explanation.get("doubt"):
+        without = f"{count(doubt['runs'], 'run')} without a good answer"
+        answer = _ANSWERS.get(doubt["answer"], "no usable answer")
+        latest = f"{answer} since {doubt['answer_since']}"
+        say(f"  {'In doubt':<15}since {doubt['since']}, {without}; {latest}")
     for key, value in explanation.items():
         if value is not None and key not in _SHOWN_ELSEWHERE:
             label = _LABELS.get(key, key.replace("_", " ").capitalize())

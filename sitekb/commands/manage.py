@@ -11,10 +11,11 @@ from shared.corpus.reports import Action
 from shared.errors import SettingsError
 from shared.run.request import Request
 from shared.run.site_settings import saved_settings
+from shared.run.undo import restorable_runs, undo_for
 from shared.site.config import check_site_name
 from sitekb.corpus import Corpus
 from sitekb.options import DryRun, Json, SiteName
-from sitekb.output import say
+from sitekb.output import print_json, say
 from sitekb.summary import conclude
 
 
@@ -23,12 +24,38 @@ def approve(corpus: Corpus, site: SiteName, as_json: Json = False) -> None:
     conclude(corpus, [corpus.execute(_request(site, "approve"))], as_json=as_json)
 
 
-def rollback(corpus: Corpus, site: SiteName, as_json: Json = False) -> None:
-    """Undo a site's last change, and pause the site."""
-    report = corpus.execute(_request(site, "rollback"))
+def rollback(
+    corpus: Corpus,
+    site: SiteName,
+    to: Annotated[
+        str | None, typer.Option(metavar="RUN_ID", help="Go back to how this run left the site.")
+    ] = None,
+    list_runs: Annotated[
+        bool, typer.Option("--list", help="Only list the runs that --to accepts.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Undo a site's last change, or return to a run of the last 30 days, and pause the site."""
+    _check_known(corpus, site)
+    if list_runs:
+        _list_runs(corpus, site, as_json)
+        return
+    if to is not None:
+        undo_for(corpus, site, to := to.strip())  # so that a mistake leaves no failed run
+    report = corpus.execute(Request(site=site, action="rollback", to_run=to))
     if pausing.paused_because(corpus.store, site):
         say(f"{site} is paused until `sitekb resume {site}{corpus.flags}`.", err=True)
     conclude(corpus, [report], as_json=as_json)
+
+
+def _list_runs(corpus: Corpus, site: str, as_json: bool) -> None:
+    shown = {"run_id", "action", "status", "added", "changed", "removed", "documents"}
+    runs = [report.model_dump(include=shown) for report, _ in restorable_runs(corpus, site)]
+    if as_json:
+        print_json(runs)
+        return
+    line = "{run_id}  {action:<11} {status:<6} {added} added, {changed} changed, {removed} removed"
+    say("\n".join(map(line.format_map, runs)) or f"{site} has no run to go back to.")
 
 
 def reprocess(

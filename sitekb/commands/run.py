@@ -23,6 +23,7 @@ from sitekb.corpus import Corpus
 from sitekb.options import DryRun, Json
 from sitekb.output import say, warn
 from sitekb.summary import conclude
+from sitekb.tidy import tidy_up
 
 
 def run(
@@ -46,6 +47,8 @@ def run(
     chosen_kind(with_options(Site(name="any"), **options))  # so that a mistake shows at once
     options |= {"dry_run": dry_run}
     if (given := site if target is None else target) is None:
+        if not dry_run:
+            tidy_up(corpus)  # even if no site is configured any more
         due = [Request.model_validate(dict(request) | options) for request in _due(corpus)]
         reports = corpus.execute_all(due)
         for name in () if dry_run or corpus.stack else newly_dropped(corpus, corpus.now()):

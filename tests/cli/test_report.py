@@ -100,6 +100,9 @@ def test_what_has_expired_is_said_to_have(tmp_path):
     corpus = History(tmp_path)
     for days_ago in (40, 20, 10, 0):
         corpus.ingest(pages(otters=page("otters", f"Seen {days_ago} days ago.")), days_ago)
+    assert texts(report(corpus), "mark") == ["10", "0", "20", "10", "40", "20"]
+    corpus.store.delete(list(corpus.store.keys(SiteKeys("river").undo))[:-1])
+    corpus.run(action="sync")
     document = report(corpus)
     assert texts(document, "mark") == ["10", "0"]
     assert sum("no longer kept" in item for item in texts(document, "li")) == 2
