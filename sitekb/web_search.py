@@ -61,10 +61,10 @@ def _best_passages(pages: dict[str, Page], question: str) -> list[Hit]:
     with TemporaryDirectory() as folder:
         store, keys = FolderStore(Path(folder)), SiteKeys(_WEB.name)
         for url, page in pages.items():
-            pair = lay_out(
+            files = lay_out(
                 page.body, url=url, title=page.title, section="", date=0, attributes={"site": ""}
             )
-            store.put(keys.document(url) + SIDECAR_SUFFIX, pair.sidecar)
-            store.put(keys.document(url), pair.document)
+            store.put(keys.document(url) + SIDECAR_SUFFIX, files.sidecar)
+            store.put(keys.document(url), files.document)
         hits = KeywordIndex(store).search(Query(question, limit=len(pages)))
     return [replace(hit, site="", live=True) for hit in hits]

@@ -50,6 +50,9 @@ def pages_to_refresh(store: Store, site: Site, typed: Sequence[str]) -> tuple[st
         urls.append(url)
         if entry and entry.outcome is Outcome.DUPLICATE:
             urls.append(entry.stands_for)  # whose document holds its text
+    # A duplicate that was left out would take over, and bring the old text back.
+    entries, chosen = lookup.manifests[0].entries if lookup.manifests else {}, set(urls)
+    urls += [u for u, e in entries.items() if e.version and e.stands_for in chosen]
     return tuple(dict.fromkeys(urls))
 
 

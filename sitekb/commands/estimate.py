@@ -58,7 +58,9 @@ def _print(site: Site, result: Estimate, left_out: Counter[str]) -> None:
     for reason, count in left_out.most_common(_REASONS_SHOWN):
         say(f"  {count:,} left out: {one_line(reason)}")
     free = "Fetching directly, as now, is free. Through Bright Data it would cost about:"
-    say("Through Bright Data it costs about:" if chosen_kind(site).is_paid else free)
+    say(
+        f"Through the {site.fetcher} fetcher it costs about:" if chosen_kind(site).is_paid else free
+    )
     for label, text in _lines(site, result).items():
         say(f"  {label:<18}{text}")
     for note in result.notes:

@@ -57,7 +57,7 @@ def explain(
     elif not (explanation := forgotten):
         url = parse_seed(url)
         reason = _why_unknown(corpus, url, names, lookup.manifests)
-        explanation = {"url": url, "outcome": "unknown", "reason": reason}
+        explanation = {"url": url, "outcome": "unknown", "code": Code.UNKNOWN, "reason": reason}
     if as_json:
         print_json(explanation)
     else:
@@ -103,8 +103,8 @@ def _doubt(entry: Entry) -> dict[str, Any] | None:
 
 def _explain(corpus: Corpus, manifest: Manifest, entry: Entry) -> Explanation:
     store, site, version = corpus.store, manifest.header.site, entry.version
-    pair = load_version(store, site.name, version.name) if version else None
-    attributes = read_sidecar(pair.sidecar) if pair else None
+    files = load_version(store, site.name, version.name) if version else None
+    attributes = read_sidecar(files.sidecar) if files else None
     redirects = entry.outcome is Outcome.REDIRECT
     current = corpus.config().sites.get(site.name, site)
     cuts, cuts_note = replay(store, manifest.header, entry)

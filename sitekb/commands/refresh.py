@@ -16,6 +16,7 @@ from sitekb.corpus import Corpus
 from sitekb.options import Json, OnlySite
 from sitekb.output import one_line, print_json, say
 from sitekb.summary import EXIT_STATUS, print_report
+from sitekb.tidy import tidy_up
 
 _COUNTS = ("fetched", "added", "changed", "unchanged", "removed")
 _WAIT = "How long to wait for another run of a local site to end."
@@ -39,6 +40,7 @@ def refresh(
             Refreshed(url=url, result="not taken", reason=report.error) for url in request.urls
         ]
         print_report(corpus, report, err=as_json)
+    tidy_up(corpus)
     results = {page.result for page in pages}
     failed = "not taken" in results or any(report.status == "failed" for report in reports)
     status = "failed" if failed else "held" if "held" in results else "ok"

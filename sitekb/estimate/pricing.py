@@ -1,4 +1,4 @@
-"""What a site would cost through Bright Data, judged by its sitemaps. Pure."""
+"""What a site would cost through a paid fetcher, judged by its sitemaps. Pure."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from shared.discover.refresh import AUDIT_SHARE
-from shared.prices import TYPICAL_DOCUMENT_BYTES, embedding_usd, fetching_usd
+from shared.fetch.registry import CRAWL_API, chosen_kind
+from shared.prices import TYPICAL_DOCUMENT_BYTES, embedding_usd
 from shared.site.settings import Refresh, Site
 
 ASSUMED_CHANGE_SHARE = 0.02  # of a site's pages, between two runs
@@ -62,7 +63,7 @@ def estimate_site(
         pages=None if lastmods is None else len(lastmods),
         with_lastmod=len(dates),
         max_pages=site.max_pages,
-        most_per_run_usd=fetching_usd(site.max_pages),
+        most_per_run_usd=_fetching_usd(site, site.max_pages),
         runs_per_month=round(runs, 2),
         budget_usd=budget_usd,
         spent_usd=spent_usd,
@@ -71,10 +72,15 @@ def estimate_site(
     )
 
 
+def _fetching_usd(site: Site, requests: int) -> float:
+    """A site that is fetched for free is priced as the Crawl API would fetch it."""
+    return (kind if (kind := chosen_kind(site)).is_paid else CRAWL_API).price(requests)
+
+
 def _prices(site: Site, pages: int, dated: int, runs_per_month: float) -> Prices:
     def cost(wanted: int) -> Cost:
         fetches = min(wanted, site.max_pages)
-        return Cost(fetches, fetching_usd(fetches))
+        return Cost(fetches, _fetching_usd(site, fetches))
 
     unchanged = dated - round(dated * ASSUMED_CHANGE_SHARE)
     skipped = unchanged - math.ceil(unchanged * AUDIT_SHARE)
@@ -91,7 +97,7 @@ def _size_notes(site: Site, pages: int, dates: list[str]) -> Iterator[str]:
     if pages > site.max_pages:
         yield (
             f"The site is larger than max_pages ({site.max_pages:,}), so it takes "
-            f"{math.ceil(pages / site.max_pages):,} runs and ${fetching_usd(pages):,.2f} to fetch "
+            f"{math.ceil(pages / site.max_pages):,} runs and ${_fetching_usd(site, pages):,.2f} to fetch "
             "every page once."
         )
     if len(dates) >= _MANY_DATES and len({date[:10] for date in dates}) == 1:

@@ -54,10 +54,10 @@ def compare(before: DocumentFiles, after: DocumentFiles) -> Diff:
     return Diff(new_meta.get("title", ""), rows[:MAX_ROWS], is_long or len(rows) > MAX_ROWS)
 
 
-def _read(pair: DocumentFiles) -> tuple[dict[str, str], list[str]]:
-    attributes = read_sidecar(pair.sidecar) or {}
+def _read(files: DocumentFiles) -> tuple[dict[str, str], list[str]]:
+    attributes = read_sidecar(files.sidecar) or {}
     metadata = {name: str(value) for name, value in attributes.items() if name != "scraped_date"}
-    return metadata, [line for line in pair.document.decode(errors="replace").split("\n") if line]
+    return metadata, [line for line in files.document.decode(errors="replace").split("\n") if line]
 
 
 def _rows(old: list[str], new: list[str], is_cut: bool) -> Iterator[Row]:

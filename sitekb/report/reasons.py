@@ -11,6 +11,9 @@ MAX_EXAMPLES = 20
 
 _HTTP_STATUS = re.compile(r"HTTP \d{3}\b")
 _SHARED_DETAILS = (Code.EXCLUDED, Code.FILE_EXTENSION)  # a pattern, or a kind of file
+# Their detail is someone else's words for the cause, with addresses and ids among them.
+_QUOTED_DETAILS = (Code.CRAWL_ERROR, Code.BAD_INPUT, Code.ROBOTS_UNREACHABLE, Code.OTHER)
+_PARTICULAR = re.compile(r"[^\s(]*(?:[/\d]|\w\.\w)[^\s)]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +50,8 @@ def _general(reason: Reason) -> Reason:
     """Leave out the detail that differs from page to page. An HTTP status is a cause, and stays."""
     detail = reason.detail
     if detail and reason.code not in _SHARED_DETAILS:
-        detail = status[0] if (status := _HTTP_STATUS.search(detail)) else "…"
+        general = _PARTICULAR.sub("…", detail) if reason.code in _QUOTED_DETAILS else "…"
+        detail = status[0] if (status := _HTTP_STATUS.search(detail)) else general
     return Reason(reason.code, detail, reason.cause and _general(reason.cause))
 
 

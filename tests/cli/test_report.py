@@ -139,7 +139,7 @@ def test_an_empty_corpus_has_no_report(tmp_path):
         (Code.REDIRECT, "https://a.example/{0}?q={0}", "redirects to …"),
         (Code.OTHER_HOST, "{0}.example:8080", "outside the site's hosts (…)"),
         (Code.CRAWL_ERROR, "HTTP 503 from https://a.example/{0}", "The fetch failed: HTTP 503"),
-        (Code.CRAWL_ERROR, "request 9f{0}-77 timed out", "The fetch failed: …"),
+        (Code.CRAWL_ERROR, "request 9f{0}-77 timed out", "The fetch failed: request … timed out"),
     ],
 )
 def test_reasons_that_differ_only_in_particulars_are_one_group(code, detail, grouped):
@@ -151,6 +151,12 @@ def test_statuses_stay_apart_and_a_shared_reason_stays_whole():
     reasons = ["HTTP 500", "HTTP 503", "HTTP 503", "larger than 16 MB"]
     groups = group_by_reason(Case("failed", BASE, Reason(Code.OTHER, text)) for text in reasons)
     assert [group.reason for group in groups] == ["HTTP 503", "HTTP 500", "larger than 16 MB"]
+
+
+def test_different_causes_of_a_failed_fetch_stay_apart():
+    causes = ["it did not answer in time", "its TLS certificate is not valid"] * 2
+    groups = group_by_reason(Case("failed", BASE, Reason(Code.CRAWL_ERROR, c)) for c in causes)
+    assert [group.total for group in groups] == [2, 2]
 
 
 def test_endless_reasons_are_bounded_and_all_counted():

@@ -258,7 +258,7 @@ def test_a_partial_run_reads_no_sitemap_and_loses_nothing(corpus, quick_web, act
     pages = section("/docs/", 2) | {"/sitemap.xml": sitemap(quick_web, {"/docs/p0": "2026"})}
     crawl(corpus, quick_web, pages, "/docs/")
     quick_web.requests.clear()
-    corpus.run(action, urls=(f"{quick_web.url}/docs/p0", f"{quick_web.url}/blog"))
+    corpus.run(action, urls=(f"{quick_web.url}/docs/p0",))
     entry = corpus.entry(f"{quick_web.url}/docs/p0")
     assert (quick_web.requests, entry.lastmod, entry.depth) == (
         ["/robots.txt", "/docs/p0"],

@@ -222,3 +222,14 @@ def test_an_ordinary_edit_is_published_before_the_commit_and_nothing_doubtful_is
     early = [key for key in site.store.writes[:commit] if key.endswith(".md")]
     assert [key.split("/")[2][:3] for key in early] == ["ash"]
     assert (says(site, "shelves"), site.entry(f"{web.url}/oak").reason.code) == (False, Code.NOTICE)
+
+
+@pytest.mark.parametrize("new", [article("ash", 5), Reply("", 410)], ids=["edited", "gone"])
+def test_a_refresh_leaves_no_duplicate_to_bring_the_old_text_back(web, new):
+    web.pages |= {"/ash/": article("ash"), "/": html("Trees", links=["/ash", "/ash/", "/oak"])}
+    site = Corpus(MemoryStore())
+    site.configure(seeds=[web.url])
+    site.run()
+    web.pages |= {"/ash": new, "/ash/": new}
+    site.run("refresh", urls=[f"{web.url}/ash"])
+    assert not any("ash model" in text and "$99" in text for text in site.texts().values())

@@ -7,7 +7,7 @@ from tests.stack.functions import Killed
 from tests.stack.scenes import PATHS, counts, document_writers, indexed, ringing, run, stored
 from tests.standins.website import html
 
-MOVED = html("Voles", "Voles have moved upstream.")
+MOVED = html("Voles", "Where voles live.", "Voles have moved upstream.")
 
 
 def voles(stack):

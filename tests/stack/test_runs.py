@@ -31,7 +31,7 @@ def test_an_unchanged_site_costs_no_write_and_no_job_and_an_edit_costs_one_page(
     assert counts(run(stack)) == ("ok", {})
     assert (document_writers(stack), len(stack.bedrock.jobs)) == ([], 1)
 
-    site.pages["/voles"] = html("Voles", "Voles have moved upstream.")
+    site.pages["/voles"] = html("Voles", "Where voles live.", "They have moved upstream.")
     assert counts(run(stack)) == ("ok", {"changed": 1})
     assert set(document_writers(stack)) == {"NormalizeFunctionRole"}
     assert stack.bedrock.jobs[1]["statistics"]["numberOfModifiedDocumentsIndexed"] == 1
