@@ -120,11 +120,13 @@ Globals:
     Environment:
       Variables:
         # Spelt out because the bucket refers to the normalizer, which so cannot refer back.
-        SITEKB_SCHEDULE: !Ref Schedule
         SITEKB_BUCKET: !Sub
           - sitekb-${AWS::AccountId}-${Suffix}
           - Suffix: !Select [0, !Split ["-", !Select [2, !Split ["/", !Ref AWS::StackId]]]]
+        SITEKB_SCHEDULE: !Ref Schedule
         SITEKB_STACK: !Ref AWS::StackName
+        # Likewise, as the state machine refers to its functions.
+        SITEKB_STATE_MACHINE_ARN: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}
 
 Resources:
   # The corpus
@@ -347,12 +349,11 @@ Resources:
   DispatchFunction:
     Type: AWS::Serverless::Function
     Properties:
-      Description: Starts one execution for each site that is due, and reports the sites' health.
+      Description: Starts an execution for each site that is due or needs cleaning up, and reports the sites' health.
       Handler: handlers.dispatch.handler
       Timeout: 300
       Environment:
         Variables:
-          SITEKB_STATE_MACHINE_ARN: !Ref StateMachine
           SITEKB_ALERT_TOPIC_ARN: !Ref AlertTopic
           SITEKB_SEEDS: !Ref Seeds
       Events:
@@ -368,6 +369,15 @@ Resources:
             OmitName: true
             ScheduleExpression: rate(1 hour)
             Input: '{"trigger": "hourly", "time": "<aws.scheduler.scheduled-time>"}'
+        Stopped: # An execution that ends in these ways cannot clean up after itself.
+          Type: EventBridgeRule
+          Properties:
+            Pattern:
+              source: [aws.states]
+              detail-type: [Step Functions Execution Status Change]
+              detail:
+                stateMachineArn: [!Ref StateMachine]
+                status: [ABORTED, TIMED_OUT]
       EventInvokeConfig:
         DestinationConfig:
           OnFailure: { Type: SQS, Destination: !GetAtt DeadLetterQueue.Arn }
@@ -504,6 +514,9 @@ Resources:
           - Effect: Allow
             Action: [s3:GetObject, s3:PutObject]
             Resource: [!Sub "${Bucket.Arn}/docs/*", !Sub "${Bucket.Arn}/state/*"]
+          - Effect: Allow
+            Action: states:StartExecution # A sync, if it finds that it wrote after its run's end.
+            Resource: !Ref StateMachine
 
   ReconcileFunction:
     Type: AWS::Serverless::Function
@@ -538,6 +551,9 @@ Resources:
             - Effect: Allow
               Action: sns:Publish
               Resource: !Ref AlertTopic
+            - Effect: Allow
+              Action: states:StartExecution # A sync, after a write that came too late.
+              Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}
 
   # Operation
 

@@ -8,6 +8,7 @@ from pydantic import AwareDatetime, BaseModel
 from handlers.environment import services_from
 from handlers.observability import emit, logger
 from shared.run.attempts import note_start
+from shared.run.repair import repair_requests
 from shared.run.schedule import due_requests
 from shared.run.tidy import tidy_requests
 from shared.run.watch import check_freshness, dropped_message, newly_dropped
@@ -17,22 +18,28 @@ from shared.urls import short_hash
 
 
 class Tick(BaseModel):
-    trigger: Literal["schedule", "hourly"]
+    trigger: Literal["schedule", "hourly", "stopped"]
     time: AwareDatetime
 
 
 @logger.inject_lambda_context(clear_state=True)
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
+    if event.get("source") == "aws.states":  # an execution was stopped, or timed out
+        event = event | {"trigger": "stopped"}
     tick, services = Tick.model_validate(event), services_from(DispatchEnvironment)
-    requests = due_requests(services, tick.time, tick.trigger)
+    requests = [] if tick.trigger == "stopped" else due_requests(services, tick.time, tick.trigger)
     if tick.trigger == "hourly":
         due = {request.site for request in requests}
         requests += [each for each in tidy_requests(services, tick.time) if each.site not in due]
+    # Cleaning up goes first, except on the schedule: that tick does not come again soon.
+    repairs = [] if tick.trigger == "schedule" else list(repair_requests(services, tick.time))
+    requests = [each for each in requests if each.site not in {repair.site for repair in repairs}]
     for place, request in enumerate(requests):
         # The id follows from the tick, so a repeated tick starts nothing new.
         run_id = new_run_id(tick.time, short_hash(request.site + request.action))
         requests[place] = request.model_copy(update={"run_id": run_id})
         note_start(services.store, requests[place])
+    requests += repairs
     for request in requests:
         services.start_run(request)
         logger.info("Started a run", site=request.site, run=request.run_id)

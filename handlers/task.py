@@ -9,7 +9,7 @@ from shared.corpus.reports import Report
 from shared.errors import SitekbError
 from shared.run.request import Request
 from shared.run.services import Services
-from shared.run.workflow import Execution, Step, abort, advance
+from shared.run.workflow import PAUSED, Execution, Step, advance, give_up
 
 _MAX_MESSAGE_CHARS = 1000
 
@@ -34,17 +34,18 @@ def serve(event: dict[str, Any], services: Services, *, crawl_only: bool) -> dic
     try:
         if task.failure:
             cause = f"A step kept failing with {task.failure.Error}: {task.failure.Cause:.300}"
-            report = abort(services, site, execution.run_id, cause)
+            report = give_up(services, execution, cause)
             step = Step("done", report or Report.of_failure(site, cause))
         else:
             step = advance(services, execution, crawl_only=crawl_only)
     except SitekbError as error:  # any other error is raised, so that the step is tried again
         step = Step("done", Report.of_failure(site, str(error)))
-    if step.next == "done":
+    if step.next == "done" and step.is_news:
         announce(services, step.report)
+    status = "paused" if step.report.error == PAUSED else step.report.status
     return {
         "next": step.next,
         "wait_seconds": int(step.wait_seconds + 0.5),
-        "status": step.report.status if step.next == "done" else "running",
+        "status": status if step.next == "done" else "running",
         "message": step.report.error[:_MAX_MESSAGE_CHARS],
     }

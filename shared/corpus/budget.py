@@ -17,6 +17,7 @@ _MAX_PAUSE_SECONDS = 0.2
 
 class Ledger(codec.Stored):
     usd: dict[str, float] = {}  # by purpose, so that a repeated step reserves nothing more
+    revision: int = 0  # so that every write changes the ETag, and fails a late one
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Budget:
         for _ in range(_MAX_ATTEMPTS):
             data, etag = self.store.get_with_etag(self._key)
             ledger = codec.parse(data, self._key, Ledger) if data else Ledger()
+            ledger.revision += 1
             ledger.usd.pop(purpose, None)
             if usd := round(decide(sum(ledger.usd.values())), 9):
                 ledger.usd[purpose] = usd

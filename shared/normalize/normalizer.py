@@ -52,6 +52,7 @@ class Normalizer:
     spellings: Mapping[str, str] = field(default_factory=dict)  # of the same pages
     accepts: Callable[[Record, str], bool] | None = None  # picks among a file's records
     may_publish: Callable[[], bool] | None = None  # without it, `docs/` is left to reconcile
+    after_writing: Callable[[], None] = lambda: None  # called once the file's pages are written
     knows_boilerplate: bool = True
     dry_run: bool = False  # it writes only the receipt
 
@@ -63,7 +64,10 @@ class Normalizer:
         with tempfile.TemporaryFile() as spool:
             with codec.writer(spool) as out:
                 drafted = tee_drafts(out, self.read(receipt)) if file.drafts else self.read(receipt)
-                body = codec.pack(self._finish(drafted) if finish else (s for s, _ in drafted))
+                try:
+                    body = codec.pack(self._finish(drafted) if finish else (s for s, _ in drafted))
+                finally:
+                    self.after_writing()
             if file.drafts:
                 spool.seek(0)
                 self.store.upload(file.drafts, spool)

@@ -37,7 +37,10 @@ class _Listing:
 
 def apply_manifest(store: Store, manifest: Manifest, may_go_on: Callable[[], bool]) -> bool:
     """Work in batches while `may_go_on`, and tell whether `docs/` now matches."""
-    site, listing = manifest.site, _list(store, manifest)
+    site, note = manifest.site, SiteKeys(manifest.site).repair
+    if etag := store.get_with_etag(note)[1]:
+        store.delete_if(note, etag)  # before the listing, which then shows the write that left it
+    listing = _list(store, manifest)
     if listing.unwanted:
         owe_sync(store, site)
         store.delete(listing.unwanted)  # before their sidecars, which prove whose they are

@@ -20,7 +20,7 @@ def finish(context: Context) -> None:
     if not context.run.report.dry_run:
         manifest = context.load_manifest()
         expired += _expired_site_files(context, manifest) + _unused_versions(context, manifest)
-    context.store.delete(expired)
+    context.store.delete([key for key in expired if key != context.run.keys.state])
     if context.run.action == "forget":
         forget.end(context)
     close(context)

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from shared.corpus.receipt import Receipt
 from shared.run import lock
 from shared.run.loose_files import normalize_loose
+from shared.run.repair import ask_for_repair
 from shared.run.run_files import normalizer_for, run_file
 from shared.run.services import Services
 from shared.run.state import Context, Run, load_run
-from shared.store.keys import Landed
+from shared.store.keys import Landed, SiteKeys
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,22 @@ def normalize_landed(services: Services, key: str) -> Normalized:
     if landed.run_id:
         outcome = _normalize_for_run(services, key, landed, landed.run_id)
     else:
-        outcome = normalize_loose(services, key, landed.site)
+        outcome = _normalize_loose(services, key, landed.site)
     if isinstance(outcome, str):
         return replace(result, skipped=outcome)
     if not outcome.rows and outcome.problems:
         return replace(result, skipped=outcome.problems[0])
     return replace(result, rows=outcome.rows, problems=tuple(outcome.problems))
+
+
+def _normalize_loose(services: Services, key: str, site: str) -> Receipt | str:
+    """A run that commits while the file is read, such as a rollback, may not see its writes."""
+    manifest = SiteKeys(site).manifest
+    _, before = services.store.get_with_etag(manifest)
+    outcome = normalize_loose(services, key, site)
+    if services.store.get_with_etag(manifest)[1] != before:
+        ask_for_repair(services, site)
+    return outcome
 
 
 def _normalize_for_run(services: Services, key: str, landed: Landed, run_id: str) -> Receipt | str:
@@ -51,5 +62,17 @@ def _normalize_for_run(services: Services, key: str, landed: Landed, run_id: str
     file = run_file(run, landed.wave, key)
     if file.receipt in store.keys(run.keys.wave_receipts(landed.wave)):
         return "it already has a receipt"
+    has_published = False
+
+    def may_publish() -> bool:
+        nonlocal has_published
+        is_allowed = crawling_run() is not None
+        has_published |= is_allowed
+        return is_allowed
+
+    def check_again() -> None:
+        if has_published and not crawling_run():
+            ask_for_repair(services, site)
+
     normalizer = normalizer_for(Context(services, run), landed.wave)
-    return replace(normalizer, may_publish=lambda: crawling_run() is not None).normalize(file)
+    return replace(normalizer, may_publish=may_publish, after_writing=check_again).normalize(file)

@@ -2,12 +2,12 @@
 
 from shared.codes import Code
 from shared.corpus.manifest import Entry, Outcome
-from shared.corpus.receipt import Receipt
+from shared.corpus.receipt import Receipt, read_receipt
 from shared.discover.frontier import FrontierState
 from shared.fetch.base import Target
 from shared.normalize.normalizer import File, Normalizer
 from shared.records.record import Record
-from shared.run.state import Context, Run
+from shared.run.state import Context, Phase, Run
 from shared.store import codec
 from shared.store.base import Store
 from shared.store.keys import SiteKeys
@@ -56,7 +56,13 @@ def run_files(context: Context) -> list[File]:
     run = context.run
     written = set(context.store.keys(run.keys.receipts))
     waves = sorted({int(key.removeprefix(run.keys.receipts).partition("/")[0]) for key in written})
-    return [file for wave in waves for file in wave_files(context, wave) if file.receipt in written]
+    files = [f for wave in waves for f in wave_files(context, wave) if f.receipt in written]
+    if run.phase is not Phase.COMMIT:
+        return files
+    # A delivery that the run gave up on, and downloaded instead, may be read after `reclean`.
+    recipe = run.recipe.name
+    receipts = ((file, read_receipt(context.store, file.receipt)) for file in files)
+    return [file for file, receipt in receipts if receipt.recipe == recipe or receipt.abandoned]
 
 
 def set_aside(store: Store, file: File, problem: str) -> None:

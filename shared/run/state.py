@@ -1,9 +1,11 @@
 """A run's state between steps. It lives in the store, so payloads stay small and steps repeat."""
 
+import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum, auto
+from uuid import uuid4
 
 from pydantic import Field
 
@@ -11,15 +13,17 @@ from shared.clean.boilerplate import Boilerplate
 from shared.corpus.change_feed import SyncJob
 from shared.corpus.forgotten import Pages
 from shared.corpus.manifest import Manifest, load_manifest, save_manifest
+from shared.corpus.pause import paused_because
 from shared.corpus.reports import FETCHING, Action, Report
 from shared.fetch.base import Progress
 from shared.normalize.observe import Recipe
 from shared.reconcile.recover import recover
+from shared.run.fence import FencedStore, Superseded
 from shared.run.services import Services
 from shared.site.scope import Scope
 from shared.site.settings import Site
 from shared.store import codec
-from shared.store.base import Store
+from shared.store.base import ABSENT, Conflict, Store
 from shared.store.keys import RunKeys, run_time
 
 
@@ -62,7 +66,11 @@ class Run(codec.Stored):
     phase: Phase = Phase.PREPARE
     calls: int = 0  # by the state machine
     polls: int = 0  # in this phase
+    owner: str = ""  # the execution
+    claim: str = ""  # new for every step, which so supersedes any that is still at work
+    began_paused: bool = False
     stop_because: str = ""  # set to make the next step end the run
+    cancels: bool = True  # whether that also cancels its snapshot
 
     wave: int = 0
     fetcher: str = ""  # of this wave
@@ -121,6 +129,16 @@ def load_run(store: Store, site: str, run_id: str) -> Run | None:
     return codec.load(store, RunKeys(site, run_id).state, Run)
 
 
+def is_halted(store: Store, run: Run) -> bool:
+    """Tell whether a pause ends this run. One that has committed goes on to apply and sync."""
+    if not run.fetches or run.began_paused or not paused_because(store, run.site):
+        return False
+    if run.phase is not Phase.COMMIT:
+        return run.phase.is_crawling
+    manifest = load_manifest(store, run.site)
+    return not manifest or manifest.header.run_id != run.id
+
+
 @dataclass
 class Context:
     """One step's view of its run. A phase returns the seconds to wait before the next."""
@@ -128,7 +146,9 @@ class Context:
     services: Services
     run: Run
     out_of_time: Callable[[], bool] = lambda: False
+    etag: str = ABSENT  # of the run's state, as this step last read or wrote it
     _manifest: Manifest | None = None
+    _saving: threading.Lock = field(default_factory=threading.Lock)  # a fetcher has threads
 
     @property
     def store(self) -> Store:
@@ -145,8 +165,36 @@ class Context:
         self._manifest = save_manifest(self.store, manifest)
 
     def save(self) -> None:
-        codec.save(self.store, self.run.keys.state, self.run)
+        """Raises Superseded if anyone else has saved the run since this step did."""
+        with self._saving:
+            data = self.run.model_dump_json().encode()
+            try:
+                self.etag = self.store.put(self.run.keys.state, data, expect=self.etag)
+            except Conflict:
+                raise Superseded from None
+
+    def claim(self) -> None:
+        """Take the run from any other function that is still working on it."""
+        self.run.claim = uuid4().hex
+        self.save()
+
+    def is_superseded(self) -> bool:
+        with self._saving:
+            return self.store.get_with_etag(self.run.keys.state)[1] != self.etag
 
     def poll_again(self) -> float:
         self.run.polls += 1
         return self.services.backoff(self.run.polls - 1)
+
+
+def open_run(services: Services, site: str, run_id: str) -> Context | None:
+    """Load a run in order to change it."""
+    key = RunKeys(site, run_id).state
+    data, etag = services.store.get_with_etag(key)
+    if data is None:
+        return None
+    context = Context(services, codec.parse(data, key, Run), etag=etag)
+    if services.stack:  # elsewhere, a site has one process at a time
+        store = FencedStore(services.store, site, run_id, context.is_superseded)
+        context.services = replace(services, store=store)
+    return context

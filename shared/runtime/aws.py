@@ -39,6 +39,7 @@ def _client(session: boto3.Session, service: Any) -> Any:
 class NormalizeEnvironment(BaseModel, frozen=True):
     stack: str
     bucket: str
+    state_machine_arn: str
     schedule: str = ""
 
     def services(self, session: boto3.Session) -> Services:
@@ -51,11 +52,11 @@ class NormalizeEnvironment(BaseModel, frozen=True):
             schedule=self.schedule,
             flags=f" --stack {self.stack}",
             is_running=lambda execution: _is_running(session, execution),
+            start_run=lambda request: start_execution(session, self.state_machine_arn, request),
         )
 
 
 class DispatchEnvironment(NormalizeEnvironment, frozen=True):
-    state_machine_arn: str
     seeds: str
     alert_topic_arn: str
 
@@ -64,7 +65,6 @@ class DispatchEnvironment(NormalizeEnvironment, frozen=True):
         return replace(
             services,
             config=cache(lambda: stack_config(services.store, self.seeds)),
-            start_run=lambda request: start_execution(session, self.state_machine_arn, request),
             notify=partial(_notify, session, self.alert_topic_arn),
         )
 

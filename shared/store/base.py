@@ -37,6 +37,9 @@ class Store(Protocol):
     def delete(self, keys: Sequence[str]) -> None:
         """Delete all of `keys` or raise. An absent key counts as deleted."""
 
+    def delete_if(self, key: str, etag: str) -> None:
+        """Delete an object, unless it has changed or gone since it had this ETag."""
+
     def keys(self, prefix: str) -> Iterator[str]:
         """Yield the keys below a prefix that ends in a slash."""
 

@@ -73,6 +73,12 @@ class FolderStore:
                     folder.rmdir()
                     folder = folder.parent
 
+    def delete_if(self, key: str, etag: str) -> None:
+        with self._lock_file("write") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if self.get_with_etag(key)[1] == etag:
+                self.delete([key])
+
     def keys(self, prefix: str) -> Iterator[str]:
         for folder, subfolders, names in os.walk(self._path(prefix)):
             subfolders.sort()

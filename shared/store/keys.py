@@ -55,6 +55,7 @@ class SiteKeys:
         self.paused = f"{state}paused"
         self.dispatched = f"{state}dispatched.json"
         self.forgotten = f"{state}forgotten.json"
+        self.repair = f"{state}repair"
         self.etags = f"{state}etags.jsonl.gz"
         self.owed = f"{state}owed"
         self.synced = f"{state}synced.json"

@@ -1,23 +1,68 @@
 """A Store in an S3 bucket."""
 
-from collections.abc import Iterator, Sequence
+import io
+import random
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import IO, TYPE_CHECKING, Any
 
-from botocore.exceptions import ClientError
+from botocore.exceptions import (
+    ClientError,
+    IncompleteReadError,
+    ReadTimeoutError,
+    ResponseStreamingError,
+)
 
 from shared.store.base import ABSENT, Conflict
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
+    from mypy_boto3_s3.type_defs import ObjectIdentifierTypeDef
 
 PARALLEL_REQUESTS = 24
 _KEYS_PER_DELETE = 1000
-_DELETE_ATTEMPTS = 4
+_ATTEMPTS = 4  # at what botocore does not try again by itself
+_MAX_PAUSE_SECONDS = 0.2
+_BROKE_OFF = (IncompleteReadError, ReadTimeoutError, ResponseStreamingError)
+_CHANGED = ("PreconditionFailed", "NoSuchKey")
 _CONTENT_TYPES = {"md": "text/markdown; charset=utf-8", "json": "application/json"}
 
 
 class DeleteFailed(Exception):
     """S3 answered 200 to DeleteObjects, and kept some of the objects."""
+
+
+class _Download(io.RawIOBase):
+    """An object's body. When it breaks off, the rest of the same object is asked for."""
+
+    def __init__(self, reply: Any, get_again: Callable[..., Any]) -> None:
+        self._body, self._size, self._position = reply["Body"], reply["ContentLength"], 0
+        self._get_again = partial(get_again, IfMatch=reply["ETag"])
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        for _ in range(_ATTEMPTS - 1):
+            with suppress(*_BROKE_OFF):
+                return self._read(buffer)
+            if self._position == self._size:
+                return 0
+            self._body.close()
+            self._body = self._get_again(Range=f"bytes={self._position}-")["Body"]
+        return self._read(buffer)
+
+    def _read(self, buffer: Any) -> int:
+        data = self._body.read(len(buffer))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+    def close(self) -> None:
+        self._body.close()
+        super().close()
 
 
 class S3Store:
@@ -31,12 +76,19 @@ class S3Store:
         return self.get_with_etag(key)[0]
 
     def get_with_etag(self, key: str) -> tuple[bytes | None, str]:
+        for _ in range(_ATTEMPTS - 1):
+            with suppress(*_BROKE_OFF):
+                return self._read(key)
+        return self._read(key)
+
+    def _read(self, key: str) -> tuple[bytes | None, str]:
         reply = self._get_object(key)
         return (reply["Body"].read(), reply["ETag"]) if reply else (None, ABSENT)
 
     def open(self, key: str) -> IO[bytes] | None:
+        get_again = partial(self.client.get_object, Bucket=self.bucket, Key=key)
         reply = self._get_object(key)
-        return reply["Body"] if reply else None
+        return io.BufferedReader(_Download(reply, get_again), 2**16) if reply else None
 
     def _get_object(self, key: str) -> Any:
         try:
@@ -50,12 +102,9 @@ class S3Store:
             condition = {"IfNoneMatch": "*"} if expect == ABSENT else {"IfMatch": expect}
         content_type = _CONTENT_TYPES.get(key.rpartition(".")[2], "application/octet-stream")
         try:
-            return self.client.put_object(
-                Bucket=self.bucket, Key=key, Body=data, ContentType=content_type, **condition
-            )["ETag"]
+            return self._put_object(Key=key, Body=data, ContentType=content_type, **condition)
         except ClientError as error:
-            lost_race = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
-            if error.response["Error"]["Code"] not in lost_race:
+            if error.response["Error"]["Code"] not in _CHANGED:
                 raise
             # botocore repeats a PUT whose reply was lost, and the repeat then meets our own write.
             found, etag = self.get_with_etag(key)
@@ -63,23 +112,36 @@ class S3Store:
                 raise Conflict(key) from error
             return etag
 
+    def _put_object(self, **request: Any) -> str:
+        """A 409 says that another write was under way, and not whether the condition holds."""
+        for _ in range(_ATTEMPTS - 1):
+            try:
+                return self.client.put_object(Bucket=self.bucket, **request)["ETag"]
+            except ClientError as error:
+                if error.response["Error"]["Code"] != "ConditionalRequestConflict":
+                    raise
+            time.sleep(random.uniform(0, _MAX_PAUSE_SECONDS))
+        return self.client.put_object(Bucket=self.bucket, **request)["ETag"]
+
     def upload(self, key: str, file: IO[bytes]) -> None:
         self.client.upload_fileobj(file, self.bucket, key)
 
     def delete(self, keys: Sequence[str]) -> None:
         for start in range(0, len(keys), _KEYS_PER_DELETE):
-            self._delete_batch(keys[start : start + _KEYS_PER_DELETE])
+            self._delete_batch([{"Key": key} for key in keys[start : start + _KEYS_PER_DELETE]])
 
-    def _delete_batch(self, keys: Sequence[str]) -> None:
-        for _ in range(_DELETE_ATTEMPTS):
+    def delete_if(self, key: str, etag: str) -> None:
+        self._delete_batch([{"Key": key, "ETag": etag}])
+
+    def _delete_batch(self, objects: "list[ObjectIdentifierTypeDef]") -> None:
+        for _ in range(_ATTEMPTS):
             reply = self.client.delete_objects(
-                Bucket=self.bucket,
-                Delete={"Objects": [{"Key": key} for key in keys], "Quiet": True},
+                Bucket=self.bucket, Delete={"Objects": objects, "Quiet": True}
             )
-            if not (errors := reply.get("Errors")):
+            kept = {e["Key"] for e in reply.get("Errors", []) if e["Code"] not in _CHANGED}
+            if not (objects := [each for each in objects if each["Key"] in kept]):
                 return
-            keys = [error["Key"] for error in errors]
-        raise DeleteFailed(f"S3 kept {len(keys)} objects, such as {keys[0]}")
+        raise DeleteFailed(f"S3 kept {len(objects)} objects, such as {objects[0]['Key']}")
 
     def keys(self, prefix: str) -> Iterator[str]:
         return iter(self.etags(prefix))

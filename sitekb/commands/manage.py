@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from shared.codes import Code
 from shared.corpus import pause as pausing
 from shared.corpus.reports import Action
 from shared.errors import SettingsError
@@ -92,20 +91,6 @@ def sync(
     requests = [_request(name, "sync") for name in names]
     reports = [corpus.execute(requests[0])] if site else corpus.execute_all(requests)
     conclude(corpus, reports, as_json=as_json, many=not site)
-
-
-def pause(corpus: Corpus, site: SiteName) -> None:
-    """Stop a site from being crawled."""
-    _check_known(corpus, site)
-    pausing.pause(corpus.store, site, Code.BY_HAND)
-    say(f"{site} is paused.")
-
-
-def resume(corpus: Corpus, site: SiteName) -> None:
-    """Let a paused site be crawled again."""
-    _check_known(corpus, site)
-    pausing.resume(corpus.store, site)
-    say(f"{site} is resumed.")
 
 
 def _request(site: str, action: Action, dry_run: bool = False) -> Request:

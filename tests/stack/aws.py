@@ -113,6 +113,18 @@ def _put(client, s3, Bucket, Key, Body=b"", ContentType=None, IfMatch=None, IfNo
     return {"ETag": new.etag}
 
 
+def _delete_if(client, s3, Bucket, Delete):
+    """moto's own route ignores the condition."""
+    [first, *others] = Delete["Objects"]
+    if others or "ETag" not in first:
+        return None
+    found = s3.get_object(Bucket, first["Key"])
+    if not found or found.etag != first["ETag"]:
+        return {"Errors": [{"Key": first["Key"], "Code": "PreconditionFailed"}]}
+    s3.delete_object(Bucket, first["Key"])
+    return {"Deleted": []}
+
+
 def _list(client, s3, Bucket, Prefix=""):
     found, more, _ = s3.list_objects_v2(s3.get_bucket(Bucket), Prefix, None, None, None, _MAX_KEYS)
     if more:
@@ -130,5 +142,6 @@ def _version(found):
 _SHORTCUTS = {
     "GetObject": (_get, {"Bucket", "Key"}),
     "PutObject": (_put, {"Bucket", "Key", "Body", "ContentType", "IfMatch", "IfNoneMatch"}),
+    "DeleteObjects": (_delete_if, {"Bucket", "Delete"}),
     "ListObjectsV2": (_list, {"Bucket", "Prefix"}),
 }

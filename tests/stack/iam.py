@@ -119,7 +119,11 @@ def _s3(operation, params):
     if operation == "ListObjectsV2":
         return [("s3:ListBucket", bucket)]
     if operation == "DeleteObjects":
-        return [("s3:DeleteObject", f"{bucket}/{o['Key']}") for o in params["Delete"]["Objects"]]
+        return [
+            (action, f"{bucket}/{each['Key']}")
+            for each in params["Delete"]["Objects"]
+            for action in ("s3:DeleteObject", "s3:GetObject")[: 1 + ("ETag" in each)]
+        ]
     actions = {
         "GetObject": ["GetObject"],
         "HeadObject": ["GetObject"],

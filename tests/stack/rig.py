@@ -10,6 +10,7 @@ policy, and leaving the block fails if one was denied.
 
 import io
 import json
+import threading
 import time
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from datetime import UTC, datetime
@@ -39,6 +40,12 @@ ENVIRON = {
 }
 ADMIN = "admin"  # the test itself, whose calls no policy limits
 _send, _sleep = BaseClient._make_api_call, time.sleep
+
+
+def _matches(pattern, event):
+    if isinstance(pattern, list):
+        return event in pattern
+    return all(_matches(wanted, event[key]) for key, wanted in pattern.items())
 
 
 class Stack(ExitStack):
@@ -105,6 +112,34 @@ class Stack(ExitStack):
         event = json.loads(target["Input"].replace("<aws.scheduler.scheduled-time>", when))
         self.iam.require(f"{name}Role", "lambda:InvokeFunction", target["Arn"])
         self._invoke_async(self.functions.named(target["Arn"]), event)
+
+    def report_ending(self, execution, status="ABORTED"):
+        """Send EventBridge's event about an execution to the rules that match it."""
+        detail = {"executionArn": execution, "stateMachineArn": self.workflow.arn, "status": status}
+        event = {
+            "source": "aws.states",
+            "detail-type": "Step Functions Execution Status Change",
+            "time": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            "detail": detail,
+        }
+        for rule in self.deployment.of_type("Events::Rule").values():
+            for target in rule["Targets"] if _matches(rule["EventPattern"], event) else []:
+                self._invoke_async(self.functions.named(target["Arn"]), event)
+
+    def interrupt(self, matches, meanwhile):
+        """Hold up the first call that `matches`, as `watch` sees it, while `meanwhile` runs."""
+        is_first = threading.Lock()
+
+        def watch(*call):
+            if matches(*call) and is_first.acquire(blocking=False):
+                meanwhile()
+
+        self.watch = watch
+
+    def retry(self):
+        """Invoke the latest task's function again, as Step Functions does when it loses a reply."""
+        tasks = [call for call in self.functions.payloads if "execution" in call[1]]
+        return self._invoke(*tasks[-1])
 
     def step(self):
         """Deliver S3's events, then serve one task. Return False if nothing is running."""

@@ -161,6 +161,7 @@ def _attributes(name):
             "Ref": "KB12345678",
             "KnowledgeBaseArn": arn("bedrock", "knowledge-base/KB12345678"),
         },
+        "Events::Rule": {"Ref": name, "Arn": arn("events", f"rule/{name}")},
         "IAM::ManagedPolicy": {"Ref": f"arn:aws:iam::{ACCOUNT}:policy/{name}"},
         "IAM::Role": {"Ref": name, "Arn": f"arn:aws:iam::{ACCOUNT}:role/{name}"},
         "Lambda::Function": {"Ref": name, "Arn": arn("lambda", f"function:{name}")},

@@ -11,6 +11,10 @@ from tests.standins.website import html
 
 # Used only when something fails: test_faults.py shows the first, and boto3 makes the second call.
 FOR_FAILURES = {"sqs:SendMessage", "s3:AbortMultipartUpload"}
+# And only after a write that came too late, which test_side_by_side.py shows.
+FOR_REPAIRS = {
+    (f"{name}FunctionRole", "states:StartExecution") for name in ("Normalize", "Reconcile")
+}
 
 
 @pytest.mark.slow
@@ -69,6 +73,6 @@ def test_a_tour_of_the_commands_uses_every_grant(stack, site, tmp_path):
         f"{grant.principal} {grant.action} {grant.resource}"
         for grant in stack.iam.grants - stack.iam.used
         if grant.principal == OPERATOR or grant.principal.endswith(("FunctionRole", "MachineRole"))
-        if grant.action not in FOR_FAILURES
+        if grant.action not in FOR_FAILURES and (grant.principal, grant.action) not in FOR_REPAIRS
     }
     assert not unused, "\n".join(sorted(unused))

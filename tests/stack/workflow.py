@@ -28,6 +28,7 @@ class Workflow(ExitStack):
         self.client, self.invoke = client, invoke
         self.retry_waits = []  # recorded, not slept
         self._calls = queue.SimpleQueue()
+        self._suspended = []
         self.arn = client.create_state_machine(
             name=deployment.resources["StateMachine"]["StateMachineName"],
             definition=deployment.definition(),
@@ -67,7 +68,8 @@ class Workflow(ExitStack):
                 function_arn, payload, reply = self._calls.get(timeout=0.002)
                 reply.set_result(self._answer(function_arn, payload))
                 return True
-            if not any(each.status == "RUNNING" for each in self._machine.executions):
+            running = sum(each.status == "RUNNING" for each in self._machine.executions)
+            if running <= len(self._suspended):
                 return False
 
     def abort(self, execution):
@@ -77,6 +79,21 @@ class Workflow(ExitStack):
         self.client.stop_execution(executionArn=execution)
         reply.set_result({"Payload": io.BytesIO(b"{}")})  # moto ends it once the call returns
         assert not self.serve()
+
+    def suspend(self):
+        """Keep the only running execution from its next call, as a long Wait state does."""
+        self._suspended.append(self._calls.get(timeout=10))
+
+    def wake(self):
+        self._calls.put(self._suspended.pop())
+
+    def stop(self, execution):
+        """Stop an execution whose function is at work. As in AWS, the function goes on."""
+        self.client.stop_execution(executionArn=execution)
+        [found] = [each for each in self._machine.executions if each.execution_arn == execution]
+        found.exec_status = type(
+            found.exec_status
+        ).ABORTED  # which moto leaves until the call returns
 
     def _enqueue(self, FunctionName, Payload):
         self._calls.put((FunctionName, json.loads(Payload), reply := Future()))

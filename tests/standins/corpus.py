@@ -69,6 +69,9 @@ class WatchedStore:
         for key in keys:
             self._write(key, lambda key=key: self.store.delete([key]))
 
+    def delete_if(self, key, etag):
+        self._write(key, lambda: self.store.delete_if(key, etag))
+
     def _write(self, key, write):
         dying = self.die_at == len(self.writes)
         self.writes.append(key)

@@ -43,6 +43,11 @@ class MemoryStore:
         for key in keys:
             self.objects.pop(key, None)
 
+    def delete_if(self, key, etag):
+        with self._lock:
+            if self.objects.get(key, (None, ABSENT))[1] == etag:
+                self.objects.pop(key, None)
+
     def etags(self, prefix):
         return {k: etag for k, (_, etag) in sorted(self.objects.items()) if k.startswith(prefix)}
 
