@@ -15,6 +15,7 @@ from shared.errors import SettingsError
 from shared.fetch.base import Target
 from shared.fetch.brightdata.client import BrightData
 from shared.fetch.brightdata.unlocker import search_web, unlock_page
+from shared.fetch.http.client import HttpClient
 from shared.fetch.paying import Payer
 from shared.fetch.registry import UNLOCKER
 from shared.index.base import Hit, Query
@@ -48,7 +49,7 @@ def search_live(api: BrightData, budget: Budget, query: Query) -> list[Hit]:
 
 
 def _read(api: BrightData, url: str) -> tuple[str, Page] | None:
-    record = to_record(unlock_page(api, Target(url), render=False, country=None))
+    record = to_record(unlock_page(api, HttpClient(_WEB), Target(url), render=False, country=None))
     if record is None or record.error_code:
         return None
     draft = extract(record, _WEB)

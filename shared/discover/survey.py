@@ -127,7 +127,8 @@ def _probe(
         if not adoption.accepts(seed, moved[-1] if moved else seed, target, permanent=permanent):
             return _ProbedSeed(seed, moved)
         (moved if permanent else temporary).append(target)
-        if Scope(fetchers.site, [target]).refusal(target) or fetchers.ban(target):
+        sent = reply.location_spelling or target
+        if Scope(fetchers.site, [target]).refusal(target) or fetchers.ban(sent):
             return _ProbedSeed(seed, moved)
     if probe.method == "HEAD" and reply.status >= 400:
         return None

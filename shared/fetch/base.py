@@ -19,6 +19,10 @@ class NotBilled(SitekbError):
     """A paid service did not do the work, and so charges nothing."""
 
 
+class PutOff(Exception):
+    """A request was not sent, because its host has asked for a pause or the step must return."""
+
+
 @dataclass(frozen=True, slots=True)
 class Target:
     """An address to fetch, with the validators of its stored text if it may answer 304."""
@@ -26,7 +30,11 @@ class Target:
     url: str
     etag: str = ""
     last_modified: str = ""
-    spelling: str = ""  # the address to request, if that is not the identity in `url`
+    spelling: str = ""  # the address to request, when it differs from the identity in `url`
+
+    @property
+    def address(self) -> str:
+        return self.spelling or self.url
 
 
 class Progress(BaseModel, defer_build=True):
@@ -34,11 +42,21 @@ class Progress(BaseModel, defer_build=True):
 
     done: bool = False  # nothing more will land
     rows: int = 0  # rows landed so far, or expected in `landing/` once done
-    billed: int = 0  # of those, the rows that are charged for
+    billed: int = 0  # the most that may have been charged for, with requests under way
     settled: bool = False  # the budget and the report have counted them
     wait_seconds: float = 0  # before the next call
     error: str = ""  # with `done`: why the run must stop fetching, as a sentence
+    out_of_money: bool = False  # without `done`: the rest of the wave cannot be paid for
     job: dict[str, Any] = {}  # the fetcher's own state, which nothing else reads
+
+
+class UnfinishedWave(BaseModel, defer_build=True):
+    """A wave that its run left, whose snapshot a later run may still land."""
+
+    wave: int
+    fetcher: str
+    progress: Progress
+    landed_later: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,6 +65,8 @@ class Wave:
     prefix: str  # landing/<site>/<run>/<wave>/
     save: Callable[[Progress], None]  # stores progress at once, as before a paid request
     out_of_time: Callable[[], bool]  # true when this step must return
+    # One request for each target is paid for. This raises that total, and returns what it got.
+    reserve: Callable[[int], int] = lambda requests: requests
 
 
 class Fetcher(Protocol):
@@ -60,8 +80,11 @@ class Fetcher(Protocol):
     def land_again(self, progress: Progress) -> Progress | None:
         """Rows of a finished wave are missing: return a progress that lands them at no cost."""
 
-    def cancel(self, progress: Progress) -> int:
-        """Stop paid work under way, and return the most that may be billed. Never raises."""
+    def resume(self, progress: Progress) -> Progress | None:
+        """A run has left this wave: return a progress that lands what is paid for, and no more."""
+
+    def cancel(self, progress: Progress) -> None:
+        """Stop paid work under way. Never raises."""
 
 
 def failure(target: Target, code: Code, reason: str) -> Row:

@@ -12,7 +12,7 @@ from shared.fetch.robots import RobotsUnreachable
 from shared.records.record import code_for_status
 from shared.site.seeds import is_login
 
-Refusal = Callable[[str], Reason | None]
+Refusal = Callable[[str, str], Reason | None]  # takes an identity and its spelling
 
 MAX_VALIDATOR_CHARS = 200
 MIN_LAST_MODIFIED_AGE_SECONDS = 2
@@ -44,15 +44,16 @@ def _fetch(http: HttpClient, refusal: Refusal, target: Target) -> Row:
     validators = {"If-None-Match": target.etag, "If-Modified-Since": target.last_modified}
     options = replace(PAGE, validators={name: value for name, value in validators.items() if value})
     temporary = False
-    for reply in http.hops(target.url, options):
+    for reply in http.hops(target.url, options, target.spelling):
         temporary |= bool(reply.location) and not reply.is_permanent
-        if reply.location and (reason := refusal(reply.location)):
+        if reply.location and (reason := refusal(reply.location, reply.location_spelling)):
             code = Code.MOVED_FOR_NOW if temporary else Code.MOVED_AWAY
             code = Code.LOCKED if is_login(target.url, reply.location) else code
             return failure(target, code, f"redirects to {reply.location}: {reason}")
     if reply.status == 304 and options.validators and reply.url == target.url:
         if re.search("noindex|none", reply.headers.get("X-Robots-Tag", ""), re.IGNORECASE):
-            return _fetch(http, refusal, Target(target.url))  # noindex only counts with a body
+            # noindex only counts with a body.
+            return _fetch(http, refusal, replace(target, etag="", last_modified=""))
         kept = {"etag": target.etag, "last_modified": target.last_modified}
         return success(target, reply.url, not_modified=True, **kept)
     if reply.ok:

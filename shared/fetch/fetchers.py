@@ -1,14 +1,15 @@
 """What may be fetched from one site, and the means of fetching it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from shared.codes import Code, Reason
+from shared.errors import SitekbError
 from shared.fetch import registry
 from shared.fetch.base import Target
 from shared.fetch.brightdata.blocked_files import fetch_file
-from shared.fetch.http.client import HttpClient
+from shared.fetch.http.client import HttpClient, HttpError
 from shared.fetch.paying import Payer
 from shared.fetch.per_page import PerPageFetcher, is_billed
 from shared.fetch.registry import Accounts, FetcherKind
@@ -32,6 +33,7 @@ class Fetchers:
     robots_texts: dict[str, str] = field(default_factory=dict)  # by origin, filled as read
     on_row: Callable[[], None] = lambda: None
     last_rules: LastRules | None = None
+    handed_on: Mapping[str, tuple[str, int]] = field(default_factory=dict)  # see taken_over.py
 
     def __post_init__(self) -> None:
         self.http.crawl_delay = lambda url: self.robots.crawl_delay(url)
@@ -45,9 +47,9 @@ class Fetchers:
         read = partial(read_robots, self.http, self.unblock, last=self.last_rules)
         return Robots(self.robots_texts, read)
 
-    def refusal(self, url: str) -> Reason | None:
+    def refusal(self, url: str, spelling: str = "") -> Reason | None:
         """Say why an address must not be fetched. Raises if its robots.txt cannot be read."""
-        return self.scope.refusal(url) or non_page_reason(url) or self.ban(url)
+        return self.scope.refusal(url) or non_page_reason(url) or self.ban(spelling or url)
 
     def twin_refusal(self, url: str) -> Reason | None:
         return self.scope.refusal(url.removesuffix(".md")) or self.ban(url)
@@ -64,6 +66,11 @@ class Fetchers:
     def _buy_file(self, url: str) -> bytes | None:
         api = self.accounts.brightdata.api
         kind = registry.UNLOCKER if api.unlocker_zone else registry.CRAWL_API
+        if not url.endswith("/robots.txt"):  # which is where the delay comes from
+            try:
+                self.http.wait_for_turn(url)
+            except HttpError as error:
+                raise SitekbError(f"{url} was not bought: {error}.") from None
         with self.payer.paying(kind) as bill:
             file = fetch_file(api, url, self.poll_seconds)
             bill.requests = int(file is not None)

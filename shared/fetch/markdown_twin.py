@@ -1,12 +1,12 @@
 """A site's own Markdown copy of a page, at `<page>.md`."""
 
 import re
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from shared.clean.mdx import plain_markdown, split_front_matter
-from shared.codes import Code
+from shared.codes import Code, Reason
 from shared.fetch.base import Row, Target, failure, success
-from shared.fetch.direct import Refusal
 from shared.fetch.http.client import HttpClient, HttpError, RequestOptions
 from shared.fetch.robots import RobotsUnreachable
 
@@ -21,7 +21,7 @@ _TWIN = RequestOptions(
 _HTML = re.compile(r"\s*<(!doctype|html|head|body|\?xml)\b", re.IGNORECASE)
 
 
-def fetch_twin(http: HttpClient, refusal: Refusal, target: Target) -> Row:
+def fetch_twin(http: HttpClient, refusal: Callable[[str], Reason | None], target: Target) -> Row:
     """Return the twin as the page's own row. `refusal` must not refuse an address for its `.md`."""
     for address in twin_addresses(target.url):
         try:

@@ -34,11 +34,13 @@ class Payer:
             self.report.alerts["BudgetReached"] = self.budget.exhausted_message
         return allowed
 
-    def settle(self, item: str, kind: FetcherKind, billed: int) -> None:
+    def settle(self, item: str, kind: FetcherKind, billed: int, *, counted: int = 0) -> None:
+        """`counted` is what an earlier settlement of this item has put in the report."""
         if kind.is_paid:
             self.budget.settle(f"{self.purpose}/{item}", kind.price(billed))
-            self.report.paid_requests += billed
-            self.report.fetching_usd = round(self.report.fetching_usd + kind.price(billed), 6)
+            more = billed - counted
+            self.report.paid_requests += more
+            self.report.fetching_usd = round(self.report.fetching_usd + kind.price(more), 6)
 
     @contextmanager
     def paying(self, kind: FetcherKind, requests: int = 1, *, at_least: int = 1) -> Iterator[Bill]:

@@ -41,6 +41,7 @@ class FetcherKind:
     renders: bool = False  # it runs a page's JavaScript
     unblocks: bool = False  # it gets past a block or a bot check
     is_shortcut: bool = False  # a miss is free, and the page is then fetched the usual way
+    is_paced: bool = True  # sitekb times each request to the site, so Crawl-delay is obeyed
 
     lacks: Callable[[Accounts], str] = lambda accounts: ""  # a setting that it needs, if unset
     connect: Callable[[Accounts], object] = lambda accounts: None  # raises without credentials
@@ -84,8 +85,14 @@ def _unlocker(fetchers: "Fetchers", *, render: bool = False) -> Fetcher:
     from shared.fetch.brightdata.unlocker import MAX_IN_FLIGHT, unlock_page
 
     api, country = fetchers.accounts.brightdata.api, fetchers.site.country
-    fetch = partial(unlock_page, api, render=render, country=country)
+    fetch = partial(unlock_page, api, fetchers.http, render=render, country=country)
     return PerPageFetcher(fetchers.store, fetch, MAX_IN_FLIGHT, paid=True, on_row=fetchers.on_row)
+
+
+def _taken_over(fetchers: "Fetchers") -> Fetcher:
+    from shared.fetch.taken_over import TakenOverFetcher
+
+    return TakenOverFetcher(fetchers.store, fetchers.handed_on)
 
 
 def _lacks_zone(accounts: Accounts) -> str:
@@ -101,11 +108,13 @@ def _check_brightdata(accounts: Accounts, users: Users) -> list[Finding]:
 
 DIRECT = FetcherKind("direct", "direct", _direct)
 TWIN = FetcherKind("twin", "", _twin, is_shortcut=True)
+TAKEN_OVER = FetcherKind("taken-over", "", _taken_over, is_paced=False)
 CRAWL_API = FetcherKind(
     "crawl-api",
     "crawl-api",
     _crawl_api,
     USD_PER_PAID_REQUEST,
+    is_paced=False,
     connect=lambda accounts: accounts.brightdata.api,
     checks=_check_brightdata,
 )
@@ -115,12 +124,13 @@ UNLOCKER = replace(
     setting="unlocker",
     build=_unlocker,
     unblocks=True,
+    is_paced=True,
     lacks=_lacks_zone,
 )
 RENDER = replace(UNLOCKER, name="render", build=lambda f: _unlocker(f, render=True), renders=True)
 
 # A page that needs more than its site's fetcher gets the first of these that can do it.
-KINDS = {kind.name: kind for kind in (DIRECT, TWIN, CRAWL_API, UNLOCKER, RENDER)}
+KINDS = {kind.name: kind for kind in (DIRECT, TWIN, TAKEN_OVER, CRAWL_API, UNLOCKER, RENDER)}
 SETTINGS = list(dict.fromkeys(kind.setting for kind in KINDS.values() if kind.setting))
 
 

@@ -25,11 +25,10 @@ from shared.store.keys import SiteKeys
 from shared.urls import origin, short_hash
 
 PRODUCT_TOKEN = "sitekb"
-MAX_CRAWL_DELAY_SECONDS = 30.0  # any longer, and a few waiting requests outlast a Lambda call
 MAX_ROBOTS_BYTES = 500 * 1024
 RETRY_SECONDS = 0.5
 MAX_WITHHELD_SECONDS = 30 * 86400  # after which the last rules lapse, as RFC 9309, 2.3.1.4 allows
-_ROBOTS = RequestOptions(max_bytes=MAX_ROBOTS_BYTES, max_wait_seconds=5, obeys_crawl_delay=False)
+_ROBOTS = RequestOptions(max_bytes=MAX_ROBOTS_BYTES, obeys_crawl_delay=False)
 _DIRECTIVE = re.compile(r"(?<!\S)(user-agent|disallow|allow|crawl-delay|sitemap):", re.IGNORECASE)
 _KNOWN_LINE = re.compile(
     r"\s*(user.?agent|allow|di[as]+l+[ao]w|crawl.?delay|site.?maps?)[\s:]", re.IGNORECASE
@@ -56,8 +55,7 @@ class Robots:
         return self._rules(origin(url)).can_fetch(url, PRODUCT_TOKEN)
 
     def crawl_delay(self, url: str) -> float:
-        delay = self._rules(origin(url)).crawl_delay(PRODUCT_TOKEN)
-        return min(delay or 0.0, MAX_CRAWL_DELAY_SECONDS)
+        return self._rules(origin(url)).crawl_delay(PRODUCT_TOKEN) or 0.0
 
     def sitemaps(self, url: str) -> list[str]:
         return list(self._rules(origin(url)).sitemaps)

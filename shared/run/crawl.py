@@ -8,8 +8,9 @@ from shared.discover.frontier_entry import Listing
 from shared.discover.sitemap_walk import SitemapWalk
 from shared.discover.survey import survey as survey_site
 from shared.fetch.base import Progress, Target
-from shared.fetch.registry import KINDS, FetcherKind, chosen_kind, fallbacks
+from shared.fetch.registry import KINDS, TAKEN_OVER, FetcherKind, chosen_kind, fallbacks
 from shared.normalize.normalizer import File
+from shared.run import take_over
 from shared.run.fetch import (
     LAST_CALL_FOR_NEW_WAVES,
     TIME_FOR_NEW_WAVES,
@@ -39,15 +40,17 @@ _POLLS_FOR_RECEIPTS = 7  # about five minutes, as S3 events can be a minute late
 _VALIDATOR_SECONDS = 21 * 86400
 
 
-def survey(context: Context) -> None:
+def survey(context: Context) -> float | None:
     run = context.run
+    if (wait := take_over.prepare(context)) is not None:
+        return wait
     context.services.on_progress("Reading robots.txt and sitemaps", 0, 0)
     fetchers = fetchers_for(context, {})
     if run.action != "crawl":
         frontier = _frontier(context, FrontierState(robots=fetchers.robots_texts, is_partial=True))
         frontier.open_only(run.urls)
         _next_wave(context, frontier)
-        return
+        return None
     adoption = _adoption(context)
     found = survey_site(fetchers, adoption)
     run.seeds = found.seeds
@@ -57,6 +60,7 @@ def survey(context: Context) -> None:
     frontier.known = without_outdated_dates(frontier.known, run.recipe)
     frontier.open(found.seeds, found.listed)
     _next_wave(context, frontier)
+    return None
 
 
 def await_receipts(context: Context) -> float | None:
@@ -76,7 +80,8 @@ def await_receipts(context: Context) -> float | None:
     if adopted:
         frontier.widen(_sitemaps_of(context, adopted, state.robots))
     seen = (each for file in files for each in read_observations(store, file.receipt))
-    frontier.absorb(KINDS[run.fetcher], depths, seen, is_cut_short=not run.progress.done)
+    is_cut_short = not run.progress.done or bool(run.progress.error)
+    frontier.absorb(KINDS[run.fetcher], depths, seen, is_cut_short=is_cut_short)
     scope, rows_read = run.scope, 0
     links: dict[str, Link] = {}
     for file in files:
@@ -186,7 +191,11 @@ def _choose(context: Context, frontier: Frontier) -> tuple[FetcherKind, list[str
     """Return the next wave, with its cost reserved. Once the budget is spent, free ones go on."""
     run = context.run
     kind, urls = frontier.next_wave(can_pay="BudgetReached" not in run.report.alerts)
-    if run.report.error or not urls:
+    if run.report.error or run.turned_away:
+        return kind, []
+    if taken_over := take_over.next_wave(context, frontier):
+        return TAKEN_OVER, taken_over
+    if not urls:
         return kind, []
     if is_past(context, LAST_CALL_FOR_NEW_WAVES, TIME_FOR_NEW_WAVES):
         run.report.note("The site is too much for one execution: the next run continues from here.")

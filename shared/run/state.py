@@ -15,7 +15,7 @@ from shared.corpus.forgotten import Pages
 from shared.corpus.manifest import Manifest, load_manifest, save_manifest
 from shared.corpus.pause import paused_because
 from shared.corpus.reports import FETCHING, Action, Report
-from shared.fetch.base import Progress
+from shared.fetch.base import Progress, UnfinishedWave
 from shared.normalize.observe import Recipe
 from shared.reconcile.recover import recover
 from shared.run.fence import FencedStore, Superseded
@@ -75,6 +75,11 @@ class Run(codec.Stored):
     wave: int = 0
     fetcher: str = ""  # of this wave
     progress: Progress = Field(default_factory=Progress)
+    pauses: list[int] = []  # seconds that the site has asked for, with no answer in between
+    turned_away: bool = False  # it asked for too many, so nothing more is fetched
+    takes_over: bool = False  # earlier runs have left records that this one can use
+    unfinished: UnfinishedWave | None = None  # for a later run to take over
+    ended_in: Phase = Phase.DONE
     refetched: bool = False
     reading: str = ""  # a file that a step is normalizing, and how often that has been tried
     read_attempts: int = 0
@@ -122,6 +127,8 @@ class Run(codec.Stored):
         return Recipe(self.effective_settings, self.scope, self.boilerplate or Boilerplate())
 
     def enter(self, phase: Phase) -> None:
+        if phase is Phase.DONE:
+            self.ended_in = self.phase
         self.phase, self.polls = phase, 0
 
 

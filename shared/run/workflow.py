@@ -108,8 +108,7 @@ def abort(
                 run.stop_because = PAUSED if is_halted(services.store, run) else cause
                 run.cancels = cancel or run.stop_because == PAUSED
                 context.save()
-            if run.cancels:
-                _stop_fetching(context)
+            _stop_fetching(context, cancel=run.cancels)
             _free_next_wave(context)
             run.report.fail(run.stop_because)
             if run.report.error == PAUSED:
@@ -125,7 +124,7 @@ def give_up(services: Services, execution: Execution, cause: str) -> Report | No
     site = execution.request.site
     if run := load_run(services.store, site, execution.run_id):
         _check_owner(run, execution)
-    return abort(services, site, execution.run_id, cause)
+    return abort(services, site, execution.run_id, cause, cancel=False)
 
 
 def run_here(services: Services, request: Request) -> Report:
@@ -259,7 +258,9 @@ def _begin(services: Services, execution: Execution) -> None:
     run.owner, run.began_paused = execution.owner, began_paused
     claim = lock.Lock(run_id=run_id, owner=execution.owner)
     if dead := lock.acquire(services, request.site, claim):
-        abort(services, request.site, dead, "The run was stopped before it ended.")
+        # In a stack, only a stop in the console leaves a lock behind. Elsewhere a kill does.
+        cause = "The run was stopped before it ended."
+        abort(services, request.site, dead, cause, cancel=bool(services.stack))
     Context(services, run).save()
 
 
@@ -269,9 +270,9 @@ def _perform(context: Context) -> float:
         return (_PHASES.get(run.phase) or _fetching_phase(run.phase))(context) or 0
     except SitekbError as error:
         if context.is_superseded():
-            raise Superseded from error  # before it cancels a snapshot that its successor awaits
+            raise Superseded from error  # before it settles a wave that its successor is fetching
         run.report.fail(str(error))
-        _stop_fetching(context)
+        _stop_fetching(context, cancel=False)
         if run.phase not in _PHASES:
             run.enter(Phase.READ_REMAINING)  # what has landed is still reconciled, removing nothing
         else:
@@ -285,11 +286,11 @@ def _fetching_phase(phase: Phase) -> Callable[[Context], float | None]:
     return PHASES[phase]
 
 
-def _stop_fetching(context: Context) -> None:
+def _stop_fetching(context: Context, *, cancel: bool) -> None:
     if context.run.phase is Phase.FETCH:
-        from shared.run.fetch import cancel_wave
+        from shared.run.fetch import cancel_wave, leave_wave
 
-        cancel_wave(context)
+        (cancel_wave if cancel else leave_wave)(context)
 
 
 def _free_next_wave(context: Context) -> None:

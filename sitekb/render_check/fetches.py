@@ -16,9 +16,9 @@ from sitekb.render_check.advice import WAYS, Attempt, examine
 
 
 class _OnePageFetchers(Fetchers):
-    def refusal(self, url: str) -> None:
+    def refusal(self, url: str, spelling: str = "") -> None:
         """Scope does not apply. A ban stops the check, as paid fetchers follow redirects."""
-        if self.ban(url):
+        if self.ban(spelling or url):
             raise SitekbError(f"robots.txt bans {url}, so sitekb does not fetch it.")
 
     @property

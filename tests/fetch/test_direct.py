@@ -41,7 +41,7 @@ def site():
         yield site
 
 
-def fetch(site, reply, refusal=lambda url: "outside" if "/out" in url else None, **validators):
+def fetch(site, reply, refusal=lambda url, _: "outside" if "/out" in url else None, **validators):
     site.pages["/a"] = reply
     return fetch_page(site.web, refusal, Target(f"{site.url}/a", **validators))
 
@@ -83,7 +83,7 @@ def test_a_move_behind_a_temporary_redirect_is_only_for_now(site):
 
 
 def test_unknown_rules_at_a_redirect_fail_only_that_page(site):
-    def refusal(_):
+    def refusal(*_):
         raise RobotsUnreachable("Cannot read robots.txt.")
 
     assert fetch(site, redirect("/b"), refusal)["error_code"] == "crawl_error"
@@ -204,11 +204,11 @@ def test_a_silent_host_costs_few_timeouts_and_can_recover(clock):
     host = throttle.Throttle(0)
     timeouts = []
     for _ in range(5000):
-        if timeout := host.wait_for_turn(0):
+        if timeout := host.timeout():
             timeouts.append(timeout)
             host.record(answered=False)
     assert timeouts == [30] * 8 + [3] * 42
     clock.sleep(31)
-    assert host.wait_for_turn(0) == 30
+    assert host.timeout() == 30
     host.record(answered=True)
-    assert host.wait_for_turn(0) == 30
+    assert host.timeout() == 30

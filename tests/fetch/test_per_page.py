@@ -26,13 +26,14 @@ def wave(count, save=lambda _: None, out_of_time=lambda: False):
 
 
 def row(target):
-    return {"n": int(target.url)} | ({"error": "gone"} if target.url == "1" else {})
+    return {"input": {"url": target.url}} | ({"error": "gone"} if target.url == "1" else {})
 
 
 def landed(store):
     return {
         key.removeprefix(PREFIX): sorted(
-            json.loads(line)["n"] for line in gzip.decompress(store.get(key)).splitlines()
+            int(json.loads(line)["input"]["url"])
+            for line in gzip.decompress(store.get(key)).splitlines()
         )
         for key in store.keys(PREFIX)
     }
@@ -45,7 +46,7 @@ def test_every_target_lands_once(store, paid, billed):
     progress = fetcher.advance(wave(6, saved.append), Progress())
     assert progress == Progress(done=True, rows=6, billed=billed)
     assert landed(store) == {"000000.jsonl.gz": [0, 1, 2, 3], "000004.jsonl.gz": [4, 5]}
-    assert ([step.rows for step in saved], len(ticks)) == ([4, 6], 6)
+    assert ([step.rows for step in saved if not step.job], len(ticks)) == ([4, 6], 6)
 
 
 def test_an_empty_wave_is_done(store):
@@ -60,14 +61,16 @@ def test_a_step_without_time_still_advances(store):
 
 
 def test_a_crash_between_upload_and_save_pays_nothing_twice(store):
-    def crash(_):
-        raise OSError("killed")
+    def crash(progress):
+        if progress.rows:
+            raise OSError("killed")
+        saved.append(progress)
 
-    asked = []
+    asked, saved = [], []
     fetcher = PerPageFetcher(store, lambda t: asked.append(t) or row(t), workers=3, paid=True)
     with pytest.raises(OSError, match="killed"):
         fetcher.advance(wave(6, crash), Progress())
-    assert fetcher.advance(wave(6), Progress()) == Progress(done=True, rows=6, billed=5)
+    assert fetcher.advance(wave(6), saved[-1]) == Progress(done=True, rows=6, billed=5)
     assert len(asked) == 6
 
 
@@ -105,5 +108,5 @@ def test_ctrl_c_lands_what_is_paid_for_and_does_not_wait_for_open_requests(store
     signal.signal(signal.SIGINT, previous)
     assert (len(finished), list(landed(store).values())) == (6, [[0, 1, 2, 3], [4, 5]])
     # Five pages and the open request. Had it been killed, a whole slice would count.
-    assert (fetcher.cancel(saved[-1]), fetcher.cancel(saved[0])) == (6, 3 + 4)
+    assert (saved[-1].billed, saved[-2].billed) == (6, 3 + 4)
     answer.set()

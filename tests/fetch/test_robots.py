@@ -117,5 +117,5 @@ def test_a_file_missing_from_a_bucket_is_not_paid_for(site):
 def test_texts_are_kept_by_origin_and_read_once():
     texts = {"https://a.org": "User-agent: *\nCrawl-delay: 2.5"}
     robots = Robots(texts, {"https://b.org": "User-agent: *\nCrawl-delay: 9999"}.pop)
-    assert [robots.crawl_delay(f"https://{host}.org/x") for host in "abb"] == [2.5, 30, 30]
+    assert [robots.crawl_delay(f"https://{host}.org/x") for host in "abb"] == [2.5, 9999, 9999]
     assert list(texts) == ["https://a.org", "https://b.org"]

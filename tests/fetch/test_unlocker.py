@@ -6,7 +6,9 @@ from shared.fetch.base import Target
 from shared.fetch.brightdata import unlocker
 from shared.fetch.brightdata.client import BrightData, BrightDataError
 from shared.fetch.brightdata.unlocker import search_web, unlock_page
+from shared.fetch.http.client import HttpClient
 from shared.records.record import to_record
+from shared.site.settings import Site
 from tests.standins.brightdata import BrightDataStandIn
 from tests.standins.website import Reply, Website
 
@@ -42,8 +44,9 @@ def api(vendor):
 
 @pytest.fixture
 def fetch(api, site):
+    http = HttpClient(Site(name="s"))
     return lambda path, render=False: to_record(
-        unlock_page(api, Target(site.url + path), render=render, country="DE")
+        unlock_page(api, http, Target(site.url + path), render=render, country="DE")
     )
 
 

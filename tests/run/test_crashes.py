@@ -49,8 +49,8 @@ def kill(corpus, point, *arguments):
     corpus.store.die_at = None
 
 
-def next_run(corpus, *arguments):
-    corpus.run(*arguments, days_later=0.01)
+def next_run(corpus, *arguments, days_later=0.01):
+    corpus.run(*arguments, days_later=days_later)
     assert corpus.is_indexed
     return corpus.files()
 
@@ -109,14 +109,15 @@ def test_when_the_site_has_meanwhile_changed_back(stored, web):
     commit = stored.store.writes.index("state/sites/site/manifest.jsonl.gz")
     points = kill_points(stored, len(stored.store.writes))
     serve(web, BEFORE)
-    there_and_back = next_run(stored)
+    there_and_back = next_run(stored, days_later=1)  # too late to take anything over
     for point in points:
         restore()
         serve(web, AFTER)
         kill(stored, point)
         serve(web, BEFORE)
         # A run has happened if, and only if, it wrote its manifest.
-        assert next_run(stored) == (there_and_back if sum(point) > commit else original), point
+        expected = there_and_back if sum(point) > commit else original
+        assert next_run(stored, days_later=1) == expected, point
 
 
 def test_a_rollback(stored, web):

@@ -84,7 +84,7 @@ def test_throttled_functions_and_a_passing_s3_error_only_delay_a_run(stack):
     assert len(stack.workflow.retry_waits) == 8
 
 
-def test_a_step_that_keeps_failing_cancels_the_snapshot_alerts_and_unlocks(stack):
+def test_a_step_that_keeps_failing_leaves_the_snapshot_alerts_and_unlocks(stack):
     stack.brightdata.running_polls = 1000
     stack.fire()
     while not stack.brightdata.snapshots:
@@ -93,7 +93,7 @@ def test_a_step_that_keeps_failing_cancels_the_snapshot_alerts_and_unlocks(stack
     stack.settle()
 
     assert list(stack.workflow.executions().values()) == ["FAILED"]
-    assert [snapshot.status for snapshot in stack.brightdata.snapshots.values()] == ["canceled"]
+    assert [snapshot.status for snapshot in stack.brightdata.snapshots.values()] == ["running"]
     [alert] = stack.alerts()
     assert "Runtime.OutOfMemory" in alert
     assert ringing(stack) == {"FailedRunAlarm"}

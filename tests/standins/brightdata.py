@@ -388,7 +388,9 @@ class BrightDataStandIn:
         with self._lock:
             self.billed += status < 400
         passed = {
-            name: headers[name] for name in ("Content-Type", "X-Robots-Tag") if name in headers
+            name: headers[name]
+            for name in ("Content-Type", "X-Robots-Tag", "Retry-After")
+            if name in headers
         }
         passed |= {"x-unblocker-redirected-to": final_url} if final_url != url else {}
         return Answer(200, page, passed | {"x-brd-status-code": status})

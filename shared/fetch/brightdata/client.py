@@ -12,6 +12,7 @@ import requests
 from shared.errors import SettingsError
 from shared.fetch.base import NotBilled
 from shared.fetch.http.reply import retry_after
+from shared.fetch.http.transport import Transport, time_limit
 from shared.urls import identity
 
 DEFAULT_API_URL = "https://api.brightdata.com"
@@ -69,30 +70,44 @@ class BrightData:
         *,
         query: Mapping[str, Any] | None = None,
         body: Any = None,
-        stream: bool = False,
-        timeout_seconds: float = 60,
+        seconds: float = 60,
     ) -> requests.Response:
-        """Make one request. Raise for the answers that mean the same on every path."""
-        with self.reading():
-            reply = self._session().request(
-                method,
-                self.api_url + path,
-                params=query,
-                json=body,
-                stream=stream,
-                timeout=(_CONNECT_SECONDS, timeout_seconds),
-                allow_redirects=False,
-            )
-            if not is_from_unlocker(reply):
-                self._check(reply)
+        """Make one request, and read its whole answer."""
+        with self.stream(method, path, query=query, body=body, seconds=seconds) as reply:
+            _ = reply.content
         return reply
 
     @contextmanager
-    def reading(self) -> Iterator[None]:
-        """Turn a network failure, also in the middle of a streamed body, into Unavailable."""
+    def stream(
+        self,
+        method: str,
+        path: str,
+        *,
+        query: Mapping[str, Any] | None = None,
+        body: Any = None,
+        seconds: float,
+    ) -> Iterator[requests.Response]:
+        """Make one request, which has `seconds` from connecting to the last byte of its body.
+
+        Raise for the answers that mean the same on every path, and for a network failure.
+        """
         try:
-            yield
-        except requests.RequestException as error:
+            with (
+                time_limit(seconds),
+                self._session().request(
+                    method,
+                    self.api_url + path,
+                    params=query,
+                    json=body,
+                    stream=True,
+                    timeout=(_CONNECT_SECONDS, seconds),
+                    allow_redirects=False,
+                ) as reply,
+            ):
+                if not is_from_unlocker(reply):
+                    self._check(reply)
+                yield reply
+        except (requests.RequestException, TimeoutError) as error:
             # Not chained: the original holds the request, and so the token.
             raise Unavailable(
                 f"Bright Data did not answer at {self.api_url} ({type(error).__name__}); "
@@ -150,6 +165,8 @@ class BrightData:
         if (session := getattr(self._local, "session", None)) is None:
             session = self._local.session = requests.Session()
             session.auth = self._authorize  # a plain header would lose to ~/.netrc
+            for scheme in ("http://", "https://"):
+                session.mount(scheme, Transport())
         return session
 
     def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:

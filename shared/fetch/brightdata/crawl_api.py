@@ -68,16 +68,24 @@ class CrawlApiFetcher:
         again = CrawlJob(stage="download", landing_again=True, **kept)
         return _with_job(Progress(billed=progress.billed, settled=progress.settled), again)
 
-    def cancel(self, progress: Progress) -> int:
+    def resume(self, progress: Progress) -> Progress | None:
+        job = CrawlJob.model_validate(progress.job)
+        if job.stage == "trigger" or (progress.done and not progress.error) or job.has_failed:
+            return None
+        kept = {"inputs_hash", "not_before", "older_snapshots", "snapshot_id", "snapshot_rows"}
+        stage = job.stage if job.stage in ("find", "collect") else "download"
+        again = CrawlJob(stage=stage, landing_again=True, **job.model_dump(include=kept))
+        return _with_job(Progress(billed=progress.billed), again)
+
+    def cancel(self, progress: Progress) -> None:
         job = CrawlJob.model_validate(progress.job)
         if not progress.done and job.stage in ("find", "collect"):
             with suppress(BrightDataError):
                 if snapshot_id := job.snapshot_id or self._look_for_snapshot(job):
                     snapshots.cancel(self.api, snapshot_id)
-        return progress.billed
 
     def _trigger(self, wave: Wave, progress: Progress, job: CrawlJob) -> None:
-        positions = {t.url: at for at, t in enumerate(wave.targets) if at not in job.refused}
+        positions = {t.address: at for at, t in enumerate(wave.targets) if at not in job.refused}
         if not (urls := list(positions)):
             progress.done = True
             return
@@ -162,7 +170,7 @@ class CrawlApiFetcher:
         if status.records is not None:
             progress.billed = status.records
         if status.state == "failed":
-            progress.done = True
+            progress.done = job.has_failed = True
             progress.error = (
                 f"Bright Data's snapshot {job.snapshot_id} failed ({status.message}); "
                 "look at it in the control panel and run again."
@@ -175,7 +183,7 @@ class CrawlApiFetcher:
             _enter(job, "deliver")
 
     def _deliver(self, wave: Wave, progress: Progress, job: CrawlJob) -> None:
-        if self.destination:
+        if self.destination and not job.landing_again:
             with suppress(Empty):  # perhaps it has only error rows, which a download still gives
                 job.delivery_id = snapshots.deliver(
                     self.api, job.snapshot_id, self.destination, wave.prefix
@@ -242,6 +250,8 @@ class CrawlApiFetcher:
             progress.wait_seconds = wait
             job.waits += 1
         else:
+            if job.stage == "collect":
+                snapshots.cancel(self.api, job.snapshot_id)
             reason = f"Bright Data did not finish the snapshot {job.snapshot_id} in time"
             self._give_up(f"{reason}; run again later.", progress, job)
 
@@ -263,8 +273,6 @@ class CrawlApiFetcher:
             logging.getLogger(__name__).warning("Downloading, as delivery failed: %s", reason)
             _enter(job, "download")
             return
-        if job.stage == "collect":
-            snapshots.cancel(self.api, job.snapshot_id)
         progress.done, progress.error = True, reason
 
 

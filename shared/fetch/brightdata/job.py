@@ -24,6 +24,7 @@ class CrawlJob(BaseModel, defer_build=True):
 
     snapshot_id: str = ""
     snapshot_rows: int | None = None
+    has_failed: bool = False  # the snapshot, for good
     delivery_id: str = ""
     parts: int | None = None  # 0 to download it whole
     parts_landed: int = 0

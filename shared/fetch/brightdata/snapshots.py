@@ -24,6 +24,7 @@ _COLLECT = {"dataset_id": DATASET_ID, "include_errors": "true"}
 _WHOLE: dict[str, Any] = {"format": "ndjson", "compress": "true"}
 _IN_PARTS = _WHOLE | {"batch_size": RECORDS_PER_FILE}
 _CLOCK_SLACK_SECONDS = 2
+_DOWNLOAD_SECONDS = 300
 _NO_SUCH_CALL = (404, 405)  # from a server that cannot list snapshots or count parts
 _EMPTY = ("snapshot is empty", "no data found")
 
@@ -65,9 +66,7 @@ def trigger(api: BrightData, urls: Sequence[str], country: str | None) -> str:
 
 def scrape(api: BrightData, url: str) -> bytes | str:
     """Fetch one address: return its rows, or the id of a snapshot if that took too long."""
-    reply = api.send(
-        "POST", f"{_ROOT}/scrape", query=_COLLECT, body=[{"url": url}], timeout_seconds=90
-    )
+    reply = api.send("POST", f"{_ROOT}/scrape", query=_COLLECT, body=[{"url": url}], seconds=90)
     return reply.content if reply.status_code == 200 else _id(api, reply, "snapshot_id")
 
 
@@ -183,8 +182,8 @@ def count_parts(api: BrightData, snapshot_id: str) -> int:
 def download(api: BrightData, snapshot_id: str, part: int | None, file: IO[bytes]) -> None:
     """Stream one part of a snapshot, or with None all of it, into a file."""
     query = _WHOLE if part is None else _IN_PARTS | {"part": part}
-    reply = api.send("GET", f"{_ROOT}/snapshot/{snapshot_id}", query=query, stream=True)
-    with api.reading(), reply:
+    path = f"{_ROOT}/snapshot/{snapshot_id}"
+    with api.stream("GET", path, query=query, seconds=_DOWNLOAD_SECONDS) as reply:
         _check_built(reply)
         if reply.status_code != 200:
             raise api.refusal(reply)

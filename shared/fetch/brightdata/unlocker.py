@@ -4,9 +4,10 @@ import json
 import re
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from urllib.parse import urlencode
 
 import requests
@@ -20,8 +21,8 @@ from shared.fetch.brightdata.client import (
     Unavailable,
     is_from_unlocker,
 )
-from shared.fetch.http.client import MAX_PAGE_BYTES, read_body
-from shared.fetch.http.reply import decode
+from shared.fetch.http.client import MAX_PAGE_BYTES, HttpClient, HttpError, read_body
+from shared.fetch.http.reply import decode, retry_after
 from shared.records.record import code_for_status
 from shared.urls import identity
 
@@ -48,16 +49,27 @@ class PageFailed(Exception):
 
     code: Code
     reason: str
+    wait_seconds: float = 0  # that the site has asked for
 
 
-def unlock_page(api: BrightData, target: Target, *, render: bool, country: str | None) -> Row:
+def unlock_page(
+    api: BrightData, http: HttpClient, target: Target, *, render: bool, country: str | None
+) -> Row:
     """Fetch one page as a delivery's row. Only a failure of the whole account is raised."""
     options = {"render": "true"} if render else {}
     options |= {"country": country.lower()} if country else {}
+    throttle, wait_for_turn = http.throttle(target.url), partial(http.wait_for_turn, target.url)
     try:
-        body, headers = unlock(api, api.unlocker_zone, target.url, MAX_PAGE_BYTES, **options)
+        body, headers = unlock(
+            api, api.unlocker_zone, target.address, MAX_PAGE_BYTES, wait_for_turn, **options
+        )
+    except HttpError as error:
+        return failure(target, Code.CRAWL_ERROR, str(error))
     except PageFailed as error:
+        throttle.pause(error.wait_seconds)
+        throttle.record(answered=not error.wait_seconds)
         return failure(target, error.code, error.reason)
+    throttle.record(answered=True)
     content_type = headers.get("Content-Type", "")
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type not in _PAGE_TYPES or body.startswith(b"%PDF"):
@@ -87,16 +99,19 @@ def search_web(api: BrightData, question: str, limit: int) -> list[str]:
 
 
 def unlock(
-    api: BrightData, zone: str, url: str, max_bytes: int = MAX_PAGE_BYTES, **options: str
+    api: BrightData,
+    zone: str,
+    url: str,
+    max_bytes: int = MAX_PAGE_BYTES,
+    wait_for_turn: Callable[[], None] = lambda: None,
+    /,
+    **options: str,
 ) -> tuple[bytes, Mapping[str, str]]:
     """Return the site's body and headers, or raise PageFailed."""
     request = {"zone": zone, "url": url, "format": "raw", **options}
     try:
-        with _IN_FLIGHT, api.reading(), _send(api, request) as reply:
-            if not is_from_unlocker(reply) and reply.status_code != 200:
-                raise _refusal(api, reply, zone)
-            _check_outcome(api, reply)
-            body = read_body(reply, max_bytes)
+        with _IN_FLIGHT:
+            reply, body = _send(api, request, max_bytes, wait_for_turn)
     except Unavailable as error:
         raise PageFailed(Code.CRAWL_ERROR, str(error)) from None
     if len(body) > max_bytes:
@@ -108,15 +123,22 @@ def unlock(
     return body, reply.headers
 
 
-def _send(api: BrightData, request: dict[str, str]) -> requests.Response:
+def _send(
+    api: BrightData, request: dict[str, str], max_bytes: int, wait_for_turn: Callable[[], None]
+) -> tuple[requests.Response, bytes]:
     """Send a request once the latest 429 to any thread has been waited out."""
     for _ in range(_MAX_THROTTLES):
         while (pause := _pause_seconds(api)) > 0:
             time.sleep(pause)
-        with suppress(Throttled):
-            return api.send(
-                "POST", "/request", body=request, stream=True, timeout_seconds=_TIMEOUT_SECONDS
-            )
+        wait_for_turn()
+        with (
+            suppress(Throttled),
+            api.stream("POST", "/request", body=request, seconds=_TIMEOUT_SECONDS) as reply,
+        ):
+            if not is_from_unlocker(reply) and reply.status_code != 200:
+                raise _refusal(api, reply, request["zone"])
+            _check_outcome(api, reply)
+            return reply, read_body(reply, max_bytes)
     raise BrightDataError(_KEEPS_LIMITING)
 
 
@@ -155,4 +177,5 @@ def _check_outcome(api: BrightData, reply: requests.Response) -> None:
         raise PageFailed(outcome, f"Web Unlocker failed ({said})")
     text = headers.get("x-brd-status-code", "")
     if (status := int(text) if text.isdecimal() else reply.status_code) >= 300:
-        raise PageFailed(code_for_status(status), f"HTTP {status}")
+        wait = retry_after(headers) if status in (429, 503) else 0
+        raise PageFailed(code_for_status(status), f"HTTP {status}", wait)

@@ -1,9 +1,10 @@
 """Polite HTTP for a crawl: throttled by host, bounded in time and size, and safe for threads."""
 
+import re
 import socket
 import ssl
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from string import punctuation
@@ -16,14 +17,11 @@ import requests
 import urllib3
 from requests.cookies import RequestsCookieJar
 
-from shared.fetch.http.private_addresses import (
-    AddressGuard,
-    PrivateAddress,
-    guarded_adapter,
-    time_limit,
-)
+from shared.fetch.base import PutOff
+from shared.fetch.http.private_addresses import AddressGuard, PrivateAddress, guarded_adapter
 from shared.fetch.http.reply import Reply, retry_after
 from shared.fetch.http.throttle import Throttle
+from shared.fetch.http.transport import EXACT_PATH, time_limit
 from shared.site.settings import Site
 from shared.urls import identity, origin
 
@@ -32,6 +30,9 @@ MAX_PAGE_BYTES = 16 * 2**20
 MAX_ERROR_BYTES = 64 * 1024
 MAX_REDIRECTS = 10
 BACK_OFF_SECONDS = (1.0, 2.0)  # before each further try, when a 429 names no time
+MAX_PAUSE_SECONDS = 300  # that a site may ask for in a row
+MAX_PAUSE_IN_A_WAVE_SECONDS = 10  # a longer one is kept between two steps, where it costs nothing
+MAX_CRAWL_DELAY_SECONDS = 120  # any longer, and a page's redirects outlast a Lambda call
 CONNECT_SECONDS = 10
 BODY_SECONDS = 60
 CONNECTIONS_PER_HOST = 32
@@ -40,8 +41,8 @@ _CAUSES: tuple[tuple[type[BaseException], str], ...] = (
     (socket.gaierror, "there is no such host"),
     (ConnectionRefusedError, "the connection was refused"),
     (ssl.SSLCertVerificationError, "its TLS certificate is not valid"),
-    (ssl.SSLError, "it did not answer in HTTPS"),
     (TimeoutError, "it did not answer in time"),
+    (ssl.SSLError, "it did not answer in HTTPS"),
     (urllib3.exceptions.DecodeError, "its compressed answer is corrupt"),
     (urllib3.exceptions.ProtocolError, "the connection broke off"),
 )
@@ -69,7 +70,6 @@ class RequestOptions:
     accept: str = "*/*"
     validators: Mapping[str, str] = field(default_factory=dict)
     max_bytes: int = MAX_PAGE_BYTES  # after decompression
-    max_wait_seconds: float = 60  # in all, when the server asks for it
     wants_body: Callable[[Reply], bool] = lambda _: True
     keep_reply: bool = False  # to answer the next request for this address without sending it
     obeys_crawl_delay: bool = True  # robots.txt cannot: it is where the delay comes from
@@ -88,18 +88,60 @@ class HttpClient:
         self._throttles: dict[str, Throttle] = {}
         self._kept_replies: dict[str, Reply] = {}
         self.crawl_delay: Callable[[str], float] = lambda _: 0
+        self._must_return: Callable[[], bool] | None = None  # set during a wave
+
+    @contextmanager
+    def in_wave(self, must_return: Callable[[], bool]) -> Iterator[None]:
+        """Raise PutOff for a request that cannot be sent soon, where it would sleep or fail."""
+        self._must_return = must_return
+        try:
+            yield
+        finally:
+            self._must_return = None
+
+    def assume_just_asked(self) -> None:
+        """Another process may have made the latest request to any host."""
+        self._since = monotonic()
+        for throttle in self._throttles.values():
+            throttle.last_start = self._since
+
+    def throttle(self, url: str) -> Throttle:
+        host = urlsplit(url).netloc.removeprefix("www.")
+        return self._throttles.setdefault(host, Throttle(self._since))
+
+    def paused(self, urls: Iterable[str]) -> list[Throttle]:
+        """Return the throttles of those of these addresses' hosts that must not be asked now."""
+        throttles = set(map(self.throttle, set(map(origin, urls))))
+        return [throttle for throttle in throttles if throttle.pause_left]
+
+    def wait_for_turn(self, url: str, gap_seconds: float = 0, *, for_robots: bool = False) -> None:
+        """Obey Crawl-delay and Retry-After before a request, whoever is to send it."""
+        delay = 0 if for_robots else self.crawl_delay(url)
+        if delay > MAX_CRAWL_DELAY_SECONDS:
+            raise DeadEnd(too_slow(delay))
+        gap, must_return = max(gap_seconds, delay), self._must_return or (lambda: False)
+        try:
+            self.throttle(url).wait_for_turn(gap, self._max_pause, must_return)
+        except PutOff:
+            if self._must_return and not for_robots:
+                raise
+            raise HttpError("the site has asked for a pause") from None
+
+    @property
+    def _max_pause(self) -> float:
+        return MAX_PAUSE_IN_A_WAVE_SECONDS if self._must_return else MAX_PAUSE_SECONDS
 
     def get(
         self, url: str, options: RequestOptions, allows: Callable[[str], bool] = lambda _: True
     ) -> Reply:
         """Follow redirects while `allows` agrees, and return the last reply."""
         hops = self.hops(url, options)
-        return next(reply for reply in hops if not (reply.location and allows(reply.location)))
+        return next(hop for hop in hops if not (hop.location and allows(hop.location_spelling)))
 
-    def hops(self, url: str, options: RequestOptions) -> Iterator[Reply]:
+    def hops(self, url: str, options: RequestOptions, spelling: str = "") -> Iterator[Reply]:
         """Yield each reply of a redirect chain. A hop is requested only when it is asked for."""
         cookies = RequestsCookieJar()  # some sites redirect until their cookie comes back
-        address = url
+        address = spelling or url
         for _ in range(MAX_REDIRECTS + 1):
             reply = replace(self._request_or_reuse(address, options, cookies), url=url)
             if reply.status not in (301, 302, 303, 307, 308):
@@ -107,7 +149,7 @@ class HttpClient:
                 return
             # The server's own spelling is requested: it may insist on what identity() drops.
             address, url = self._redirect_target(address, reply)
-            yield replace(reply, location=url)
+            yield replace(reply, location=url, location_spelling=address)
             options = replace(options, validators={})  # they describe the first address only
         raise BadRedirect("it redirects in a loop")
 
@@ -130,11 +172,9 @@ class HttpClient:
         return self._kept_replies[url]
 
     def _request(self, url: str, options: RequestOptions, cookies: RequestsCookieJar) -> Reply:
-        host = urlsplit(url).netloc.removeprefix("www.")
-        throttle = self._throttles.setdefault(host, Throttle(self._since))
-        gap = max(1 / self._site.rate, self.crawl_delay(url) if options.obeys_crawl_delay else 0)
-        back_offs, waited = iter(BACK_OFF_SECONDS), 0.0
-        while timeout := throttle.wait_for_turn(gap):
+        throttle, back_offs = self.throttle(url), iter(BACK_OFF_SECONDS)
+        while timeout := throttle.timeout():
+            self.wait_for_turn(url, 1 / self._site.rate, for_robots=not options.obeys_crawl_delay)
             try:
                 reply = self._send(url, options, cookies, timeout)
             except PrivateAddress as error:
@@ -148,11 +188,9 @@ class HttpClient:
                 throttle.record(answered=True)
                 return reply
             back_off = next(back_offs, None)
-            wait = retry_after(reply.headers) or back_off or 0
-            waited += wait
-            if wait <= options.max_wait_seconds:
-                throttle.pause(wait)
-            if back_off is None or waited > options.max_wait_seconds or throttle.is_struggling:
+            throttle.pause(retry_after(reply.headers) or back_off or 0)
+            is_long = throttle.paused_in_a_row > self._max_pause
+            if back_off is None or is_long or throttle.is_struggling:
                 throttle.record(answered=False)
                 return reply
         raise HttpError("the host has stopped answering")
@@ -161,6 +199,7 @@ class HttpClient:
         self, url: str, options: RequestOptions, cookies: RequestsCookieJar, timeout: float
     ) -> Reply:
         headers = {"User-Agent": self._agent, "Accept": options.accept, "Accept-Encoding": "gzip"}
+        headers[EXACT_PATH] = _path(url)
         request = requests.Request(
             options.method, url, {**headers, **options.validators}, cookies=cookies
         )
@@ -169,15 +208,31 @@ class HttpClient:
             with suppress(socket.gaierror):  # a name that only the proxy can look up
                 self._guard.resolve(urlsplit(url).hostname or "")
         timeouts = (min(CONNECT_SECONDS, timeout), timeout)
-        with self._adapter.send(request.prepare(), timeout=timeouts, **settings) as response:
+        with (
+            time_limit(timeouts[0] + timeout) as deadline,
+            self._adapter.send(request.prepare(), timeout=timeouts, **settings) as response,
+        ):
             cookies.update(response.cookies)
             reply = Reply(url, response.status_code, response.raw.headers)
             if reply.ok and not options.wants_body(reply):
                 return reply
             limit = options.max_bytes if reply.ok else MAX_ERROR_BYTES
-            with time_limit(BODY_SECONDS, response.raw.shutdown):
-                body = read_body(response, limit)
+            deadline.set(BODY_SECONDS)
+            body = read_body(response, limit)
             return replace(reply, body=body[:limit], is_cut=len(body) > limit)
+
+
+def too_slow(crawl_delay: float) -> str:
+    return (
+        f"robots.txt asks for {crawl_delay:g} seconds between requests, and sitekb can wait at "
+        f"most {MAX_CRAWL_DELAY_SECONDS}"
+    )
+
+
+def _path(url: str) -> str:
+    """Return what follows the host in a request, with only that escaped which cannot be sent."""
+    path = url.partition("#")[0].removeprefix(re.split(r"(?<![:/])[/?#]", url)[0])
+    return quote(path if path.startswith("/") else f"/{path}", safe=punctuation)
 
 
 def _environment(url: str) -> Mapping[str, Any]:

@@ -1,17 +1,16 @@
-"""Connections that a public site cannot steer to a private address, nor hold open for ever."""
+"""Connections that a public site cannot steer to a private address."""
 
 import socket
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
-from typing import Any
 
-from requests.adapters import HTTPAdapter
-from urllib3 import HTTPConnectionPool, HTTPSConnectionPool
-from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.connection import HTTPConnection
 from urllib3.exceptions import NewConnectionError
 from urllib3.util.connection import create_connection
+
+from shared.fetch.http.transport import Transport
 
 MAX_ADDRESSES_TRIED = 3
 
@@ -83,44 +82,7 @@ class _Connection(HTTPConnection):
     def _connect_to(self, address: str) -> socket.socket:
         return create_connection((address, self.port), self.timeout, None, self.socket_options)
 
-    def getresponse(self) -> Any:
-        assert isinstance(self.timeout, int | float)
-        sock = self.sock
-        with time_limit(self.timeout, lambda: sock.shutdown(socket.SHUT_RDWR)):
-            return super().getresponse()
 
-
-@contextmanager
-def time_limit(seconds: float, hang_up: Callable[[], None]) -> Iterator[None]:
-    """Bound a whole read. A socket's timeout starts anew with each byte that trickles in."""
-    expired = threading.Event()
-
-    def expire() -> None:
-        expired.set()
-        with suppress(OSError, RuntimeError, ValueError):  # the read has just ended
-            hang_up()
-
-    timer = threading.Timer(seconds, expire)
-    timer.daemon = True
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()
-        if expired.is_set():
-            raise TimeoutError
-
-
-def guarded_adapter(guard: AddressGuard, connections: int) -> HTTPAdapter:
+def guarded_adapter(guard: AddressGuard, connections: int) -> Transport:
     """Return a transport whose own connections all go through the guard."""
-
-    def guarded(pool: type, *bases: type) -> type:
-        connection = type("Connection", (_Connection, *bases), {"guard": guard})
-        return type("Pool", (pool,), {"ConnectionCls": connection})
-
-    adapter = HTTPAdapter(pool_maxsize=connections)
-    adapter.poolmanager.pool_classes_by_scheme = {
-        "http": guarded(HTTPConnectionPool),
-        "https": guarded(HTTPSConnectionPool, HTTPSConnection),
-    }
-    return adapter
+    return Transport(type("Guarded", (_Connection,), {"guard": guard}), connections=connections)

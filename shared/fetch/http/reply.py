@@ -20,6 +20,7 @@ _CHALLENGE = re.compile(
     re.IGNORECASE,
 )
 _CHALLENGE_WITHIN_BYTES = 64 * 1024
+_FOR_EVER_SECONDS = 1e9
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Reply:
     body: bytes = b""
     is_cut: bool = False  # the body is longer than was asked for
     location: str = ""  # the identity of a redirect's target
+    location_spelling: str = ""  # that target as it would be requested
 
     @property
     def ok(self) -> bool:
@@ -87,7 +89,7 @@ def seconds_until(headers: Mapping[str, str], name: str) -> float:
 
 def retry_after(headers: Mapping[str, str]) -> float:
     with suppress(ValueError):
-        return max(0.0, float(headers.get("Retry-After", "")))
+        return min(max(0.0, float(headers.get("Retry-After", ""))), _FOR_EVER_SECONDS)
     return max(0.0, seconds_until(headers, "Retry-After"))
 
 

@@ -1,0 +1,74 @@
+"""Paid work and a site's pauses, through the real state machine."""
+
+import json
+from collections import Counter
+
+import pytest
+
+from shared.prices import fetching_usd
+from shared.run import fetch
+from shared.store.s3 import S3Store
+from tests.stack.functions import Killed
+from tests.stack.rig import TOKEN
+from tests.stack.scenes import PATHS, counts, indexed, run
+from tests.standins.website import Reply, flat
+
+pytestmark = pytest.mark.slow
+
+
+def spent(stack):
+    [ledger] = stack.objects("state/spend/").values()
+    return round(sum(json.loads(ledger)["usd"].values()), 6)
+
+
+@pytest.mark.parametrize("landed", [False, True])
+def test_the_next_run_uses_the_snapshots_of_one_whose_function_kept_dying(stack, landed):
+    vendor = stack.brightdata
+    stack.fire()
+    while len(vendor.deliveries if landed else vendor.snapshots) < 2:
+        stack.step()
+    stack.functions.errors["CrawlFunction"] = ["Runtime.OutOfMemory"] * 4
+    stack.settle()
+    assert list(stack.workflow.executions().values()) == ["FAILED"]
+
+    report = run(stack)
+    assert (counts(report), indexed(stack)) == (("ok", {"added": 8}), PATHS)
+    assert (vendor.billed, spent(stack), report["paid_requests"]) == (8, fetching_usd(8), 1)
+
+
+@pytest.mark.parametrize(("budget", "added"), [(200, 21), (45, 5)])
+def test_killed_slices_stay_in_the_ledger_and_within_the_budget(
+    deploy, site, monkeypatch, budget, added
+):
+    site.pages = flat(20)
+    stack = deploy(UnlockerZone="unlocker", MonthlyBudgetUsd=str(fetching_usd(budget)))
+    stack.cli("token", stdin=TOKEN)
+    kills, upload = [Killed, Killed], S3Store.upload
+
+    def die_before_landing(store, key, file):
+        if kills and "/2/000000" in key:
+            raise kills.pop()
+        upload(store, key, file)
+
+    monkeypatch.setattr(S3Store, "upload", die_before_landing)
+    report = run(stack, "--fetcher", "unlocker")
+    billed = stack.brightdata.billed
+    assert (report["added"], report["paid_requests"], billed) == (added, billed, 40 + added)
+    assert spent(stack) == fetching_usd(billed) <= fetching_usd(budget)
+
+
+def test_the_state_machine_keeps_a_sites_pause(deploy, site, monkeypatch):
+    monkeypatch.setattr("shared.fetch.http.client.MAX_PAUSE_IN_A_WAVE_SECONDS", 0)
+    stack, replies = deploy(), [site.pages["/voles"], Reply("", 429, {"Retry-After": "2"})]
+    site.pages["/voles"] = lambda _: replies.pop()
+    waits, invoke = [], stack.workflow.invoke
+
+    def on_a_new_machine(*task):
+        fetch._http_client.cache_clear()
+        waits.append((result := invoke(*task))["wait_seconds"])
+        return result
+
+    stack.workflow.invoke = on_a_new_machine
+    assert (counts(run(stack)), indexed(stack)) == (("ok", {"added": 8}), PATHS)
+    assert max(waits) == 2
+    assert [path for path, times in Counter(site.requests).items() if times > 1] == ["/voles"]
