@@ -31,6 +31,7 @@ def serve(event: dict[str, Any], services: Services, *, crawl_only: bool) -> dic
     execution = Execution(task.request, task.execution, task.started)
     site = task.request.site
     logger.append_keys(site=site, run=execution.run_id)
+    logger.info("A step began", action=task.request.action)
     try:
         if task.failure:
             cause = f"A step kept failing with {task.failure.Error}: {task.failure.Cause:.300}"
@@ -42,6 +43,7 @@ def serve(event: dict[str, Any], services: Services, *, crawl_only: bool) -> dic
         step = Step("done", Report.of_failure(site, str(error)))
     if step.next == "done" and step.is_news:
         announce(services, step.report)
+    logger.info("A step ended", next=step.next, wait_seconds=step.wait_seconds)
     status = "paused" if step.report.error == PAUSED else step.report.status
     return {
         "next": step.next,

@@ -6,9 +6,5 @@ BYTES_PER_TOKEN = 4
 TYPICAL_DOCUMENT_BYTES = 12_000
 
 
-def fetching_usd(requests: int) -> float:
-    return round(requests * USD_PER_PAID_REQUEST, 6)
-
-
 def embedding_usd(size_bytes: int) -> float:
     return round(size_bytes / BYTES_PER_TOKEN * USD_PER_EMBEDDED_TOKEN, 6)

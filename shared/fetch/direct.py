@@ -11,8 +11,9 @@ from shared.fetch.http.reply import Reply, seconds_until
 from shared.fetch.robots import RobotsUnreachable
 from shared.records.record import code_for_status
 from shared.site.seeds import is_login
+from shared.urls import spelling_of
 
-Refusal = Callable[[str, str], Reason | None]  # takes an identity and its spelling
+AddressCheck = Callable[[str, str], Reason | None]  # takes an identity and its spelling
 
 MAX_VALIDATOR_CHARS = 200
 MIN_LAST_MODIFIED_AGE_SECONDS = 2
@@ -30,7 +31,7 @@ PAGE = RequestOptions(
 )
 
 
-def fetch_page(http: HttpClient, refusal: Refusal, target: Target) -> Row:
+def fetch_page(http: HttpClient, refusal: AddressCheck, target: Target) -> Row:
     """Fetch a page. `refusal` says why a redirect's target may not be requested, if so."""
     try:
         return _fetch(http, refusal, target)
@@ -40,12 +41,13 @@ def fetch_page(http: HttpClient, refusal: Refusal, target: Target) -> Row:
         return failure(target, Code.CRAWL_ERROR, str(error))
 
 
-def _fetch(http: HttpClient, refusal: Refusal, target: Target) -> Row:
+def _fetch(http: HttpClient, refusal: AddressCheck, target: Target) -> Row:
     validators = {"If-None-Match": target.etag, "If-Modified-Since": target.last_modified}
     options = replace(PAGE, validators={name: value for name, value in validators.items() if value})
-    temporary = False
+    temporary, spelling = False, ""
     for reply in http.hops(target.url, options, target.spelling):
         temporary |= bool(reply.location) and not reply.is_permanent
+        spelling = reply.location_spelling or spelling
         if reply.location and (reason := refusal(reply.location, reply.location_spelling)):
             code = Code.MOVED_FOR_NOW if temporary else Code.MOVED_AWAY
             code = Code.LOCKED if is_login(target.url, reply.location) else code
@@ -57,7 +59,8 @@ def _fetch(http: HttpClient, refusal: Refusal, target: Target) -> Row:
         kept = {"etag": target.etag, "last_modified": target.last_modified}
         return success(target, reply.url, not_modified=True, **kept)
     if reply.ok:
-        return _page(target, reply) | ({"temporary_redirect": True} if temporary else {})
+        served = replace(reply, url=spelling_of(spelling) or reply.url)
+        return _page(target, served) | ({"temporary_redirect": True} if temporary else {})
     if reply.is_challenge:
         return failure(target, Code.CHALLENGE, f"HTTP {reply.status}")
     source = "" if reply.url == target.url else f" from {reply.url}"

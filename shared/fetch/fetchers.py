@@ -8,7 +8,6 @@ from shared.codes import Code, Reason
 from shared.errors import SitekbError
 from shared.fetch import registry
 from shared.fetch.base import Target
-from shared.fetch.brightdata.blocked_files import fetch_file
 from shared.fetch.http.client import HttpClient, HttpError
 from shared.fetch.paying import Payer
 from shared.fetch.per_page import PerPageFetcher, is_billed
@@ -60,19 +59,19 @@ class Fetchers:
     @property
     def unblock(self) -> Unblock | None:
         """How to get a robots.txt or a sitemap that the site blocks, if paying is an option."""
-        may_pay = registry.chosen_kind(self.site).is_paid or registry.fallbacks(self.accounts)
-        return self._buy_file if may_pay else None
+        kinds = [*registry.fallbacks(self.accounts), registry.chosen_kind(self.site)]
+        return next((partial(self._buy_file, kind) for kind in kinds if kind.fetch_file), None)
 
-    def _buy_file(self, url: str) -> bytes | None:
-        api = self.accounts.brightdata.api
-        kind = registry.UNLOCKER if api.unlocker_zone else registry.CRAWL_API
+    def _buy_file(self, kind: FetcherKind, url: str) -> bytes | None:
+        assert kind.fetch_file
+        kind.connect(self.accounts)
         if not url.endswith("/robots.txt"):  # which is where the delay comes from
             try:
                 self.http.wait_for_turn(url)
             except HttpError as error:
                 raise SitekbError(f"{url} was not bought: {error}.") from None
         with self.payer.paying(kind) as bill:
-            file = fetch_file(api, url, self.poll_seconds)
+            file = kind.fetch_file(self, url)
             bill.requests = int(file is not None)
         return file
 

@@ -1,4 +1,4 @@
-"""Every kind of fetcher, with its price and abilities. Only this file knows them by name.
+"""Every kind of fetcher, with its price and abilities. Other code asks for those, not names.
 
 Fetchers are imported when they are built, as the HTTP stack takes 0.15 s to import and most
 commands fetch nothing.
@@ -31,6 +31,10 @@ class Accounts:
 Users = Mapping[str, "FetcherKind"]  # what uses which, as {"the site docs": CRAWL_API}
 
 
+def _nothing(accounts: Accounts) -> str:
+    return ""
+
+
 @dataclass(frozen=True)
 class FetcherKind:
     name: str  # as state stores it
@@ -43,7 +47,12 @@ class FetcherKind:
     is_shortcut: bool = False  # a miss is free, and the page is then fetched the usual way
     is_paced: bool = True  # sitekb times each request to the site, so Crawl-delay is obeyed
 
-    lacks: Callable[[Accounts], str] = lambda accounts: ""  # a setting that it needs, if unset
+    # Gets a robots.txt or a sitemap that the site blocks, or None if there is no such file.
+    fetch_file: Callable[["Fetchers", str], bytes | None] | None = None
+
+    # Names a setting that it needs and that is unset. Only a fetcher that has such a setting is
+    # ever used without being chosen, so that nobody pays a service that they never set up.
+    lacks: Callable[[Accounts], str] = _nothing
     connect: Callable[[Accounts], object] = lambda accounts: None  # raises without credentials
     checks: Callable[[Accounts, Users], list[Finding]] | None = None  # which cost nothing
 
@@ -95,6 +104,12 @@ def _taken_over(fetchers: "Fetchers") -> Fetcher:
     return TakenOverFetcher(fetchers.store, fetchers.handed_on)
 
 
+def _brightdata_file(fetchers: "Fetchers", url: str) -> bytes | None:
+    from shared.fetch.brightdata.blocked_files import fetch_file
+
+    return fetch_file(fetchers.accounts.brightdata.api, url, fetchers.poll_seconds)
+
+
 def _lacks_zone(accounts: Accounts) -> str:
     return "" if accounts.brightdata.unlocker_zone else accounts.brightdata.unlocker_setting
 
@@ -117,6 +132,7 @@ CRAWL_API = FetcherKind(
     is_paced=False,
     connect=lambda accounts: accounts.brightdata.api,
     checks=_check_brightdata,
+    fetch_file=_brightdata_file,
 )
 UNLOCKER = replace(
     CRAWL_API,
@@ -159,14 +175,14 @@ def require(kind: FetcherKind, accounts: Accounts) -> None:
     except SettingsError as error:
         missing.append(str(error))
     if setting := kind.lacks(accounts):
-        missing.append(f"The {kind.setting} fetcher needs a zone: set {setting}.")
+        missing.append(f"The {kind.setting} fetcher is not set up: set {setting}.")
     if missing:
         raise SettingsError(" ".join(missing))
 
 
 def fallbacks(accounts: Accounts) -> list[FetcherKind]:
     """Return the fetchers that are set up to get a page which the site's own could not."""
-    return [k for k in KINDS.values() if (k.unblocks or k.renders) and not k.lacks(accounts)]
+    return [k for k in KINDS.values() if k.lacks is not _nothing and not k.lacks(accounts)]
 
 
 def stronger(used: FetcherKind, failure: Code, among: list[FetcherKind]) -> FetcherKind | None:

@@ -11,6 +11,8 @@ from typing import IO
 from shared.store.base import Conflict, Store
 from shared.store.keys import RunKeys, SiteKeys
 
+_MAX_CONFLICTS = 10
+
 
 class Superseded(Exception):
     """Another function has taken the run over, or has ended it."""
@@ -36,9 +38,11 @@ class FencedStore:
     def put(self, key: str, data: bytes, *, expect: str | None = None) -> str:
         if key.startswith(self._unfenced):
             return self._store.put(key, data, expect=expect)
-        while expect is None:
-            with suppress(Conflict):  # with a predecessor's last write
-                return self.put(key, data, expect=self._store.get_with_etag(key)[1])
+        if expect is None:
+            for _ in range(_MAX_CONFLICTS):
+                with suppress(Conflict):  # with a predecessor's last write
+                    return self.put(key, data, expect=self._store.get_with_etag(key)[1])
+            raise Conflict(key)
         self._check()
         return self._store.put(key, data, expect=expect)
 

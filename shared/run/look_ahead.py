@@ -11,6 +11,7 @@ from shared.corpus.receipt import Link
 from shared.discover.frontier import Frontier
 from shared.fetch.direct import PAGE
 from shared.fetch.http.client import HttpError
+from shared.fetch.http.throttle import PutOff
 from shared.fetch.registry import FetcherKind
 from shared.records.record import Record
 from shared.run.fetch import fetchers_for
@@ -42,8 +43,9 @@ def submit_wave(
         if entry.fetched_at or entry.retried:
             return None
         try:
-            reply = next(http.hops(entry.spelling or url, _KEPT))
-        except HttpError:
+            with http.in_wave(context.out_of_time):
+                reply = next(http.hops(url, _KEPT, entry.spelling))
+        except (HttpError, PutOff):
             return None
         is_page = reply.ok and reply.media_type == "text/html" and len(reply.body) < _MAX_PAGE_BYTES
         if not is_page or "X-Robots-Tag" in reply.headers:

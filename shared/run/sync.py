@@ -19,10 +19,11 @@ def sync(context: Context) -> float | None:
     run, services = context.run, context.services
     if not run.syncs:
         _open_jobs(context)
-    for consumer in services.consumers:
-        if (job := run.syncs.get(consumer.name)) and not job.done:
+    jobs = [(each, job) for each in services.consumers if (job := run.syncs.get(each.name))]
+    for consumer, job in jobs:
+        if not job.done:
             _advance(context, consumer, job)
-    if waiting := [job for job in run.syncs.values() if not job.done]:
+    if waiting := [job for _, job in jobs if not job.done]:
         return services.backoff(min(job.polls for job in waiting) - 1)
 
     has_questions = run.effective_settings.golden and run.action != "retire"
@@ -36,7 +37,11 @@ def sync(context: Context) -> float | None:
 def _open_jobs(context: Context) -> None:
     run, store = context.run, context.store
     for consumer in context.services.consumers:
-        if run.action == "sync" or run.purge or is_behind(store, context.load_manifest(), consumer):
+        try:
+            is_needed = is_behind(store, context.load_manifest(), consumer)
+        except SitekbError:
+            is_needed = True  # its own job will put that right, or report it
+        if is_needed or run.action == "sync" or run.purge:
             run.syncs[consumer.name] = SyncJob(token=owed_token(store, run.site), purge=run.purge)
     if run.syncs:
         context.save()  # before a job starts, because a repeated start returns the first job

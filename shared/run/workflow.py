@@ -26,6 +26,7 @@ from shared.urls import short_hash
 
 SLICE_SECONDS = 420  # of a function's 900, so that the work in hand can end
 LOOK_SECONDS = 0.5  # between two looks at whether a run must stop
+_MAX_TRIES_TO_ABORT = 50
 PAUSED = "The run was stopped, because the site was paused."
 
 _PHASES: dict[Phase, Callable[[Context], float | None]] = {
@@ -101,7 +102,9 @@ def abort(
     services: Services, site: str, run_id: str, cause: str, *, cancel: bool = True
 ) -> Report | None:
     """End a run that cannot go on: stop paying, say why, and unlock. The next run repairs."""
-    while (context := open_run(services, site, run_id)) and context.run.phase is not Phase.DONE:
+    for _ in range(_MAX_TRIES_TO_ABORT):
+        if not (context := open_run(services, site, run_id)) or context.run.phase is Phase.DONE:
+            break
         run = context.run
         with suppress(Superseded):  # by a function that is still at work: start from what it saved
             if not run.stop_because:
@@ -115,6 +118,8 @@ def abort(
                 del run.report.alerts["RunsFailed"]  # whoever paused the site knows
             finish.close(context)
             context.save()
+    else:
+        raise SitekbError(f"The run {run_id} could not be stopped, as it keeps saving its state.")
     lock.release(services.store, site, run_id)
     return context.run.report if context else None
 

@@ -97,8 +97,8 @@ def _size_notes(site: Site, pages: int, dates: list[str]) -> Iterator[str]:
     if pages > site.max_pages:
         yield (
             f"The site is larger than max_pages ({site.max_pages:,}), so it takes "
-            f"{math.ceil(pages / site.max_pages):,} runs and ${_fetching_usd(site, pages):,.2f} to fetch "
-            "every page once."
+            f"{math.ceil(pages / site.max_pages):,} runs and "
+            f"${_fetching_usd(site, pages):,.2f} to fetch every page once."
         )
     if len(dates) >= _MANY_DATES and len({date[:10] for date in dates}) == 1:
         yield (

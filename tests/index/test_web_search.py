@@ -5,8 +5,8 @@ import pytest
 from shared.corpus.budget import Budget
 from shared.errors import SettingsError, SitekbError
 from shared.fetch.brightdata.client import BrightData
+from shared.fetch.registry import CRAWL_API
 from shared.index.base import Query
-from shared.prices import fetching_usd
 from shared.store.folder import FolderStore
 from sitekb.web_search import search_live
 from tests.standins.brightdata import BrightDataStandIn
@@ -32,7 +32,7 @@ def client(web, **zones):
 
 
 def budget(folder, requests=100):
-    return Budget(FolderStore(folder), fetching_usd(requests), datetime(2027, 1, 1, tzinfo=UTC))
+    return Budget(FolderStore(folder), CRAWL_API.price(requests), datetime(2027, 1, 1, tzinfo=UTC))
 
 
 def test_live_hits_are_the_best_cleaned_passages_of_the_pages_that_opened(web, tmp_path):
@@ -40,7 +40,7 @@ def test_live_hits_are_the_best_cleaned_passages_of_the_pages_that_opened(web, t
     assert [(hit.title, hit.live) for hit in hits] == [("Otters", True), ("Seals", True)]
     assert hits[0].source_url == web.search_results[2]
     assert hits[0].text == "## Food\n\nOtters eat fish."
-    assert budget(tmp_path).spent_usd() == fetching_usd(4)
+    assert budget(tmp_path).spent_usd() == CRAWL_API.price(4)
     assert not (tmp_path / "docs").exists()
 
 
@@ -49,13 +49,13 @@ def test_the_budget_limits_the_pages_and_then_stops_the_search(web, tmp_path):
     with pytest.raises(SitekbError, match="monthly budget"):
         search_live(client(web), budget(tmp_path, 3), QUERY)
     assert (len(web.searches), len(web.unlocked)) == (1, 1)
-    assert budget(tmp_path).spent_usd() == fetching_usd(2)
+    assert budget(tmp_path).spent_usd() == CRAWL_API.price(2)
 
 
 def test_a_search_without_results_pays_for_no_page(web, tmp_path):
     web.search_results = []
     assert search_live(client(web), budget(tmp_path), QUERY) == []
-    assert budget(tmp_path).spent_usd() == fetching_usd(1)
+    assert budget(tmp_path).spent_usd() == CRAWL_API.price(1)
 
 
 @pytest.mark.parametrize("zone", ["unlocker_zone", "serp_zone"])

@@ -4,7 +4,7 @@ import pytest
 
 from shared.corpus.budget import Budget
 from shared.corpus.manifest import Outcome
-from shared.prices import fetching_usd
+from shared.fetch.registry import CRAWL_API
 from shared.run import workflow
 from shared.run.request import Request
 from tests.standins.website import Reply, flat, html, redirect, sitemap
@@ -47,7 +47,7 @@ def test_an_aborted_run_keeps_in_the_ledger_what_may_be_billed(
     ):
         workflow.advance(services, execution)
     assert workflow.abort(services, "site", execution.run_id, "Stopped.").paid_requests == billed
-    assert Budget(corpus.store, 50, corpus.now).spent_usd() == fetching_usd(billed)
+    assert Budget(corpus.store, 50, corpus.now).spent_usd() == CRAWL_API.price(billed)
 
 
 def test_a_twins_link_to_another_twin_leads_to_its_page(corpus, web, vendor):

@@ -9,7 +9,7 @@ from shared.codes import Code
 from shared.corpus.budget import Budget
 from shared.corpus.pause import pause
 from shared.fetch.brightdata import snapshots
-from shared.prices import fetching_usd
+from shared.fetch.registry import CRAWL_API
 from shared.run import fetch, lock, workflow
 from shared.run.request import Request
 from shared.store.folder import FolderStore
@@ -58,7 +58,7 @@ def test_invocations_of_one_execution_side_by_side_pay_once(paid, vendor, monkey
 
     assert not [step.report.error for steps in results for step in steps if step.report.error]
     assert (report.status, report.added, report.paid_requests, vendor.billed) == ("ok", 4, 4, 4)
-    assert Budget(store, 50, corpus.now).spent_usd() == fetching_usd(4)
+    assert Budget(store, 50, corpus.now).spent_usd() == CRAWL_API.price(4)
     assert (corpus.is_indexed, lock.holder(store, "site")) == (True, None)
 
 

@@ -119,3 +119,20 @@ def test_a_commit_that_never_reached_the_documents_counts_as_owed(corpus):
     manifest, [consumer] = load_manifest(corpus.store, "site"), corpus.services.consumers
     assert not is_behind(corpus.store, manifest, consumer)
     assert is_behind(corpus.store, manifest.revised({}), consumer)
+
+
+def test_a_consumer_that_cannot_say_what_it_holds_fails_only_its_own_sync(tmp_path):
+    corpus = Corpus(store := FolderStore(tmp_path))
+    corpus.services = replace(
+        corpus.services, consumers=[KeywordIndex(store), *corpus.services.consumers]
+    )
+    corpus.ingest(pages(2))
+    (tmp_path / "state/index.sqlite").unlink()
+    (tmp_path / "state/index.sqlite").mkdir()
+    corpus.index.name, corpus.index.held = "second", {}
+    report = corpus.ingest(pages(2))
+    assert (report.sync, list(report.alerts), corpus.is_indexed) == (
+        "failed",
+        ["SyncsFailed"],
+        True,
+    )

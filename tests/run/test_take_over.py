@@ -9,7 +9,7 @@ from shared.corpus.manifest import load_manifest
 from shared.corpus.reports import recent_reports
 from shared.fetch import per_page
 from shared.fetch.brightdata import backoff
-from shared.prices import fetching_usd
+from shared.fetch.registry import CRAWL_API
 from shared.run import workflow
 from shared.run.request import Request
 from tests.standins.corpus import Corpus, Killed
@@ -39,7 +39,9 @@ def kill(corpus, part, *, written=True, days_later=SOON, action="crawl", **optio
 def counted(corpus):
     """The paid requests by the reports, which the ledger must agree with."""
     requests = sum(report.paid_requests for report in recent_reports(corpus.store, "site"))
-    assert Budget(corpus.store, 50, corpus.now).spent_usd() == pytest.approx(fetching_usd(requests))
+    assert Budget(corpus.store, 50, corpus.now).spent_usd() == pytest.approx(
+        CRAWL_API.price(requests)
+    )
     return requests
 
 
@@ -173,9 +175,9 @@ class TestSnapshots:
         assert vendor.billed == 6
 
     def test_a_spent_budget_does_not_stand_in_the_way(self, corpus, vendor):
-        corpus.budget_usd = fetching_usd(4)
+        corpus.budget_usd = CRAWL_API.price(4)
         kill(corpus, "/3/part-", written=False)
-        corpus.budget_usd = fetching_usd(3)
+        corpus.budget_usd = CRAWL_API.price(3)
         self.assert_paid_once(corpus, vendor)
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from shared.prices import fetching_usd
+from shared.fetch.registry import CRAWL_API
 from shared.run import fetch
 from shared.store.s3 import S3Store
 from tests.stack.functions import Killed
@@ -33,7 +33,7 @@ def test_the_next_run_uses_the_snapshots_of_one_whose_function_kept_dying(stack,
 
     report = run(stack)
     assert (counts(report), indexed(stack)) == (("ok", {"added": 8}), PATHS)
-    assert (vendor.billed, spent(stack), report["paid_requests"]) == (8, fetching_usd(8), 1)
+    assert (vendor.billed, spent(stack), report["paid_requests"]) == (8, CRAWL_API.price(8), 1)
 
 
 @pytest.mark.parametrize(("budget", "added"), [(200, 21), (45, 5)])
@@ -41,7 +41,7 @@ def test_killed_slices_stay_in_the_ledger_and_within_the_budget(
     deploy, site, monkeypatch, budget, added
 ):
     site.pages = flat(20)
-    stack = deploy(UnlockerZone="unlocker", MonthlyBudgetUsd=str(fetching_usd(budget)))
+    stack = deploy(UnlockerZone="unlocker", MonthlyBudgetUsd=str(CRAWL_API.price(budget)))
     stack.cli("token", stdin=TOKEN)
     kills, upload = [Killed, Killed], S3Store.upload
 
@@ -54,7 +54,7 @@ def test_killed_slices_stay_in_the_ledger_and_within_the_budget(
     report = run(stack, "--fetcher", "unlocker")
     billed = stack.brightdata.billed
     assert (report["added"], report["paid_requests"], billed) == (added, billed, 40 + added)
-    assert spent(stack) == fetching_usd(billed) <= fetching_usd(budget)
+    assert spent(stack) == CRAWL_API.price(billed) <= CRAWL_API.price(budget)
 
 
 def test_the_state_machine_keeps_a_sites_pause(deploy, site, monkeypatch):

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from shared.prices import fetching_usd
+from shared.fetch.registry import CRAWL_API
 from tests.stack.scenes import PATHS, counts, indexed, ringing, run, stored
 from tests.standins.website import Reply, flat, html, redirect, sitemap
 
@@ -55,7 +55,7 @@ def start_snapshot(stack):
 
 def assert_cleaned_up(stack):
     assert [each.status for each in stack.brightdata.snapshots.values()] == ["canceled"]
-    assert spent(stack) == fetching_usd(len(stack.brightdata.submitted))
+    assert spent(stack) == CRAWL_API.price(len(stack.brightdata.submitted))
     assert [(r["action"], r["status"]) for r in state(stack, "/reports/")] == [
         ("crawl", "failed"),
         ("sync", "ok"),
@@ -137,7 +137,7 @@ def test_a_retry_during_the_survey_pays_once(stack, held_up_at):
     stack.interrupt(put_by("Crawl", held_up_at), retry_until_it_has_paid)
 
     assert (counts(run(stack)), indexed(stack)) == (("ok", {"added": 8}), PATHS)
-    assert (stack.brightdata.billed, spent(stack)) == (8, fetching_usd(8))
+    assert (stack.brightdata.billed, spent(stack)) == (8, CRAWL_API.price(8))
     assert stack.alerts() == stack.workflow.retry_waits == []
 
 
@@ -170,7 +170,7 @@ def test_a_write_that_lands_after_a_stop_and_a_rollback_is_repaired(stack, site,
     assert [r["action"] for r in state(stack, "/reports/")][-2:] == ["rollback", "sync"]
     assert (stack.objects("docs/"), in_index(stack)) == (before, index_before)
     assert state(stack, "/paused")
-    assert spent(stack) == fetching_usd(stack.brightdata.billed)
+    assert spent(stack) == CRAWL_API.price(stack.brightdata.billed)
     assert stack.dead_letters() == stack.alerts() == []
 
 
