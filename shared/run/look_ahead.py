@@ -9,9 +9,9 @@ from time import monotonic
 
 from shared.corpus.receipt import Link
 from shared.discover.frontier import Frontier
+from shared.fetch.base import PutOff
 from shared.fetch.direct import PAGE
 from shared.fetch.http.client import HttpError
-from shared.fetch.http.throttle import PutOff
 from shared.fetch.registry import FetcherKind
 from shared.records.record import Record
 from shared.run.fetch import fetchers_for

@@ -181,6 +181,7 @@ def test_reading_commands_write_nothing(corpus):
     assert corpus.files() == before
 
 
+@pytest.mark.slow
 def test_an_operator_may_read_all_of_it_from_a_stack():
     with Website({"/": html("Pond")}) as website, Stack(Seeds=website.url) as stack:
         assert stack.cli("status", "--json").json["sites"][0]["health"] == "never run"

@@ -19,7 +19,9 @@ from shared.fetch.registry import CRAWL_API, DIRECT, RENDER, UNLOCKER, Accounts,
 from shared.site.settings import Site
 from tests.standins.memory import MemoryStore
 
-COURIER = FetcherKind("courier", "courier", lambda fetchers: None, 0.25, unblocks=True)
+COURIER = FetcherKind(
+    "courier", "courier", lambda fetchers: None, 0.25, unblocks=True, lacks=lambda accounts: ""
+)
 DELIVERS = Accounts(Account(destination=Destination("bucket", "region", "role", "id")))
 
 

@@ -216,6 +216,7 @@ def test_a_run_that_had_committed_finishes_its_job(old):
     assert (resume(old, "syncing").report.sync, len(old.index.jobs)) == ("ok", 1)
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_write_of_the_first_run_loses_nothing(opened):
     whole = opened(MemoryStore())
     whole.run(site="shop")

@@ -68,6 +68,7 @@ def stored(either, web):
     return either
 
 
+@pytest.mark.slow
 def test_a_first_run(stored):
     restore = stored.checkpoint()
     stored.run()
@@ -101,6 +102,7 @@ def test_a_run_that_adds_changes_removes_and_meets_a_notice(stored, web):
         assert next_run(stored) == expected, point
 
 
+@pytest.mark.slow
 def test_when_the_site_has_meanwhile_changed_back(stored, web):
     stored.run()
     original, restore = stored.files(), stored.checkpoint()

@@ -8,6 +8,8 @@ from tests.stack.template import ACCOUNT
 from tests.standins.embedding import REQUESTS
 from tests.standins.website import Reply, html
 
+pytestmark = pytest.mark.slow
+
 LIVE = ("fetch", "delivery", "record", "normalizer", "indexing", "search", "removal")
 
 

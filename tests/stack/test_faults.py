@@ -7,6 +7,8 @@ from tests.stack.functions import Killed
 from tests.stack.scenes import PATHS, counts, document_writers, indexed, ringing, run, stored
 from tests.standins.website import html
 
+pytestmark = pytest.mark.slow
+
 MOVED = html("Voles", "Where voles live.", "Voles have moved upstream.")
 
 
@@ -16,7 +18,6 @@ def voles(stack):
 
 
 @pytest.mark.parametrize("copies", [0, 2], ids=["lost", "doubled"])
-@pytest.mark.slow
 def test_a_run_needs_no_s3_event_and_minds_no_second_one(stack, site, copies):
     stack.route = lambda events: events * copies
 
@@ -27,7 +28,6 @@ def test_a_run_needs_no_s3_event_and_minds_no_second_one(stack, site, copies):
     assert len(stack.brightdata.submitted) == 2 * len(PATHS)
 
 
-@pytest.mark.slow
 def test_late_events_of_an_old_run_do_not_overwrite_newer_text(stack, site):
     late = []
     stack.route = lambda events: late.extend(events) or []
@@ -132,7 +132,6 @@ def test_a_sync_waits_out_another_job(stack):
     assert len(stack.bedrock.requests("StartIngestionJob")) == 4
 
 
-@pytest.mark.slow
 def test_a_failed_sync_alerts_and_is_made_up_by_a_run_that_changes_nothing(stack):
     stack.bedrock.endings = [{"status": "FAILED", "failureReasons": ["The model is unavailable."]}]
 

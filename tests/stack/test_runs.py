@@ -86,6 +86,7 @@ def test_a_dry_run_changes_no_document(stack):
     assert (stored(stack), stack.bedrock.jobs) == ([], [])
 
 
+@pytest.mark.slow
 def test_without_a_customer_id_the_stack_fetches_the_same_documents_itself(deploy, site):
     with Stack(Seeds=site.url, CustomerId="hl_1a2b3c4d") as paid:
         paid.cli("token", stdin=TOKEN)
@@ -110,6 +111,7 @@ def test_an_existing_knowledge_base_reads_the_new_bucket(deploy, site, kind):
     assert stack.cli("search", "hold hands", "--json").json[0]["source_url"] == f"{site.url}/otters"
 
 
+@pytest.mark.slow
 def test_published_sites_replace_the_seeds_and_keep_their_own_pace(stack, site, tmp_path):
     (config := tmp_path / "sites.toml").write_text(
         f'[sites.daily]\nseeds = ["{site.url}/"]\nevery = "1d"\nrate = 1000\n'
@@ -125,6 +127,7 @@ def test_published_sites_replace_the_seeds_and_keep_their_own_pace(stack, site, 
     assert "/otters" not in stored(stack)
 
 
+@pytest.mark.slow
 def test_a_schedule_that_fires_twice_starts_one_run(stack):
     at = datetime.now(UTC)
     for _ in range(2):
@@ -177,6 +180,7 @@ def test_logs_name_the_site_and_the_run(stack):
     assert {(m["site"], m["run"]) for m in messages} == {(report["site"], report["run_id"])}
 
 
+@pytest.mark.slow
 def test_the_token_is_in_no_payload_log_alert_or_object(stack):
     outputs = [stack.cli("run", stack.outputs["Seeds"], "--rate", 1000), stack.cli("doctor")]
     stack.brightdata.fail("trigger", 401, f"Invalid credentials: Bearer {TOKEN}")
