@@ -40,6 +40,7 @@ def test_a_tour_of_the_commands_uses_every_grant(stack, site, tmp_path):
     assert run(stack)["status"] == "failed"
     stack.functions.errors["CrawlFunction"] = ["Runtime.OutOfMemory"] * 4
     stack.settle()
+    stack.brightdata.snapshots["sd_000001"].polls_left = 0  # the next run takes it over
     stack.brightdata.running_polls, stack.brightdata.delivery_status = 1, "failed"
     cli("run", "river")
 
