@@ -59,8 +59,10 @@ class FolderStore:
         # Written aside and renamed, so that a kill leaves nothing half-written under docs/.
         path, partial = self._path(key), self._path(_PARTIAL + os.urandom(16).hex())
         with _in_its_folder(partial, lambda: open(partial, "wb")) as out:
+            fcntl.flock(out, fcntl.LOCK_EX)  # which tells `_sweep` that its writer is alive
             fill(out)
-        _in_its_folder(path, lambda: os.replace(partial, path))
+            out.flush()
+            _in_its_folder(path, lambda: os.replace(partial, path))
 
     def delete(self, keys: Sequence[str]) -> None:
         paths = [Path(self._path(key)) for key in keys]
@@ -103,10 +105,12 @@ class FolderStore:
             yield
 
     def _sweep(self) -> None:
-        """Delete the half-written files that a kill left behind."""
+        """Delete the half-written files that a kill left behind. They may hold a purged page."""
         for path in (self.root / _PARTIAL).glob("*"):
-            with suppress(FileNotFoundError):  # another site's run has just finished it
-                if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
+            with suppress(FileNotFoundError, BlockingIOError), open(path, "rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                found = path.stat()  # an empty one may be so new that it is not locked yet
+                if found.st_size or time.time() - found.st_mtime > _ABANDONED_SECONDS:
                     path.unlink()
 
     def _lock_file(self, name: str) -> IO[bytes]:

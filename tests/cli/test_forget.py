@@ -81,3 +81,10 @@ def test_explain_tells_of_a_doubt(corpus):
     shown = corpus.cli("explain", f"{BASE}/otters").out
     assert f"In doubt       since {story['last_fetched']}" in shown
     assert story["countdown"] in shown
+
+
+def test_a_purge_takes_the_file_that_a_kill_left_half_written(corpus):
+    corpus.ingest(with_secret())
+    (left := corpus.data / "state/partial/0123").write_text("# Secret\n\nThe xylqzv")
+    assert corpus.cli("forget", f"{BASE}/secret", "--purge").code == 0
+    assert (left.exists(), traces(corpus.files(), "xylqzv")) == (False, [])

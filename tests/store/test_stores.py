@@ -90,3 +90,15 @@ def test_a_ledger_that_can_never_be_written_is_given_up_on(monkeypatch):
     monkeypatch.setattr("time.sleep", lambda seconds: None)
     with pytest.raises(SitekbError, match="keep writing"):
         Budget(store, 1, datetime(2027, 1, 1, tzinfo=UTC)).reserve("a", 1, 0.1)
+
+
+def test_the_sweep_leaves_a_file_that_another_sites_run_is_writing(tmp_path):
+    store, blocks = FolderStore(tmp_path), [b"", b"b", b"a" * 2**16]
+
+    class Download:
+        def read(self, size):
+            with store.exclusively("other"):
+                return blocks.pop()
+
+    store.upload("landing/site/file", Download())
+    assert store.get("landing/site/file") == b"a" * 2**16 + b"b"
