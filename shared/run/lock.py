@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from shared.errors import SitekbError
+from shared.errors import SiteBusy
 from shared.run.services import Services
 from shared.run.state import Phase, is_halted, load_run
 from shared.store import codec
@@ -35,12 +35,12 @@ def acquire(services: Services, site: str, lock: Lock) -> str | None:
         if held and (held.run_id, held.owner) == (lock.run_id, lock.owner):
             return held.taken_from
         if held and is_in_use(services, site, held):
-            raise SitekbError(f"Another run of {site} is in progress ({held.run_id}).")
+            raise SiteBusy(f"Another run of {site} is in progress ({held.run_id}).")
         lock.taken_from = held.run_id if held and held.run_id != lock.run_id else None
         with suppress(Conflict):
             store.put(key, lock.model_dump_json().encode(), expect=etag)
             return lock.taken_from
-    raise SitekbError(f"Another run of {site} has just started.")
+    raise SiteBusy(f"Another run of {site} has just started.")
 
 
 def is_in_use(services: Services, site: str, lock: Lock) -> bool:

@@ -2,17 +2,17 @@
 
 from datetime import datetime
 
-from shared.run.attempts import action_of
-from shared.run.lock import read_lock
+from shared.run.lock import holder
 from shared.run.request import Request
 from shared.run.services import Services
+from shared.run.state import load_run
 
 _POLLS_BETWEEN_TRIES, _TRIES = 6, 60  # a minute, and an hour in all
 _MIN_PATIENCE_SECONDS = 20
 
 
-def wait_for_turn(services: Services, request: Request, owner: str, started: datetime) -> float:
-    """Return the seconds until an execution should ask again, or 0 if it should try to begin.
+def wait_for_turn(services: Services, request: Request, started: datetime) -> float:
+    """Return the seconds until an execution that found its site busy tries again, or 0 to refuse.
 
     Nobody repeats a hook's refresh, or a scheduled crawl that a shorter run is in the way of.
     """
@@ -21,8 +21,7 @@ def wait_for_turn(services: Services, request: Request, owner: str, started: dat
     wait = services.poll_seconds * _POLLS_BETWEEN_TRIES
     if (services.now() - started).total_seconds() > max(wait * _TRIES, _MIN_PATIENCE_SECONDS):
         return 0
-    lock = read_lock(services.store, request.site)
-    if not lock or lock.owner == owner or not services.is_running(lock.owner):
-        return 0
-    ahead = action_of(services.store, request.site, lock.run_id)
-    return 0 if request.action == ahead == "crawl" else wait
+    run_id = holder(services.store, request.site)
+    ahead = load_run(services.store, request.site, run_id) if run_id else None
+    is_repeat = ahead and request.action == ahead.action == "crawl" and not ahead.report.dry_run
+    return 0 if is_repeat else wait

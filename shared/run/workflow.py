@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from shared.corpus.pause import paused_because
 from shared.corpus.reports import Report
-from shared.errors import SettingsError, SitekbError
+from shared.errors import SettingsError, SiteBusy, SitekbError
 from shared.run import commit, finish, forget, learn, lock, sync
 from shared.run.chosen_pages import chosen_pages
 from shared.run.fence import Superseded
@@ -68,15 +68,16 @@ def advance(services: Services, execution: Execution, *, crawl_only: bool = Fals
     """Work on a run until it must wait, time is short, or the reconcile function takes over."""
     site, run_id = execution.request.site, execution.run_id
     if not (context := open_run(services, site, run_id)):
-        if wait := wait_for_turn(services, execution.request, execution.owner, execution.started):
-            return Step("crawl", Report(), wait)
         try:
             _begin(services, execution)
-        except (Superseded, SitekbError):
-            if not (begun := load_run(services.store, site, run_id)):
-                raise
-            _check_owner(begun, execution)
-            return _give_way(services, begun)
+        except (Superseded, SitekbError) as error:
+            if begun := load_run(services.store, site, run_id):
+                _check_owner(begun, execution)
+                return _give_way(services, begun)
+            is_busy = isinstance(error, SiteBusy)
+            if is_busy and (wait := wait_for_turn(services, execution.request, execution.started)):
+                return Step("crawl", Report(), wait)
+            raise
         context = open_run(services, site, run_id)
         assert context
     run = context.run

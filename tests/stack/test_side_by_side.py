@@ -268,3 +268,22 @@ def test_what_a_run_will_reject_is_never_in_docs_for_another_sites_job(stack, si
     assert written == []
     assert "Back soon" not in in_index(stack)
     assert "Salaries" not in in_index(stack)
+
+
+@pytest.mark.parametrize("loser", ["refresh", "crawl"])
+def test_an_execution_that_loses_the_race_for_the_lock_waits_its_turn(deploy, site, loser):
+    stack = deploy()
+    name = run(stack)["site"]
+    site.pages["/voles"] = MOVED
+
+    def another_hook_is_quicker():
+        stack.workflow.start({"site": name, "action": "refresh", "urls": [f"{site.url}/newts"]})
+        stack.step()
+
+    stack.interrupt(put_by("Crawl", "lock.json"), another_hook_is_quicker)
+    urls = [f"{site.url}/voles"] if loser == "refresh" else []
+    stack.workflow.start({"site": name, "action": loser, "urls": urls, "rate": 1000})
+    stack.settle()
+
+    assert list(stack.workflow.executions().values()) == ["SUCCEEDED"] * 3
+    assert ("upstream" in in_index(stack), stack.alerts()) == (True, [])
