@@ -1,18 +1,30 @@
 """The run that forgets pages. Its commit removes them, as any commit would."""
 
+from contextlib import suppress
+
 from shared.corpus import forgotten
 from shared.corpus.lookup import spellings
+from shared.corpus.manifest import Header, Manifest, load_manifest
 from shared.errors import SettingsError
 from shared.run import purge
 from shared.run.loose_files import with_loose_files
-from shared.run.state import Context, Phase
+from shared.run.state import Context, Phase, Run
+from shared.store.base import Store
+from shared.store.codec import Damaged
+
+
+def put_on_record(store: Store, run: Run) -> None:
+    """List the pages before the lock is asked for: a run that holds it then keeps them out."""
+    if not (run.urls and all(any(spellings(url)) for url in run.urls)) or run.report.dry_run:
+        raise SettingsError("Forgetting needs the pages' addresses in `urls`, and has no dry run.")
+    with suppress(Damaged):  # the run will report that
+        manifest = load_manifest(store, run.site) or Manifest(Header(site=run.saved_settings))
+        forgotten.forget(store, manifest, run.urls, run.started.timestamp(), purge=run.purge)
 
 
 def begin(context: Context) -> None:
-    """List the pages, and purge the files that only the crawl function may write."""
+    """List the pages' duplicates, and purge the files that only the crawl function may write."""
     run, store = context.run, context.store
-    if not (run.urls and all(any(spellings(url)) for url in run.urls)) or run.report.dry_run:
-        raise SettingsError("Forgetting needs the pages' addresses in `urls`, and has no dry run.")
     if not run.forgetting:
         manifest = with_loose_files(context, context.load_manifest())
         forgotten.forget(store, manifest, run.urls, run.started.timestamp(), purge=run.purge)

@@ -262,6 +262,8 @@ def _begin(services: Services, execution: Execution) -> None:
     run.urls = chosen_pages(services.store, request, run.effective_settings, run.started)
     run.to_run, run.purge = request.to_run, request.purge
     run.owner, run.began_paused = execution.owner, began_paused
+    if run.action == "forget":
+        forget.put_on_record(services.store, run)
     claim = lock.Lock(run_id=run_id, owner=execution.owner)
     if dead := lock.acquire(services, request.site, claim):
         # In a stack, only a stop in the console leaves a lock behind. Elsewhere a kill does.
