@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from shared.corpus.forgotten import kept_out, load_forgotten
 from shared.corpus.receipt import Receipt
 from shared.run import lock
 from shared.run.loose_files import normalize_loose
@@ -66,7 +67,8 @@ def _normalize_for_run(services: Services, key: str, landed: Landed, run_id: str
 
     def may_publish() -> bool:
         nonlocal has_published
-        is_allowed = crawling_run() is not None
+        # The commit would overturn a page that has been forgotten since the run began.
+        is_allowed = bool(crawling_run()) and kept_out(load_forgotten(store, site)) <= run.forgotten
         has_published |= is_allowed
         return is_allowed
 

@@ -96,3 +96,18 @@ def test_new_settings_reach_unchanged_pages_and_explain_tells_of_a_doubt(stack, 
     del site.pages["/stoats"]
     assert run_with('drop_selectors = [".zq"]') == ("ok", {"changed": 2})
     assert stack.cli("explain", f"{site.url}/stoats", "--json").json["doubt"]["answer"] == "gone"
+
+
+def test_a_forget_that_a_run_keeps_from_starting_binds_it_and_its_normalizer(stack, site):
+    name, written = run(stack)["site"], []
+    site.pages["/voles"] = html("Voles", "Where voles live, xylqzv.")
+    stack.brightdata.running_polls, earlier = 20, len(stack.brightdata.snapshots)
+    stack.fire()
+    while len(stack.brightdata.snapshots) == earlier:
+        stack.step()
+    stack.brightdata.running_polls = 1
+    stack.watch = lambda _, call, params: call == "PutObject" and written.append(params["Key"])
+    stack.workflow.start({"site": name, "action": "forget", "urls": [f"{site.url}/voles"]})
+    stack.settle()
+    assert stored(stack) == indexed(stack) == PATHS[:-1]
+    assert [key for key in written if key.startswith("docs/")] == []
