@@ -23,6 +23,7 @@ class ForgottenPage(BaseModel, frozen=True, defer_build=True):
     fingerprints: frozenset[str] = frozenset()  # of that text, which no address may bring back
     purge: bool = False
     pending: bool = True  # no run has finished removing, or purging, it yet
+    landings: int = 0  # since its first purge, so that one during a purge leaves it pending
 
 
 Pages = dict[str, ForgottenPage]  # by address
@@ -70,7 +71,8 @@ def forget(
             since=known.since,
             duplicates=known.duplicates | (same | near) - {url},
             fingerprints=known.fingerprints | texts,
-            purge=purge or (known.purge and known.pending),
+            purge=purge or known.purge,
+            landings=known.landings,
         )
 
     def add(pages: Pages) -> Pages:
@@ -78,6 +80,24 @@ def forget(
         return pages | {url: listed(url, pages.get(url, ForgottenPage(since=now))) for url in exact}
 
     _update(store, manifest.site, add)
+
+
+def purged(pages: Pages) -> Pages:
+    return {url: page for url, page in pages.items() if page.purge}
+
+
+def purge_again(store: Store, site: str, landed: set[str]) -> None:
+    """Make a purge pending again if any of its addresses or fingerprints is in a new delivery."""
+
+    def reopened(pages: Pages) -> Pages:
+        return {
+            url: page.model_copy(update={"pending": True, "landings": page.landings + 1})
+            for url, page in purged(pages).items()
+            if landed & kept_out({url: page})
+        }
+
+    if landed and reopened(load_forgotten(store, site)):
+        _update(store, site, lambda pages: pages | reopened(pages))
 
 
 def let_back(store: Store, site: str, urls: Collection[str]) -> None:

@@ -11,6 +11,7 @@ from functools import lru_cache
 from shared.clean.hashes import visible_text
 from shared.clean.model import Draft
 from shared.codes import Code, Reason
+from shared.corpus.forgotten import purge_again
 from shared.corpus.manifest import Manifest, Outcome
 from shared.corpus.receipt import Link, Observation, Receipt, read_receipt
 from shared.discover.trailing_slash import doubtful_links
@@ -161,6 +162,7 @@ class Normalizer:
         vetted, now = self.depths or None, self.now.timestamp()
         writer = PageWriter(self.store, self.manifest, self.may_publish, vetted, now)
         date = int(f"{self.now:%Y%m%d}")
+        forgotten: set[str] = set()
         for seen, draft in drafted:
             seen, files = self.recipe.finish(seen, draft, date) if draft else (seen, None)
             if (version := seen.version) and files:
@@ -169,8 +171,19 @@ class Normalizer:
                     seen = replace(seen, version=unchanged)
                 elif not self.dry_run:
                     writer.add(seen, version, files)
+            elif draft or seen.source:
+                forgotten.update(self._forgotten_names(seen))
             yield seen
         writer.flush()
+        purge_again(self.store, self.manifest.site, forgotten)
+
+    def _forgotten_names(self, seen: Observation) -> Iterator[str]:
+        """Yield a record's address and its text's fingerprint, if they are kept out."""
+        scope = self.recipe.scope
+        if scope.refusal(seen.url) == Reason(Code.FORGOTTEN):
+            yield seen.url
+        if seen.unstored and scope.refuses_text(seen.unstored.fingerprint):
+            yield seen.unstored.fingerprint
 
 
 def _note_links(receipt: Receipt, links: Mapping[str, Link]) -> None:

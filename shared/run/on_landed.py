@@ -6,6 +6,7 @@ from shared.corpus.forgotten import kept_out, load_forgotten
 from shared.corpus.receipt import Receipt
 from shared.run import lock
 from shared.run.loose_files import normalize_loose
+from shared.run.purge import check_late_delivery
 from shared.run.repair import ask_for_repair
 from shared.run.run_files import normalizer_for, run_file
 from shared.run.services import Services
@@ -57,6 +58,8 @@ def _normalize_for_run(services: Services, key: str, landed: Landed, run_id: str
         return run if is_crawling and lock.holder(store, site) == run_id else None
 
     if not (run := crawling_run()):
+        if ended := load_run(store, site, run_id):
+            check_late_delivery(store, ended, key)
         return "its run has not started, or has stopped fetching"
     if not run.fetches:
         return "its run reads it"

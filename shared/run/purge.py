@@ -2,12 +2,12 @@
 
 import tempfile
 from collections.abc import Collection
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
 
 from shared.codes import Code, Reason
 from shared.corpus.document import full_url, read_sidecar
-from shared.corpus.forgotten import without_forgotten
+from shared.corpus.forgotten import kept_out, load_forgotten, purge_again, purged, without_forgotten
 from shared.corpus.manifest import Manifest, read_manifest
 from shared.corpus.receipt import Observation, read_observations, read_receipt
 from shared.corpus.reports import Report, read_changes, save_changes
@@ -93,6 +93,16 @@ def _holds_any(context: Context, key: str, urls: Collection[str]) -> bool:
     return False
 
 
+def check_late_delivery(store: Store, run: Run, key: str) -> None:
+    """No normalizer reads a file that lands after its run, but it may hold a purged page."""
+    if (out := kept_out(purged(load_forgotten(store, run.site)))) and (stream := store.open(key)):
+        found: set[str] = set()
+        with closing(stream), suppress(NotADelivery):
+            rows = rows_by_page(stream, run.effective_settings.drop_params)
+            found.update(url for url, _ in rows if url in out)
+        purge_again(store, run.site, found)
+
+
 def _purge_receipt(context: Context, key: str) -> None:
     store, out = context.store, context.run.purging
     receipt, seen = read_receipt(store, key), list(read_observations(store, key))
@@ -109,10 +119,10 @@ def purge_history(context: Context) -> None:
     in_use = manifest.version_names()
     for key in map(keys.undo_manifest, undo_ids(store, run.site)):
         earlier = read_manifest(store, key)
-        if earlier and (purged := without_forgotten(earlier, out)).entries != earlier.entries:
-            names = earlier.version_names() - purged.version_names() - in_use
+        if earlier and (cleared := without_forgotten(earlier, out)).entries != earlier.entries:
+            names = earlier.version_names() - cleared.version_names() - in_use
             store.delete([keys.versions + name for name in names])
-            store.put(key, purged.pack())
+            store.put(key, cleared.pack())
 
     def is_theirs(name: str) -> bool:
         if not (files := load_version(store, run.site, name)):
@@ -132,9 +142,9 @@ def purge_history(context: Context) -> None:
 
 def _purge_run(store: Store, site: str, run_id: str, out: Collection[str]) -> None:
     changes = list(read_changes(store, site, run_id))
-    purged = [replace(c, reason=Reason(Code.FORGOTTEN)) if c.url in out else c for c in changes]
-    if purged != changes:
-        save_changes(store, site, run_id, purged)
+    cleared = [replace(c, reason=Reason(Code.FORGOTTEN)) if c.url in out else c for c in changes]
+    if cleared != changes:
+        save_changes(store, site, run_id, cleared)
     if (run := load_run(store, site, run_id)) and _redact(run.report, out):
         codec.save(store, RunKeys(site, run_id).state, run)
 

@@ -237,3 +237,32 @@ def test_a_new_cleaner_refetches_every_page_and_new_boilerplate_does_not(
     assert corpus.run().fetched == 1
     monkeypatch.setattr("shared.normalize.observe.CLEANER_VERSION", "next")
     assert corpus.run().fetched == 8
+
+
+@pytest.mark.parametrize("way", ["ingest", "loose file", "redirect", "copy", "rejected"])
+def test_a_purged_page_that_lands_again_is_purged_again(corpus, way):
+    corpus.ingest([*pages(2), secret()])
+    corpus.run("forget", urls=URLS, purge=True)
+    corpus.run("forget", urls=URLS)
+    record = {
+        "redirect": secret(text="Another xylqzv text.") | {"input": {"url": f"{BASE}/old"}},
+        "copy": secret("/copy"),
+        "rejected": page("/secret", "Sorry, xylqzv was not found.", "Page not found"),
+    }.get(way, secret(text="Another xylqzv text."))
+    for _ in range(2):
+        if way == "loose file":
+            corpus.drop_loose("late.jsonl", [record])
+        else:
+            corpus.ingest([*pages(2), record])
+        [request] = tidy_requests(corpus.services, corpus.now)
+        corpus.run(request.action, urls=request.urls, purge=request.purge)
+        assert traces(corpus.files(""), "xylqzv") == []
+        assert tidy_requests(corpus.services, corpus.now) == []
+    assert sorted(corpus.texts()) == ["/p0", "/p1"]
+
+
+def test_a_page_that_was_only_forgotten_may_land(corpus):
+    corpus.ingest([*pages(2), secret()])
+    corpus.run("forget", urls=URLS)
+    corpus.ingest([*pages(2), secret()])
+    assert tidy_requests(corpus.services, corpus.now) == []

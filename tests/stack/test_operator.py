@@ -111,3 +111,16 @@ def test_a_forget_that_a_run_keeps_from_starting_binds_it_and_its_normalizer(sta
     stack.settle()
     assert stored(stack) == indexed(stack) == PATHS[:-1]
     assert [key for key in written if key.startswith("docs/")] == []
+
+
+def test_a_delivery_that_lands_after_its_run_and_a_purge_is_purged_too(stack, site):
+    site.pages["/voles"] = html("Voles", "Voles eat xylqzv.")
+    run(stack)
+    [key] = traces(landed := stack.objects("landing/"), "xylqzv")
+    assert stack.cli("forget", f"{site.url}/voles", "--purge").code == 0
+    stack.s3.put_object(Bucket=stack.bucket, Key=f"{key}.late.gz", Body=landed[key])
+    for hours in (0, 1, 2):
+        stack.settle()
+        stack.fire("Hourly", at=datetime.now(UTC) + timedelta(hours=hours))
+    assert traces(stack.objects(), "xylqzv") == []
+    assert list(stack.workflow.executions().values()) == ["SUCCEEDED"] * 3
