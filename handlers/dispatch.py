@@ -29,8 +29,9 @@ def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
     tick, services = Tick.model_validate(event), services_from(DispatchEnvironment)
     requests = [] if tick.trigger == "stopped" else due_requests(services, tick.time, tick.trigger)
     if tick.trigger == "hourly":
-        due = {request.site for request in requests}
-        requests += [each for each in tidy_requests(services, tick.time) if each.site not in due]
+        # Tidying takes a site's turn, or a site that is due every hour would never get any.
+        tidying = tidy_requests(services, tick.time)
+        requests = list({each.site: each for each in (*requests, *tidying)}.values())
     # Cleaning up goes first, except on the schedule: that tick does not come again soon.
     repairs = [] if tick.trigger == "schedule" else list(repair_requests(services, tick.time))
     requests = [each for each in requests if each.site not in {repair.site for repair in repairs}]

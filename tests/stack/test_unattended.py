@@ -94,3 +94,12 @@ def test_a_site_that_left_the_settings_is_announced_once(publish):
     (alert,) = stack.alerts()
     assert "sitekb retire river --yes --stack" in alert
     assert stack.cli("status", "river", "--json").json["sites"][0]["health"] == "not configured"
+
+
+def test_a_site_that_is_due_at_every_check_still_gets_its_purge(publish, site):
+    stack = publish('every = "hourly"')
+    stack.fire("Hourly")
+    stack.step()
+    assert stack.cli("forget", f"{site.url}/voles", "--purge").code == 1
+    stack.settle()
+    assert [fire(stack, hours) for hours in (1, 2)] == [["forget"], ["crawl"]]
