@@ -25,6 +25,10 @@ def prepare(context: Context) -> None:
         manifest = without_lost_versions(store, stored) if stored else _recover(context)
         if manifest is not stored:
             context.save_manifest(manifest)
+        if run.action in ("retire", "rollback") or run.purge:  # no run will take them over
+            from shared.run.take_over import cancel_left_snapshots  # the HTTP stack is slow
+
+            cancel_left_snapshots(context.services, run.site)
         clear_if_retired(context)
     if run.action in ("retire", "rollback"):
         run.unread_loose = {file.key: file.receipt for file in unread_loose_files(store, run.site)}

@@ -16,8 +16,9 @@ from shared.fetch.base import Progress, Wave
 from shared.fetch.registry import KINDS
 from shared.fetch.taken_over import COPY, landed_records
 from shared.records.record import Record
-from shared.run.fetch import fetchers_for, payer_for
+from shared.run.fetch import TIME_FOR_FETCHING, fetchers_for, payer_for
 from shared.run.handed_on import HandedOn, load_handed_on, save_handed_on
+from shared.run.services import Services
 from shared.run.state import Context, Phase, Run, load_run
 from shared.store import codec
 from shared.store.keys import SiteKeys, new_run_id
@@ -45,6 +46,16 @@ def next_wave(context: Context, frontier: Frontier) -> list[str]:
         return []
     places = load_handed_on(context).places
     return [url for url in frontier.next_wave()[1] if url in places]
+
+
+def cancel_left_snapshots(services: Services, site: str) -> None:
+    """Stop paying for the snapshots that failed runs have left running for the next."""
+    store, oldest = services.store, new_run_id(services.now() - TIME_FOR_FETCHING - MAX_AGE, "~")
+    for run_id in (each for each in store.folders(SiteKeys(site).runs) if each > oldest):
+        with suppress(SitekbError):  # it is damaged, or there is no token
+            if (old := load_run(store, site, run_id)) and (left := old.unfinished):
+                fetcher = KINDS[left.fetcher].build(fetchers_for(Context(services, old), {}))
+                fetcher.cancel(left.progress)
 
 
 def _earlier_runs(context: Context) -> list[Run]:

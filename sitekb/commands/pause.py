@@ -26,11 +26,14 @@ _OUTCOMES = {
 
 def pause(corpus: Corpus, site: SiteName, as_json: Json = False) -> None:
     """Stop a site's crawl, cancel its snapshot, and start no other until `resume`."""
+    from shared.run.take_over import cancel_left_snapshots  # the HTTP stack is slow to import
+
     sync = _sync_request(corpus, site)
     before = lock.read_lock(corpus.store, site)  # which a run gives up as soon as it sees the pause
     pausing.pause(corpus.store, site, Code.BY_HAND)
     held = before or lock.read_lock(corpus.store, site)
     outcome = _stop(corpus, sync, held) if held else None
+    cancel_left_snapshots(corpus, site)
     if as_json:
         run = {"run_id": held.run_id, "outcome": outcome} if held else None
         print_json({"status": "ok", "site": site, "paused": True, "run": run})

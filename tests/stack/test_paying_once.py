@@ -72,3 +72,27 @@ def test_the_state_machine_keeps_a_sites_pause(deploy, site, monkeypatch):
     assert (counts(run(stack)), indexed(stack)) == (("ok", {"added": 8}), PATHS)
     assert max(waits) == 2
     assert [path for path, times in Counter(site.requests).items() if times > 1] == ["/voles"]
+
+
+@pytest.mark.parametrize("word", ["pause", "pause the heir", "retire", "rollback"])
+def test_the_operators_word_cancels_a_snapshot_that_a_failed_run_left(stack, word):
+    vendor, name = stack.brightdata, run(stack)["site"]
+    vendor.running_polls = 1000
+    vendor.snapshots.clear()
+    stack.fire()
+    while not vendor.snapshots:
+        stack.step()
+    stack.functions.errors["CrawlFunction"] = ["Runtime.OutOfMemory"] * 4
+    stack.settle()
+    if word == "pause the heir":
+        stack.workflow.start({"site": name})
+        stack.step()
+    assert [each.status for each in vendor.snapshots.values()] == ["running"]
+
+    assert stack.cli(word.split()[0], name, *["--yes"] * (word == "retire")).code == 0
+    stack.settle()
+    assert [each.status for each in vendor.snapshots.values()] == ["canceled"]
+
+    vendor.running_polls = 1
+    stack.cli("resume", name)
+    assert (run(stack)["status"], indexed(stack)) == ("ok", PATHS)
