@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from shared.corpus.forgotten import kept_out, load_forgotten
+from shared.corpus.forgotten import kept_out, load_forgotten, purge_again, purged
 from shared.corpus.receipt import Receipt
 from shared.run import lock
 from shared.run.loose_files import normalize_loose
@@ -28,10 +28,14 @@ def normalize_landed(services: Services, key: str) -> Normalized:
     if not (landed := Landed.parse(key)):
         return Normalized(key, skipped="it is not a file under landing/<site>/")
     result = Normalized(key, landed.site, landed.run_id or "")
+    before = purged(load_forgotten(services.store, landed.site))
     if landed.run_id:
         outcome = _normalize_for_run(services, key, landed, landed.run_id)
     else:
         outcome = _normalize_loose(services, key, landed.site)
+    # A purge that came while the file was read may have ended before these versions were written.
+    since = purged(load_forgotten(services.store, landed.site)).keys() - before.keys()
+    purge_again(services.store, landed.site, since)
     if isinstance(outcome, str):
         return replace(result, skipped=outcome)
     if not outcome.rows and outcome.problems:

@@ -7,6 +7,7 @@ import pytest
 
 from shared.fetch.registry import CRAWL_API
 from tests.stack.scenes import PATHS, counts, indexed, ringing, run, stored
+from tests.standins.traces import traces
 from tests.standins.website import Reply, flat, html, redirect, sitemap
 
 pytestmark = pytest.mark.slow
@@ -287,3 +288,27 @@ def test_an_execution_that_loses_the_race_for_the_lock_waits_its_turn(deploy, si
 
     assert list(stack.workflow.executions().values()) == ["SUCCEEDED"] * 3
     assert ("upstream" in in_index(stack), stack.alerts()) == (True, [])
+
+
+@pytest.mark.parametrize("source", ["crawl", "loose file"])
+def test_what_a_slow_normalizer_writes_after_a_purge_is_purged_too(deploy, site, source):
+    stack = deploy()
+    name, url = run(stack)["site"], f"{site.url}/voles"
+    site.pages["/voles"] = html("Voles", "Where voles live, xylqzv.")
+
+    def pause_and_purge():
+        assert stack.cli("pause", name).code == stack.cli("forget", url, "--purge").code == 0
+
+    stack.interrupt(put_by("Normalize", "/versions/"), pause_and_purge)
+    if source == "crawl":
+        stack.workflow.start({"site": name, "rate": 1000})
+    else:
+        row = json.dumps({"url": url, "page_html": site.pages["/voles"]}).encode()
+        stack.s3.put_object(Bucket=stack.bucket, Key=f"landing/{name}/loose.jsonl", Body=row)
+    stack.step()
+    stack.settle()
+    assert traces(stack.objects(), "xylqzv")
+    stack.fire("Hourly")
+    stack.settle()
+
+    assert (traces(stack.objects(), "xylqzv"), indexed(stack)) == ([], PATHS[:-1])
