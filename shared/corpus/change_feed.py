@@ -49,6 +49,7 @@ class SyncResult:
 
 class Consumer(Protocol):
     name: str
+    keeps_traces: bool  # of removed text, so that a purge needs it even when it is up to date
 
     def identity(self) -> str:
         """Name this copy of the data. A new name means that every site owes it a sync."""

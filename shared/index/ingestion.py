@@ -60,6 +60,7 @@ class Ingestion:
     store: Store
     knowledge_base: KnowledgeBase
     name: str = "bedrock"
+    keeps_traces = False
 
     def identity(self) -> str:
         return self.knowledge_base.identity()

@@ -50,6 +50,7 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 class KeywordIndex:
     name = "keyword"
+    keeps_traces = True
     lag_seconds = 0.0
 
     def __init__(self, store: FolderStore) -> None:

@@ -41,7 +41,7 @@ def _open_jobs(context: Context) -> None:
             is_needed = is_behind(store, context.load_manifest(), consumer)
         except SitekbError:
             is_needed = True  # its own job will put that right, or report it
-        if is_needed or run.action == "sync" or run.purge:
+        if is_needed or run.action == "sync" or (run.purge and consumer.keeps_traces):
             run.syncs[consumer.name] = SyncJob(token=owed_token(store, run.site), purge=run.purge)
     if run.syncs:
         context.save()  # before a job starts, because a repeated start returns the first job

@@ -255,7 +255,7 @@ def test_a_purged_page_that_lands_again_is_purged_again(corpus, way):
         else:
             corpus.ingest([*pages(2), record])
         [request] = tidy_requests(corpus.services, corpus.now)
-        corpus.run(request.action, urls=request.urls, purge=request.purge)
+        assert corpus.run(request.action, urls=request.urls, purge=True).sync == "not needed"
         assert traces(corpus.files(""), "xylqzv") == []
         assert tidy_requests(corpus.services, corpus.now) == []
     assert sorted(corpus.texts()) == ["/p0", "/p1"]
