@@ -17,6 +17,7 @@ from shared.corpus.document import DocumentFiles, lay_out
 from shared.corpus.manifest import Outcome
 from shared.corpus.receipt import Observation
 from shared.corpus.versions import Version
+from shared.discover.sessions import without_session_ids
 from shared.records.record import Record
 from shared.site.scope import Scope
 from shared.site.settings import Site
@@ -56,6 +57,8 @@ def observe(
             None,
         )
         return
+    if draft and crawling:
+        draft = replace(draft, links=without_session_ids(served, draft.links))
     if served != url:
         yield _redirect(seen, served), None
         seen = replace(seen, url=served, is_temporary=False)

@@ -1,6 +1,7 @@
 """What a crawl finds, asks for and leaves alone, run after run."""
 
 import re
+from itertools import count
 from uuid import uuid4
 
 import pytest
@@ -113,6 +114,30 @@ def test_an_old_verdict_of_a_trap_wears_off(corpus, quick_web):
 
 
 class TestAddresses:
+    @pytest.mark.parametrize("form", ["?sid={}", ";sid=s{}", "?session_id={}&utm_source=x"])
+    def test_so_short_an_id_is_a_sessions_if_every_link_has_one(self, corpus, quick_web, form):
+        ids, paths = count(), ["/", "/a", "/b"]
+
+        def page(request):
+            return html(request.path, links=[path + form.format(next(ids)) for path in paths])
+
+        crawl(corpus, quick_web, dict.fromkeys(paths, page))
+        corpus.run()
+        assert (sorted(fetched(quick_web)), sorted(corpus.texts())) == (sorted(paths * 2), paths)
+
+    @pytest.mark.parametrize(
+        "links",
+        [
+            ["/story?sid=1", "/story?sid=2"],
+            ["/story?sid=1", "/talk?sid=1", "/about"],
+            [f"/{kind}?sid={number}" for kind in ("story", "talk") for number in range(3)],
+        ],
+    )
+    def test_an_id_that_names_a_page_stays(self, corpus, quick_web, links):
+        pages = {"/": html("Home", links=links)} | {link: html(link) for link in links}
+        crawl(corpus, quick_web, pages)
+        assert set(corpus.texts()) == set(pages)
+
     @pytest.mark.parametrize("form", [";jsessionid={}", "?sid={}", "?PHPSESSID={}"])
     def test_a_session_id_costs_nothing_and_is_stored_nowhere(self, corpus, quick_web, form):
         def page(request):
