@@ -18,7 +18,7 @@ from shared.fetch.http.client import (
     RequestOptions,
 )
 from shared.fetch.http.reply import Reply
-from shared.fetch.site_files import Unblock, file_text, unblocked_text, unwrap
+from shared.fetch.site_files import Unblock, file_text, is_html, unblocked_text, unwrap
 from shared.store import codec
 from shared.store.base import Store
 from shared.store.keys import SiteKeys
@@ -144,16 +144,22 @@ def read_robots(
 def _download_robots(
     http: HttpClient, unblock: Unblock | None, last: LastRules | None, url: str
 ) -> str:
+    def last_rules() -> str:
+        return last.recall(origin(url)) if last else ""
+
     try:
         reply = http.get(url, _ROBOTS)
     except BadRedirect:
-        return ""  # RFC 9309, 2.3.1.2: as if there were no file
+        return last_rules()  # a check for cookies makes such a loop
     if reply.withholds_file and not unblock:
-        return (last and last.recall(origin(url))) or _rules_in(reply)
+        return last_rules() or _rules_in(reply)
+    is_page = reply.ok and is_html(file_text(reply.body))
+    if is_page and not (reply.withholds_file or _rules_in(reply)):
+        return last_rules()  # it may be a bot check of a kind that is not known
     try:
         text = _buy_rules(unblock, url) if unblock and reply.withholds_file else _rules_in(reply)
     except SitekbError:
-        if text := last.recall(origin(url)) if last else "":
+        if text := last_rules():
             return text
         raise
     if last:

@@ -265,7 +265,13 @@ class TestSeeds:
         assert 'scope = "host"' in advice
 
 
-@pytest.mark.parametrize("answer", [CHALLENGE, Reply("", 403), Reply(CHALLENGE.body, 503)])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        *(CHALLENGE, Reply("", 403), Reply(CHALLENGE.body, 503)),
+        *(html("Bitte warten", "Wir prüfen Ihren Browser."), redirect("/robots.txt", 302)),
+    ],
+)
 def test_the_last_rules_hold_for_a_month_while_robots_txt_is_withheld(corpus, quick_web, answer):
     pages = flat(2) | {"/robots.txt": "User-agent: *\nDisallow: /p0"}
     crawl(corpus, quick_web, pages)
