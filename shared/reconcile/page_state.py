@@ -52,11 +52,10 @@ def _deepened(doubt: Doubt | None, look: Look, now: float) -> Doubt:
     first = Doubt(now, 1, look.answer, now, 1, text_hash, seen.version, seen.source)
     if not doubt:
         return first
-    later = replace(first, since=min(doubt.since, now), runs=doubt.runs + 1)
+    later = replace(first, since=doubt.since, runs=doubt.runs + 1)
     if (doubt.answer, doubt.text_hash) != (look.answer, text_hash):
         return later
-    since = min(doubt.answer_since, now)  # a wrong clock may have dated it ahead
-    return replace(later, answer_since=since, answer_runs=doubt.answer_runs + 1)
+    return replace(later, answer_since=doubt.answer_since, answer_runs=doubt.answer_runs + 1)
 
 
 def is_confirmed(doubt: Doubt, now: float, site: Site) -> bool:

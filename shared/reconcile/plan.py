@@ -7,7 +7,7 @@ from shared.codes import Code, Reason
 from shared.corpus.doubt import Answer
 from shared.corpus.manifest import GOOD, INCONCLUSIVE, MISSING, Entries, Entry, Outcome
 from shared.corpus.receipt import Observation
-from shared.corpus.reports import Change
+from shared.corpus.reports import CLOCK_SKEW, Change
 from shared.corpus.suspect_text import recorded_at
 from shared.reconcile import removal_limits
 from shared.reconcile.answers import Look, interpret
@@ -25,6 +25,7 @@ class Plan:
 
 
 def make_plan(before: Entries, evidence: Evidence, site: Site) -> Plan:
+    before = {url: _not_dated_ahead(entry, evidence.now) for url, entry in before.items()}
     outdated = _outdated(before, evidence)
     # When old records are cleaned again, what has changed is the settings, and not the site.
     compared = {} if evidence.action == "reprocess" else before
@@ -56,6 +57,21 @@ def make_plan(before: Entries, evidence: Evidence, site: Site) -> Plan:
     if kept & losing:  # nor may a duplicate or a new page bring in the text that was not believed
         entries |= {url: weighed[url] for url in ended.keys() - losing if ended[url].version}
     return Plan(entries, error, len(outdated))
+
+
+def _not_dated_ahead(entry: Entry, now: float) -> Entry:
+    """Let the waits that a wrong clock began start now, and its dates protect no text."""
+    latest = now + CLOCK_SKEW.total_seconds()
+    if (doubt := entry.doubt) and doubt.answer_since > latest:
+        entry = replace(entry, doubt=replace(doubt, since=min(doubt.since, now), answer_since=now))
+    if max(entry.lost_at, entry.fetched_at, entry.recorded_at) <= latest:
+        return entry
+    return replace(
+        entry,
+        lost_at=min(entry.lost_at, now),
+        fetched_at=min(entry.fetched_at, now),
+        recorded_at=entry.recorded_at if entry.recorded_at <= latest else 0,
+    )
 
 
 def _outdated(before: Entries, evidence: Evidence) -> set[str]:

@@ -233,3 +233,17 @@ def test_a_refresh_leaves_no_duplicate_to_bring_the_old_text_back(web, new):
     web.pages |= {"/ash": new, "/ash/": new}
     site.run("refresh", urls=[f"{web.url}/ash"])
     assert not any("ash model" in text and "$99" in text for text in site.texts().values())
+
+
+def test_removals_that_a_wrong_clock_dated_ahead_count_for_a_week(site, web):
+    answer(web, "404", NAMES[:3])
+    assert [site.run(days_later=days).removed for days in (365, 1, -365)] == [0, 3, 0]
+    answer(web, "404", NAMES[3:5])
+    assert [site.run(days_later=days).removed for days in (8, 1)] == [0, 2]
+
+
+def test_a_crawl_that_was_dated_ahead_keeps_out_no_later_record(site, web):
+    site.run(days_later=365)
+    site.run("sync", days_later=-365)
+    record = {"url": f"{web.url}/ash", "page_html": article("ash", 5)}
+    assert site.ingest([record | {"timestamp": site.now.isoformat()}]).changed == 1
