@@ -41,6 +41,7 @@ def make_plan(before: Entries, evidence: Evidence, site: Site) -> Plan:
 
     is_news = not error and evidence.action != "reprocess"
     ended = dict(_ended_doubts(before, weighed, looks, evidence, site)) if is_news else {}
+    weighed |= _outdated_duplicates(before, weighed | ended, evidence)
     entries = elect(before, weighed | ended, near=site.near_duplicates)
     losing = {
         url
@@ -167,6 +168,25 @@ def _ended_doubts(
             is_over = believed or is_expired(doubt, evidence.now, site)
         if is_over:
             yield url, end_doubt(weighed[url], believed=believed)
+
+
+def _outdated_duplicates(before: Entries, after: Entries, evidence: Evidence) -> Entries:
+    """Queue anew the duplicates of an edited page that the run did not reach.
+
+    They have most likely changed with it, and would each bring its old text back as a document.
+    """
+    outdated = {}
+    for url, planned in evidence.frontier.items():
+        entry = after.get(url) if planned.state == "queued" else None
+        if not entry or entry.outcome is not Outcome.DUPLICATE or url in evidence.seen.best:
+            continue
+        old, new = (
+            e.version if (e := of.get(entry.stands_for)) else None for of in (before, after)
+        )
+        if old and new and old.fingerprint != new.fingerprint:
+            queued = Entry(url, Outcome.QUEUED, Reason(Code.QUEUED))
+            outdated[url] = replace(queued, spelling=entry.spelling, depth=entry.depth)
+    return outdated
 
 
 def _kept(old: Entry, weighed: Entry, planned: Entry, *, held: bool) -> Entry:

@@ -247,3 +247,16 @@ def test_a_crawl_that_was_dated_ahead_keeps_out_no_later_record(site, web):
     site.run("sync", days_later=-365)
     record = {"url": f"{web.url}/ash", "page_html": article("ash", 5)}
     assert site.ingest([record | {"timestamp": site.now.isoformat()}]).changed == 1
+
+
+def test_a_duplicate_that_a_run_did_not_reach_brings_no_old_text_back(web):
+    copies = ["/ash", *(f"/ash?from={number}" for number in range(4))]
+    web.pages = {"/": html("Trees", links=copies)} | dict.fromkeys(copies, article("ash"))
+    site = Corpus(MemoryStore())
+    site.configure(seeds=[web.url])
+    site.run()
+    web.pages |= dict.fromkeys(copies[:-1], article("ash", 5))
+    site.run(max_pages=3)
+    assert (says(site, "$5"), says(site, "$99")) == (True, False)
+    site.run()
+    assert "$99" in site.texts()[copies[-1]]
