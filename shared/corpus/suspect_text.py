@@ -42,7 +42,7 @@ def find_notices(before: Entries, seen: Mapping[str, Observation]) -> set[str]:
     enough: dict[str, int] = {}
     for url, each in seen.items():
         old, new = before[url].version if url in before else None, each.version or each.unstored
-        if new and not (old and old.fingerprint == new.fingerprint):
+        if new and not (old and _is_same_wording(old, new)):
             for name, old_name in zip(_names(new, old), _names(old or new, new), strict=True):
                 showing[name].append(url)
                 replaced[name].update([old_name] if old and old_name != name else [])
@@ -57,6 +57,13 @@ def find_notices(before: Entries, seen: Mapping[str, Observation]) -> set[str]:
         ):
             found.add(target)
     return found
+
+
+def _is_same_wording(old: Version, new: Version) -> bool:
+    """Tell whether at most a page's figures have changed, as when prices are made equal."""
+    has_figures = new.body_hash != new.notice_hash
+    is_same_form = (old.heading, old.notice_hash) == (new.heading, new.notice_hash)
+    return old.fingerprint == new.fingerprint or (has_figures and is_same_form)
 
 
 def _names(text: Version, other: Version | None) -> Iterator[str]:

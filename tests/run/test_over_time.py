@@ -260,3 +260,10 @@ def test_a_duplicate_that_a_run_did_not_reach_brings_no_old_text_back(web):
     assert (says(site, "$5"), says(site, "$99")) == (True, False)
     site.run()
     assert "$99" in site.texts()[copies[-1]]
+
+
+def test_prices_that_are_made_equal_are_no_notice():
+    site = Corpus(MemoryStore())
+    site.ingest([page(f"/p{number}", f"Price: ${number}") for number in range(6)])
+    report = site.ingest([page(f"/p{number}", "Price: $9") for number in range(6)])
+    assert (report.status, report.changed) == ("ok", 6)
