@@ -72,7 +72,9 @@ def _look(entry: Entry | None, seen: Observation, is_notice: bool) -> Look:
             # It is still one when only a page or two show it.
             reason = reason or Reason(Code.NOTICE)
         if reason:
-            return _suspect(seen, reason, new.fingerprint)
+            cause = seen.suspicion and seen.suspicion.cause
+            is_lock = cause and cause.code is Code.LOGIN  # which stays one, whatever else varies
+            return _suspect(seen, reason, Code.LOGIN.value if is_lock else new.fingerprint)
     return Look(Answer.GOOD if seen.outcome is Outcome.PAGE else Answer.WITHDRAWN, seen)
 
 

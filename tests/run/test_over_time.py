@@ -267,3 +267,13 @@ def test_prices_that_are_made_equal_are_no_notice():
     site.ingest([page(f"/p{number}", f"Price: ${number}") for number in range(6)])
     report = site.ingest([page(f"/p{number}", "Price: $9") for number in range(6)])
     assert (report.status, report.changed) == ("ok", 6)
+
+
+def test_a_password_form_ends_the_text_even_if_its_page_keeps_changing(site, web):
+    kept = []
+    for night in range(2):
+        form = f"<p>For members. Visit {night}.</p><form><input type=password></form>"
+        web.pages["/ash"] = heading_and("ash", form)
+        site.run()
+        kept.append(says(site, "ash model"))
+    assert kept == [True, False]
