@@ -128,7 +128,7 @@ def _print_details(summary: Summary) -> None:
             say(f"\n{heading}", bold=True)
             for page in pages[:ADDRESSES_SHOWN]:
                 last_good = page.get("last_good") and f"last good on {page['last_good'][:10]}"
-                notes = filter(None, [page["reason"], last_good, page.get("countdown")])
+                notes = filter(None, [page["reason"].rstrip("."), last_good, page.get("countdown")])
                 say(f"  {page['url']}\n    {one_line('; '.join(notes))}")
             if (more := len(pages) - ADDRESSES_SHOWN) > 0:
                 say(f"  And {more:,} more, which --json lists.")
