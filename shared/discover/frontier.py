@@ -41,6 +41,7 @@ _NO_PAGE_SECONDS = 90 * 86400  # before a file is paid for again, in case it has
 _ESCALATION_SECONDS = 90 * 86400  # how often a site's own paid fetcher is given another try
 _KNOWN_SHARE = 1 / 2  # of `max_pages`, which new pages cannot take
 _DOUBT_SHARE = 1 / 4  # of `max_pages`, within that half
+_ENDLESS_RUNS = 4  # with new pages waiting for more runs than this, a site may have no end
 _OUT_OF_SCOPE = (Code.OTHER_PATH, Code.OTHER_HOST)
 _REMEDIES = {
     Code.OTHER_PATH: 'set scope = "host", or give a folder above it as the seed',
@@ -275,7 +276,14 @@ class Frontier:
         for url in in_doubt:
             self.entries[url].priority = IN_DOUBT
         rest = [url for *_, url in oldest if self.entries[url].priority == KNOWN]
-        for url in rest[: max(0, int(self.site.max_pages * _KNOWN_SHARE) - len(in_doubt))]:
+        share = max(0, int(self.site.max_pages * _KNOWN_SHARE) - len(in_doubt))
+        waiting = sum(e.state == "queued" and e.priority == MISSED for e in self.entries.values())
+        if waiting > self.site.max_pages:  # a token on every link makes duplicates without end
+            rest.sort(key=lambda url: self.known[url].outcome is Outcome.DUPLICATE)
+        if waiting > _ENDLESS_RUNS * self.site.max_pages:  # a turn would come ever more seldom
+            documents = (url for url in rest if self.known[url].published)
+            rest = list(dict.fromkeys([*sorted(documents, key=self.depth)[: share // 2], *rest]))
+        for url in rest[:share]:
             self.entries[url].priority = DUE
 
     def _queue_or_refuse(self, url: str, entry: FrontierEntry, trap: Code | None) -> None:

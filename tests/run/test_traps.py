@@ -2,7 +2,7 @@
 
 import random
 import re
-from itertools import product
+from itertools import count, product
 
 import pytest
 
@@ -121,3 +121,35 @@ def test_a_finite_site_that_looks_endless_is_covered(corpus, quick_web, name):
     corpus.configure(seeds=[quick_web.url])
     corpus.run()
     assert sorted(corpus.texts()) == sorted(quick_web.pages)
+
+
+def test_filters_that_look_like_folders_starve_no_page_near_the_seed(corpus, quick_web):
+    def shop(request):
+        chosen = set(re.findall(r"f\d+", request.path))
+        links = ["/shop/" + "/".join(sorted(chosen | {f"f{n}"})) for n in range(20)]
+        return html(request.path, links=links) if "shop" in request.path else Reply("", 404)
+
+    quick_web.pages, quick_web.fallback = {"/": html("Home", links=["/shop", "/price"])}, shop
+    corpus.configure(seeds=[quick_web.url], max_pages=16)
+    for price in range(6):
+        quick_web.pages["/price"] = html("Price", f"It costs ${price}.")
+        corpus.run()
+        assert f"${price}" in corpus.texts()["/price"]
+
+
+def test_nor_does_a_fresh_token_on_every_link(corpus, quick_web):
+    tokens = count()
+
+    def page(request):
+        path = request.path.partition("?")[0]
+        links = [f"{each}?token={next(tokens)}" for each in texts]
+        return html("Shop", texts[path], links=links) if path in texts else Reply("", 404)
+
+    quick_web.fallback = page
+    corpus.configure(seeds=[quick_web.url], max_pages=16)
+    for colour in ("red", "green", "blue", "black"):
+        texts = {"/": "Welcome.", "/a": f"It is {colour}.", "/b": "Call us."}
+        corpus.run()
+        assert sorted(text.split("\n")[2] for text in corpus.texts().values()) == sorted(
+            texts.values()
+        )
