@@ -45,7 +45,8 @@ def print_report(corpus: Corpus, report: Report, *, err: bool) -> None:
         warn(problem)
     if (more := len(report.problems) - _PROBLEMS_SHOWN) > 0:
         warn(f"And {more} more, which --json lists.")
-    for message in dict.fromkeys(report.advised_alerts(corpus.flags).values()):
+    alerts = report.advised_alerts(corpus.flags).values()
+    for message in dict.fromkeys(alerts or filter(None, [report.error])):  # a pause raises no alert
         say(one_line(message), color="red", err=True)
 
 

@@ -40,7 +40,8 @@ def test_pause_cancels_the_snapshot_of_another_process(sitekb, tmp_path, monkeyp
         monkeypatch.setenv("BRIGHTDATA_API_URL", vendor.url)
         command = [sys.executable, "-m", "sitekb", "run", web.url, "--site", "shop"]
         command += ["--fetcher", "crawl-api", "--data", tmp_path / "data"]
-        with subprocess.Popen(command, env=os.environ | {"SITEKB_POLL_SECONDS": "300"}) as run:
+        env = os.environ | {"SITEKB_POLL_SECONDS": "300"}
+        with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as run:
             try:
                 while not vendor.snapshots and run.poll() is None:
                     time.sleep(0.05)
@@ -48,7 +49,7 @@ def test_pause_cancels_the_snapshot_of_another_process(sitekb, tmp_path, monkeyp
                     run.kill()
                     run.wait()
                 said = sitekb("pause", "shop")
-                run.wait(20)
+                assert is_killed or "was paused" in run.communicate(timeout=20)[1]
             finally:
                 run.kill()
 
