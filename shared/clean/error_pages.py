@@ -8,6 +8,7 @@ import re
 import tomllib
 from collections.abc import Collection, Sequence
 from importlib.resources import files
+from itertools import islice
 from typing import NamedTuple
 
 from shared.clean.boilerplate import Boilerplate, without_repeated_ending
@@ -30,6 +31,7 @@ HEADLINE, MARKUP, DOCUMENTS_THE_ERROR, REJECT_AT = 2, 2, -2, 3
 _SENTENCE_END = re.compile(r"[.!?…。！？]+\s*")
 _QUOTED = re.compile(r'^>.*|["“„«「][^"“”»」]*["“”»」]')
 _SHELL = Reason(Code.SHELL)
+_OPENING_LINES, _OPENING_CHARS = 2, 100
 
 
 class Kind(NamedTuple):
@@ -47,6 +49,7 @@ class Kind(NamedTuple):
 PHRASES = tomllib.loads(files("shared.clean").joinpath("error_phrases.toml").read_text("utf-8"))
 _KINDS = [Kind(Code(code), **phrases) for code, phrases in PHRASES["kinds"].items()]
 _FILLER = frozenset(PHRASES["filler"])
+_CRASH = [rf"^(?:{'|'.join(PHRASES['crash'])})\b"]
 _WAITING = [rf"^(?:{'|'.join(PHRASES['loading'])})(?: \w+){{0,2}}$", *PHRASES["needs_javascript"]]
 
 
@@ -63,7 +66,7 @@ def detect_error(
     """Return why a page is an error page, or may be one. `kept` is as in `Draft`."""
     judged = _without_kept(lines, kept) if kept else lines
     if (page := _short_page(judged)) is None:
-        return None
+        return _opens_with_crash(judged)
     if has_kept_text := len(judged) < len(lines):  # which may be all that the page has to say
         page = page._replace(has_sentence=True)
 
@@ -77,20 +80,30 @@ def detect_error(
         return _SHELL
     if clues.awaits_script and all(map(HEADING.match, filter(None, judged))):
         return Suspicion(_SHELL) if has_kept_text else _SHELL
-    return next(filter(None, verdicts), None)
+    return next(filter(None, verdicts), None) or _opens_with_crash(judged)
 
 
 def detect_after_cleaning(
     page: Page, draft: Draft, learned: Boilerplate
 ) -> Reason | Suspicion | None:
     """Look again: without HTML, an error page may show only once the site's footer has gone."""
-    if len(page.body) > MAX_SHORT_BODY_CHARS:
+    if len(page.body) > MAX_SHORT_BODY_CHARS and not draft.doubtful:
         return None
     lines = split_lines(page.body)
     lines = lines if draft.has_main else without_repeated_ending(lines, learned)
     if not draft.doubtful and "\n".join(lines) == draft.body:
         return None  # `extract` has passed this very text
     return detect_error(page.title, lines, draft.clues, draft.kept)
+
+
+def _opens_with_crash(lines: list[str]) -> Suspicion | None:
+    """Only a suspicion: an article on how to mend a crash may open by quoting it."""
+    text = (line for line in lines if line and not HEADING.match(line))
+    for line in islice(text, _OPENING_LINES):
+        opening = line.partition("\n")[2] if is_code(line) else line
+        if _find(_CRASH, words(opening[:_OPENING_CHARS])):
+            return Suspicion(Reason(Code.SERVER_ERROR))
+    return None
 
 
 def _find(phrases: Sequence[str], text: str) -> list[re.Match[str]]:

@@ -86,6 +86,35 @@ def test_a_short_text_that_stays_becomes_the_pages_text(corpus, web, text):
     assert (site.run().unchanged, site.document_writes) == (11, [])
 
 
+@pytest.mark.parametrize("frames", [12, 400])
+@pytest.mark.parametrize(
+    "crash",
+    [
+        "<br><b>Fatal error</b>: Uncaught PDOException: SQLSTATE[HY000] [2002] refused {}",
+        "<pre>Traceback (most recent call last):\n{}</pre>",
+        "<p>java.lang.NullPointerException</p><pre>{}</pre>",
+    ],
+)
+def test_a_long_crash_report_under_the_pages_heading_replaces_nothing(corpus, crash, frames):
+    def ingest(html):
+        return corpus.ingest([*pages(5), page("/ash", page_html=html)])
+
+    trace = "\n".join(f"#{n} /srv/shop/src/Database.php({n}): connect()" for n in range(frames))
+    ingest(article("ash"))
+    assert (ingest(heading_and("ash", crash.format(trace))).stale, corpus.document_writes) == (
+        1,
+        [],
+    )
+    assert ingest(article("ash", price=5)).changed == 1
+
+
+def test_an_article_that_opens_with_a_crash_report_is_stored_and_edited_like_any(corpus):
+    for advice in ("Raise the limit.", "Raise the limit to 256 MB."):
+        html = heading_and("Memory", f"<p>Fatal error: Allowed memory size exhausted<p>{advice}")
+        corpus.ingest([*pages(5), page("/memory", page_html=html)])
+        assert says(corpus, advice)
+
+
 def test_suspect_text_that_keeps_changing_is_never_stored_in_the_pages_place(site, web):
     for night, days in enumerate((1, 1, 1, 28)):
         assert says(site, "ash model")
