@@ -1,5 +1,6 @@
 """What discovery remembers from run to run, through the state machine and its IAM policies."""
 
+import re
 from uuid import uuid4
 
 import pytest
@@ -27,3 +28,16 @@ def test_rules_spellings_and_a_seeds_redirect_are_remembered(deploy, site):
     assert "was not adopted" in report["problems"][0]
     assert (stored(stack), other.requests) == (sorted([*PATHS, thread]), [])
     assert (site.requests.count(thread), "/private" in site.requests) == (2, False)
+
+
+def test_filters_that_combine_starve_no_refresh(stack, site):
+    def shop(request):
+        chosen = set(re.findall(r"f\d+=1", request.path))
+        links = ["/shop?" + "&".join(sorted(chosen | {f"f{n}=1"})) for n in range(20)]
+        return html(request.path, links=links) if "shop" in request.path else Reply("", 404)
+
+    site.pages, site.fallback = {"/": html("Home", links=["/shop", "/price"])}, shop
+    for price in ("$5", "$6"):
+        site.pages["/price"] = html("Price", f"It costs {price}.")
+        assert run(stack)["paid_requests"] < 50
+        assert any(price.encode() in text for text in stack.objects("docs/").values())

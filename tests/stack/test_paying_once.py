@@ -2,9 +2,12 @@
 
 import json
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 
+from shared.fetch.brightdata import unlocker
+from shared.fetch.http import client, throttle
 from shared.fetch.registry import CRAWL_API
 from shared.run import fetch
 from shared.store.s3 import S3Store
@@ -19,6 +22,19 @@ pytestmark = pytest.mark.slow
 def spent(stack):
     [ledger] = stack.objects("state/spend/").values()
     return round(sum(json.loads(ledger)["usd"].values()), 6)
+
+
+def on_new_machines(stack):
+    """Let no step find the last one's HTTP client. Return the waits that the steps ask for."""
+    waits, invoke = [], stack.workflow.invoke
+
+    def on_a_new_machine(*task):
+        fetch._http_client.cache_clear()
+        waits.append((result := invoke(*task))["wait_seconds"])
+        return result
+
+    stack.workflow.invoke = on_a_new_machine
+    return waits
 
 
 @pytest.mark.parametrize("landed", [False, True])
@@ -61,17 +77,35 @@ def test_the_state_machine_keeps_a_sites_pause(deploy, site, monkeypatch):
     monkeypatch.setattr("shared.fetch.http.client.MAX_PAUSE_IN_A_WAVE_SECONDS", 0)
     stack, replies = deploy(), [site.pages["/voles"], Reply("", 429, {"Retry-After": "2"})]
     site.pages["/voles"] = lambda _: replies.pop()
-    waits, invoke = [], stack.workflow.invoke
-
-    def on_a_new_machine(*task):
-        fetch._http_client.cache_clear()
-        waits.append((result := invoke(*task))["wait_seconds"])
-        return result
-
-    stack.workflow.invoke = on_a_new_machine
+    waits = on_new_machines(stack)
     assert (counts(run(stack)), indexed(stack)) == (("ok", {"added": 8}), PATHS)
     assert max(waits) == 2
     assert [path for path, times in Counter(site.requests).items() if times > 1] == ["/voles"]
+
+
+def test_a_crawl_delay_holds_from_one_function_to_the_next(deploy, site, monkeypatch):
+    slept, times, pages = [], [], site.pages
+    monkeypatch.setattr(throttle, "sleep", slept.append)
+    for module in (throttle, client):
+        monkeypatch.setattr(module, "monotonic", lambda: sum(slept))
+    monkeypatch.setattr(unlocker, "MAX_IN_FLIGHT", 1)  # so that each request sees its own time
+    site.pages = dict.fromkeys(pages, lambda r: times.append(sum(slept)) or pages[r.path])
+    site.pages["/robots.txt"] = "User-agent: *\nCrawl-delay: 5"
+    stack = deploy(UnlockerZone="unlocker")
+    stack.cli("token", stdin=TOKEN)
+    on_new_machines(stack)
+
+    assert counts(run(stack, "--fetcher", "unlocker")) == ("ok", {"added": 8})
+    assert min(later - earlier for earlier, later in pairwise(times)) >= 5
+
+
+def test_one_night_of_403_is_paid_for_on_that_night_only(deploy, site):
+    stack, voles = deploy(UnlockerZone="unlocker"), site.pages["/voles"]
+    stack.cli("token", stdin=TOKEN)
+    site.pages["/voles"] = lambda r: voles if r.headers["X-Stand-In"] else Reply("", 403)
+    assert (run(stack)["paid_requests"], indexed(stack)) == (1, PATHS)
+    site.pages["/voles"] = voles
+    assert (run(stack)["paid_requests"], stack.brightdata.billed) == (0, 1)
 
 
 @pytest.mark.parametrize("word", ["pause", "pause the heir", "retire", "rollback"])
