@@ -1,6 +1,5 @@
 """The frontier: every address that a run has met, and which of them to fetch next."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -11,12 +10,10 @@ from pydantic import Field
 from shared.codes import Code, Reason
 from shared.corpus.manifest import INCONCLUSIVE, Entry, Outcome
 from shared.corpus.receipt import Link, Observation
-from shared.discover import traps
+from shared.discover import order, traps
 from shared.discover.adoption import SeedMoves
 from shared.discover.filters import Filters
 from shared.discover.frontier_entry import (
-    DUE,
-    IN_DOUBT,
     KNOWN,
     MISSED,
     QUEUED,
@@ -39,9 +36,6 @@ _WORTH_A_RETRY = (Code.CRAWL_ERROR, Code.NO_RECORD)
 _SITEMAP_DEPTH = 1
 _NO_PAGE_SECONDS = 90 * 86400  # before a file is paid for again, in case it has become a page
 _ESCALATION_SECONDS = 90 * 86400  # how often a site's own paid fetcher is given another try
-_KNOWN_SHARE = 1 / 2  # of `max_pages`, which new pages cannot take
-_DOUBT_SHARE = 1 / 4  # of `max_pages`, within that half
-_ENDLESS_RUNS = 4  # with new pages waiting for more runs than this, a site may have no end
 _OUT_OF_SCOPE = (Code.OTHER_PATH, Code.OTHER_HOST)
 _REMEDIES = {
     Code.OTHER_PATH: 'set scope = "host", or give a folder above it as the seed',
@@ -93,9 +87,9 @@ class Frontier:
         for url, stored in sorted(self.known.items(), key=lambda each: not each[1].fetched_at):
             if url not in self.entries:
                 self._queue_or_refuse(url, self._new_entry(url), self._known_trap(stored))
-        self._put_redirect_targets_last()
+        order.put_redirect_targets_last(self.entries, self.known)
         skip_unchanged_pages(self.entries, self.known, self.site.refresh)
-        self._set_shares_aside()
+        order.set_shares_aside(self.entries, self.known, self.site.max_pages, self.depth)
 
     def open_only(self, addresses: Iterable[str]) -> None:
         for address in addresses:
@@ -116,19 +110,13 @@ class Frontier:
 
     def next_wave(self, *, can_pay: bool = True) -> tuple[FetcherKind, list[str]]:
         """Choose what to fetch next, in order of need, all by the same means."""
-        room = self.site.max_pages - self.state.fetches
-        queued = sorted(
-            (entry.priority, entry.fetched_at, entry.depth or 0, url)
+        queued = {
+            url: entry
             for url, entry in self.entries.items()
             if entry.state == "queued" and (can_pay or not self._fetcher_for(url).is_paid)
-        )
-        if not queued or room <= 0:
+        }
+        if not (urls := order.next_in_turn(queued, self.site.max_pages - self.state.fetches)):
             return self.fetcher, []
-        # When not all fit, known pages beyond their share wait until new ones stop leading to more.
-        up_to = max(queued[0][0], KNOWN if len(queued) <= room else DUE)
-        spare = max(0, room - sum(priority == DUE for priority, *_ in queued))
-        urls = [url for priority, *_, url in queued if priority < DUE][:spare]
-        urls = [*urls, *(url for priority, *_, url in queued if DUE <= priority <= up_to)][:room]
         kind = self._fetcher_for(urls[0])
         return kind, [url for url in urls if self._fetcher_for(url) is kind]
 
@@ -179,11 +167,11 @@ class Frontier:
             return
         self._traps.filters.add(links)
 
-        def order(url: str) -> tuple[int, bool, str]:
+        def place(url: str) -> tuple[int, bool, str]:
             # A calendar's next page comes last, as it is judged by what the other links led to.
             return links[url].depth, traps.is_paging(url, links[url].parent), url
 
-        for url in sorted(links, key=order):
+        for url in sorted(links, key=place):
             if (link := links[url]).unless_found:
                 self.state.guesses[url] = link
             else:
@@ -264,28 +252,6 @@ class Frontier:
             entry.tries_free_first = bool(entry.escalated_to) and not self.fetcher.is_paid
         return entry
 
-    def _set_shares_aside(self) -> None:
-        """Put some pages in doubt first, and keep room for the known pages fetched longest ago."""
-        oldest = sorted(
-            (entry.fetched_at, entry.depth or 0, url)
-            for url, entry in self.entries.items()
-            if entry.state == "queued" and entry.priority == KNOWN
-        )
-        in_doubt = [url for *_, url in oldest if _is_in_doubt(self.known[url])]
-        in_doubt = in_doubt[: math.ceil(self.site.max_pages * _DOUBT_SHARE)]
-        for url in in_doubt:
-            self.entries[url].priority = IN_DOUBT
-        rest = [url for *_, url in oldest if self.entries[url].priority == KNOWN]
-        share = max(0, int(self.site.max_pages * _KNOWN_SHARE) - len(in_doubt))
-        waiting = sum(e.state == "queued" and e.priority == MISSED for e in self.entries.values())
-        if waiting > self.site.max_pages:  # a token on every link makes duplicates without end
-            rest.sort(key=lambda url: self.known[url].outcome is Outcome.DUPLICATE)
-        if waiting > _ENDLESS_RUNS * self.site.max_pages:  # a turn would come ever more seldom
-            documents = (url for url in rest if self.known[url].published)
-            rest = list(dict.fromkeys([*sorted(documents, key=self.depth)[: share // 2], *rest]))
-        for url in rest[:share]:
-            self.entries[url].priority = DUE
-
     def _queue_or_refuse(self, url: str, entry: FrontierEntry, trap: Code | None) -> None:
         try:
             reason = self._out_of_bounds(url, entry) or (Reason(trap) if trap else None)
@@ -339,14 +305,6 @@ class Frontier:
     def _parent(self, link: Link) -> FrontierEntry:
         return self.entries.get(link.parent) or FrontierEntry()
 
-    def _put_redirect_targets_last(self) -> None:
-        """Fetch a page through the address that redirects to it, rather than pay for both."""
-        for url, stored in self.known.items():
-            source, target = self.entries[url], self.entries.get(stored.stands_for)
-            if stored.outcome is Outcome.REDIRECT and source.state == "queued" and target:
-                target.priority = REDIRECT_TARGET if target.priority == KNOWN else target.priority
-                target.lastmod = target.lastmod or source.lastmod
-
     def _fetcher_for(self, url: str) -> FetcherKind:
         entry, kind = self.entries[url], self.fetcher
         if entry.escalated_to and not (kind.renders or entry.tries_free_first):
@@ -374,10 +332,6 @@ class Frontier:
         else:
             return
         entry.state = "queued"
-
-
-def _is_in_doubt(stored: Entry) -> bool:
-    return bool(stored.doubt) or stored.held or stored.outcome is Outcome.FAILED
 
 
 def differs(stored: Entry | None, seen: Observation) -> bool:
