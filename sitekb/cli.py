@@ -18,15 +18,18 @@ from sitekb.commands import (
     evaluate,
     explain,
     forget,
+    init,
     invoke,
     manage,
     mcp,
+    pages,
     pause,
     refresh,
     render_check,
     report,
     run,
     search,
+    show,
     status,
 )
 from sitekb.options import connect
@@ -34,6 +37,7 @@ from sitekb.output import one_line, print_json, say
 from sitekb.questions import SearchOptions
 
 COMMANDS: dict[str, Callable[..., None]] = {
+    "init": init.init,
     "run": run.run,
     "refresh": refresh.refresh,
     "ingest": run.ingest,
@@ -43,6 +47,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "eval": evaluate.evaluate,
     "mcp": mcp.mcp,
     "status": status.status,
+    "pages": pages.pages,
+    "show": show.show,
     "explain": explain.explain,
     "report": report.report,
     "approve": manage.approve,

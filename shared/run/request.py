@@ -24,8 +24,10 @@ class Request(BaseModel):
     max_pages: int | None = None
     rate: float | None = None
     refresh: Refresh | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()  # besides the site's own
 
-    @field_validator("urls", mode="before")
+    @field_validator("urls", "include", "exclude", mode="before")
     @classmethod
-    def _one_stands_for_a_list(cls, urls: object) -> object:
-        return (urls,) if isinstance(urls, str) else urls
+    def _one_stands_for_a_list(cls, value: object) -> object:
+        return (value,) if isinstance(value, str) else value

@@ -13,6 +13,7 @@ from shared.corpus.peek import peek
 from shared.corpus.reports import FETCHING, recent_reports
 from shared.errors import SettingsError, SitekbError
 from shared.fetch import registry
+from shared.reconcile.recover import recover
 from shared.run.request import Request
 from shared.run.services import Services
 from shared.site.config import with_options
@@ -98,7 +99,37 @@ def saved_settings(services: Services, request: Request) -> Site:
     has_files = (any(services.store.keys(prefix)) for prefix in (keys.docs, keys.landing))
     if site is None and request.action != "ingest" and not any(has_files):
         raise SettingsError(f"There is no site named {name} in this corpus or its settings.")
-    return site or Site(name=name)
+    site = site or Site(name=name)
+    if request.include or request.exclude:
+        _refuse_removal_by_patterns(services, request, site)
+    return site
+
+
+def _with_patterns(site: Site, request: Request) -> Site:
+    include, exclude = request.include or site.include, (*site.exclude, *request.exclude)
+    return with_options(site, include=include, exclude=exclude)
+
+
+def _refuse_removal_by_patterns(services: Services, request: Request, site: Site) -> None:
+    """Patterns that last for one run must remove no document, in that run or in the next."""
+    if request.include and site.include:
+        raise SettingsError(
+            f"{site.name} has `include` patterns of its own, and its next run would remove what "
+            "--include added. Change them in sites.toml, or narrow this run with --exclude."
+        )
+    if request.dry_run:  # it shows what the patterns would do as settings
+        return
+    store = services.store
+    manifest = load_manifest(store, site.name) or recover(store, site, keep=False)
+    seeds = manifest.header.seeds_for(site)
+    usual, narrowed = Scope(site, seeds), Scope(_with_patterns(site, request), seeds)
+    lost = [u for u, _ in manifest.documents() if narrowed.refusal(u) and not usual.refusal(u)]
+    if lost:
+        raise SettingsError(
+            f"These patterns would remove {len(lost):,} of the documents of {site.name}, such as "
+            f"{lost[0]}, until its next run. --dry-run lists them. To leave them out for good, "
+            "put the patterns in sites.toml, which `sitekb init URL` starts."
+        )
 
 
 def _refuse_page_as_seed(services: Services, reseeded: Site) -> None:
@@ -142,7 +173,7 @@ def _refresh_advice(services: Services, url: str) -> str:
 def effective_settings(services: Services, request: Request, saved: Site) -> Site:
     """Return the settings to run with, or refuse before anything is locked or spent."""
     options = request.model_dump(include={"fetcher", "max_pages", "rate", "refresh"})
-    site = with_options(with_period(services, saved), **options)
+    site = with_options(_with_patterns(with_period(services, saved), request), **options)
     kind = registry.chosen_kind(site, services.accounts)
     if request.action in FETCHING:
         if not site.seeds:

@@ -39,14 +39,23 @@ def run(
     max_pages: Annotated[int | None, Option(metavar="N", help="Most fetches in this run.")] = None,
     rate: Annotated[float | None, Option(help="Direct requests a second, per host.")] = None,
     refresh: Annotated[Refresh | None, Option(help="`changed` trusts the sitemap's dates.")] = None,
+    include: Annotated[
+        list[str] | None, Option(metavar="REGEX", help="In this run, only addresses that match.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, Option(metavar="REGEX", help="In this run, no address that matches.")
+    ] = None,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Crawl a site and bring its documents and index up to date."""
-    options = {"fetcher": fetcher, "max_pages": max_pages, "rate": rate, "refresh": refresh}
+    options: dict[str, object] = {"include": include or (), "exclude": exclude or ()}
+    options |= {"fetcher": fetcher, "max_pages": max_pages, "rate": rate, "refresh": refresh}
     chosen_kind(with_options(Site(name="any"), **options))  # so that a mistake shows at once
     options |= {"dry_run": dry_run}
     if (given := site if target is None else target) is None:
+        if include or exclude:
+            raise SettingsError("--include and --exclude are for one site: give its URL or name.")
         if not dry_run:
             tidy_up(corpus)  # even if no site is configured any more
         due = [Request.model_validate(dict(request) | options) for request in _due(corpus)]
