@@ -1,14 +1,9 @@
 """How a run ended, in a few lines or as JSON."""
 
-from collections import Counter
-
 import typer
 
-from shared.corpus.manifest import Outcome, load_manifest
 from shared.corpus.reports import Report, read_changes
-from shared.store.keys import run_time
 from sitekb.corpus import Corpus
-from sitekb.fates import Fate, fate
 from sitekb.output import one_line, print_json, say, warn
 from sitekb.tidy import tidy_up
 
@@ -55,29 +50,12 @@ def print_report(corpus: Corpus, report: Report, *, err: bool) -> None:
         say(one_line(message), color="red", err=True)
 
 
-def _rejected(corpus: Corpus, report: Report) -> dict[str, int]:
-    """Split a report's `rejected` by what the run's manifest says, if it wrote one."""
-    has_looked = report.rejected and not report.dry_run and report.action != "reprocess"
-    manifest = load_manifest(corpus.store, report.site) if has_looked else None
-    if not manifest or manifest.header.run_id != report.run_id:
-        return {"rejected": report.rejected}
-    started = run_time(report.run_id).timestamp()
-    left_out = Counter(
-        entry.outcome
-        for entry in manifest.entries.values()
-        if entry.fetched_at == started and fate(entry) is Fate.LEFT_OUT
-    )
-    noindex, empty = left_out[Outcome.NOINDEX], left_out[Outcome.REJECTED]
-    unusable = max(0, report.rejected - noindex - empty)
-    return {"noindex": noindex, "with_nothing_to_store": empty, "unusable": unusable}
-
-
 def _lines(corpus: Corpus, report: Report) -> dict[str, str]:
-    numbers = dict(report) | {"rejected": 0, "not_fetched": report.failed}
-    numbers |= _rejected(corpus, report)
+    empty = report.rejected - report.noindex - report.unusable
+    numbers = dict(report) | {"not_fetched": report.failed, "with_nothing_to_store": empty}
 
     def counts(*names: str) -> str:
-        found = ((numbers.get(name, 0), name.replace("_", " ")) for name in names)
+        found = ((numbers[name], name.replace("_", " ")) for name in names)
         return ", ".join(f"{n:,} {label.removesuffix('s' * (n == 1))}" for n, label in found if n)
 
     if (failed := counts("not_fetched", "unusable")) and not report.dry_run:
@@ -92,7 +70,7 @@ def _lines(corpus: Corpus, report: Report) -> dict[str, str]:
         "Pages": counts("fetched", "added", "changed", "unchanged", "removed"),
         "Left out": counts("duplicates", "noindex", "with_nothing_to_store", "gone", "skipped"),
         "Failed": failed,
-        "Others": counts("rejected", "queued"),
+        "Others": counts("queued"),
         "Corpus": counts("documents", "stale", "pending_removal") or "no documents",
         "Sync": "" if report.dry_run else report.sync,
         "Golden": "" if report.hit_rate is None else f"{report.hit_rate:.0%} found",

@@ -77,6 +77,8 @@ class Report(codec.Stored):
     removed: int = 0
     duplicates: int = 0
     rejected: int = 0
+    noindex: int = 0  # of the rejected, as are the unusable. The rest had nothing to store.
+    unusable: int = 0
     failed: int = 0
     gone: int = 0
     skipped: int = 0

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from shared.codes import Code, Reason
+from shared.corpus.fates import Fate, fate
 from shared.corpus.manifest import INCONCLUSIVE, Entries, Entry, Outcome
 from shared.corpus.reports import Change, Refreshed, Report
 from shared.discover.frontier import differs
@@ -38,13 +39,21 @@ def count_records(
 ) -> None:
     seen, frontier = evidence.seen.best, evidence.frontier
     # A failed run leaves a gone page's entry as it was, and so does reprocessing a rejected one.
-    outcomes = Counter(
-        each.outcome if each.outcome in (Outcome.GONE, Outcome.REJECTED) else after[url].outcome
+    outcome_of = {
+        url: each.outcome
+        if each.outcome in (Outcome.GONE, Outcome.REJECTED)
+        else after[url].outcome
         for url, each in seen.items()
-    )
+    }
+    outcomes = Counter(outcome_of.values())
     report.fetched = len(seen) - outcomes[Outcome.REDIRECT] + evidence.seen.repeats
     report.duplicates = outcomes[Outcome.DUPLICATE] + evidence.seen.repeats
     report.rejected = outcomes[Outcome.REJECTED] + outcomes[Outcome.NOINDEX]
+    report.noindex = outcomes[Outcome.NOINDEX]
+    report.unusable = sum(
+        outcome is Outcome.REJECTED and fate(after[url]) is not Fate.LEFT_OUT
+        for url, outcome in outcome_of.items()
+    )
     report.failed, report.gone = outcomes[Outcome.FAILED], outcomes[Outcome.GONE]
     report.unchanged = sum(
         entry.outcome is Outcome.PAGE and old.document.name == entry.document.name

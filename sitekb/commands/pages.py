@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from shared.codes import Code
 from shared.corpus.document import read_sidecar
+from shared.corpus.fates import Fate, fate
 from shared.corpus.manifest import Entry, Outcome, load_manifest
 from shared.corpus.versions import load_version
 from shared.discover.shapes import shape
@@ -15,7 +16,6 @@ from shared.errors import SettingsError
 from shared.site.patterns import Patterns
 from shared.store.base import in_parallel
 from sitekb.corpus import Corpus
-from sitekb.fates import Fate, fate
 from sitekb.options import Json
 from sitekb.output import one_line, print_json, say, warn
 
