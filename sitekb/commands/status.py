@@ -31,11 +31,20 @@ def status(
     site: Annotated[
         str | None, typer.Argument(metavar="[SITE]", help="Also list its pages that are amiss.")
     ] = None,
+    list_all: Annotated[
+        bool,
+        typer.Option(
+            "--all", help=f"List every page that is amiss, not {ADDRESSES_SHOWN} of a kind."
+        ),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Show how each site stands, and what needs attention."""
     healths = (read_health(corpus, name) for name in corpus.select_sites(site))
-    sites = [_summary(each, corpus.flags) | (_pages(each) if site else {}) for each in healths]
+    with_pages = site or list_all
+    sites = [
+        _summary(each, corpus.flags) | (_pages(each) if with_pages else {}) for each in healths
+    ]
     budget = corpus.budget()
     month, spent = f"{budget.now:%Y-%m}", budget.spent_usd()
     if as_json:
@@ -46,7 +55,7 @@ def status(
     else:
         _print_table(sites)
         for summary in sites:
-            _print_details(summary)
+            _print_details(summary, None if list_all else ADDRESSES_SHOWN, corpus.flags)
         say(f"\nPaid fetching in {month}: ${spent:,.2f} of ${budget.monthly_usd:,.2f}")
     if any(summary["state"] == "unreadable" for summary in sites):
         raise typer.Exit(1)
@@ -118,7 +127,7 @@ def _row(summary: Summary) -> tuple[str, ...]:
     return summary["site"], summary["health"], *cells[:known], *"-" * (4 - known), last
 
 
-def _print_details(summary: Summary) -> None:
+def _print_details(summary: Summary, limit: int | None, flags: str) -> None:
     if summary["concerns"]:
         say(f"\n{summary['site']}", bold=True)
     for concern in summary["concerns"]:
@@ -126,9 +135,9 @@ def _print_details(summary: Summary) -> None:
     for name, heading in _LISTS.items():
         if pages := summary.get(name):
             say(f"\n{heading}", bold=True)
-            for page in pages[:ADDRESSES_SHOWN]:
+            for page in pages[:limit]:
                 last_good = page.get("last_good") and f"last good on {page['last_good'][:10]}"
                 notes = filter(None, [page["reason"].rstrip("."), last_good, page.get("countdown")])
                 say(f"  {page['url']}\n    {one_line('; '.join(notes))}")
-            if (more := len(pages) - ADDRESSES_SHOWN) > 0:
-                say(f"  And {more:,} more, which --json lists.")
+            if more := len(pages) - len(pages[:limit]):
+                say(f"  And {more:,} more: `sitekb status {summary['site']} --all{flags}`.")

@@ -1,3 +1,5 @@
+import re
+import shlex
 import shutil
 from datetime import UTC, datetime
 
@@ -9,6 +11,7 @@ from shared.corpus.sync_state import Refusal, last_syncs, owe_sync, save_last_sy
 from shared.run.lock import Lock
 from shared.store import codec
 from shared.store.keys import SiteKeys
+from sitekb.cli import main
 from sitekb.commands.status import ADDRESSES_SHOWN
 from tests.cli.history import BASE, NAMES, History, failure, gone, page, pages
 from tests.stack.rig import Stack
@@ -58,12 +61,33 @@ def test_stale_and_pending_pages_are_listed_with_their_reasons(corpus):
     assert f"{BASE}/otters" not in corpus.cli("status").out
 
 
-def test_a_long_list_is_cut_in_text_and_whole_in_json(corpus):
+def test_a_long_list_is_cut_in_text_and_whole_on_request(corpus):
     names = [f"p{number}" for number in range(ADDRESSES_SHOWN + 5)]
     corpus.ingest(pages(**{name: page(name) for name in names}), days_ago=1)
     corpus.ingest(pages())
-    assert "And 5 more" in corpus.cli("status", "river").out
+    assert "And 5 more: `sitekb status river --all --data" in corpus.cli("status", "river").out
+    assert corpus.cli("status", "--all").out.count(f"{BASE}/p") == len(names)
     assert len(health(corpus)["pending_pages"]) == len(names)
+
+
+@pytest.mark.slow
+def test_suggested_commands_work_when_pasted(tmp_path, capsys):
+    folder = tmp_path / "Ann's $HOME corpus"
+    folder.mkdir()
+    corpus = History(folder)
+    corpus.config.write_text("")
+    corpus.ingest(pages(**{f"p{n}": page(f"p{n}") for n in range(ADDRESSES_SHOWN + 5)}), 2)
+    for days_ago in (1, 0):
+        corpus.ingest(pages(), days_ago)
+    corpus.cli("pause", "river")
+    owe_sync(corpus.store, "river")
+    shown = corpus.cli("status", "river").out
+    commands = {words[1]: words[1:] for words in map(shlex.split, re.findall("`(.*?)`", shown))}
+    assert commands.keys() == {"approve", "resume", "status", "sync"}
+    for name in ("status", "resume", "approve", "sync"):
+        assert commands[name][-4:] == ["--data", str(corpus.data), "--config", str(corpus.config)]
+        assert main(commands[name]) == 0, capsys.readouterr().err
+    assert health(corpus)["concerns"] == []
 
 
 def test_a_held_site_names_the_command_that_approves(corpus):
