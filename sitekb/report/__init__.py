@@ -1,1 +1,1 @@
-"""The HTML report: one page that needs no network and no script."""
+"""The HTML report: one page that needs no network."""

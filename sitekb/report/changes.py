@@ -1,6 +1,5 @@
 """What a site's recent runs changed, with as many diffs as its share allows."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 
@@ -22,17 +21,19 @@ class RunChanges:
     totals: dict[str, int]  # by action
     changes: list[Change]  # none once the run's files have expired
     diffs: dict[Change, Diff | str]  # or why there is none
+    urls: dict[str, list[str]]  # of all its changes, by action
 
 
 def recent_changes(store: Store, runs: list[Report], max_diffs: int) -> list[RunChanges]:
     """List the changes of the latest runs that made any. The newest get the diffs."""
     listed = []
     for run in [run for run in runs if _totals(run)][:RUNS_LISTED]:
-        changes = _first_changes(store, run)
+        changes, urls = _read(store, run)
         edits = [change for change in changes if change.action == "change"][:max_diffs]
         max_diffs -= len(edits)
         diffs = in_parallel(store, partial(_diff, store, run.site), edits)
-        listed.append(RunChanges(run, _totals(run), changes, dict(zip(edits, diffs, strict=True))))
+        by_edit = dict(zip(edits, diffs, strict=True))
+        listed.append(RunChanges(run, _totals(run), changes, by_edit, urls))
     return listed
 
 
@@ -41,16 +42,16 @@ def _totals(run: Report) -> dict[str, int]:
     return {action: total for action, total in totals if total}
 
 
-def _first_changes(store: Store, run: Report) -> list[Change]:
-    room = Counter({action: min(n, LISTED_PER_ACTION) for action, n in _totals(run).items()})
-    changes = []
+def _read(store: Store, run: Report) -> tuple[list[Change], dict[str, list[str]]]:
+    """Return the first changes of each action, and the addresses of all."""
+    urls: dict[str, list[str]] = {action: [] for action in _totals(run)}
+    first = []
     for change in read_changes(store, run.site, run.run_id):
-        if room[change.action]:
-            room[change.action] -= 1
-            changes.append(change)
-            if not room.total():
-                break
-    return sorted(changes, key=lambda change: _ORDER.index(change.action))
+        if change.action in urls:
+            urls[change.action].append(change.url)
+            if len(urls[change.action]) <= LISTED_PER_ACTION:
+                first.append(change)
+    return sorted(first, key=lambda change: _ORDER.index(change.action)), urls
 
 
 def _diff(store: Store, site: str, change: Change) -> Diff | str:

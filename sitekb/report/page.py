@@ -9,23 +9,24 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from shared.codes import Code, Reason
-from shared.corpus.manifest import Outcome
 from shared.store.keys import run_time
 from sitekb.corpus import Corpus
 from sitekb.health import SiteHealth, concerns, count, countdown, read_health
 from sitekb.output import terminal_safe
+from sitekb.report.addresses import FAILURES, address_data
 from sitekb.report.changes import recent_changes
 from sitekb.report.charts import dollars, draw_charts
 from sitekb.report.reasons import Case, group_by_reason
 
 MAX_DIFFS = 100  # in the whole report, shared evenly among its sites
 
-_FAILURES = (Outcome.FAILED, Outcome.REJECTED, Outcome.GONE)
-
 
 def render_report(corpus: Corpus, names: list[str]) -> str:
     sections = [_section(corpus, name, max(1, MAX_DIFFS // len(names))) for name in names]
-    style = files(__package__).joinpath("style.css").read_text(encoding="utf-8")
+    style, script = (
+        files(__package__).joinpath(name).read_text(encoding="utf-8")
+        for name in ("style.css", "search.js")
+    )
     templates = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
@@ -38,15 +39,17 @@ def render_report(corpus: Corpus, names: list[str]) -> str:
     templates.filters |= {
         "number": "{:,}".format,
         "count": count,
+        "sha256": lambda text: base64.b64encode(hashlib.sha256(text.encode()).digest()).decode(),
         "dollars": dollars,
         "started": lambda run: f"{run_time(run.run_id):%Y-%m-%d %H:%M}",
     }
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates.get_template("page.html").render(
         sites=sections,
         budget=corpus.budget(),
         flags=corpus.flags,
         style=style,
-        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        script=script,
     )
 
 
@@ -60,9 +63,25 @@ def _section(corpus: Corpus, name: str, max_diffs: int) -> dict[str, Any]:
     left_out = (
         Case(entry.outcome.value, entry.url, entry.reason)
         for entry in health.entries
-        if not entry.published and entry.outcome not in _FAILURES
+        if not entry.published and entry.outcome not in FAILURES
     )
     removals = (Case(countdown(e, health.site), e.url, e.reason) for e in health.pending)
+    changes = recent_changes(corpus.store, health.runs, max_diffs)
+    groups = {
+        "failures": group_by_reason(_failures(health)),
+        "removals": group_by_reason(removals),
+        "left_out": group_by_reason(left_out),
+    }
+    # The search can be narrowed to any list of which the page shows only the start.
+    lists = {
+        f"{name}/{heading}/{place}": group.urls
+        for heading, listed in groups.items()
+        for place, group in enumerate(listed)
+    } | {
+        f"{name}/{listed.run.run_id}/{action}": urls
+        for listed in changes
+        for action, urls in listed.urls.items()
+    }
     return vars(health) | {
         "name": name,
         "unconfirmed": None,
@@ -70,16 +89,15 @@ def _section(corpus: Corpus, name: str, max_diffs: int) -> dict[str, Any]:
         "concerns": concerns(health, corpus.flags),
         "charted": charted,
         "charts": draw_charts(charted),
-        "changes": recent_changes(corpus.store, health.runs, max_diffs),
-        "failures": group_by_reason(_failures(health)),
-        "removals": group_by_reason(removals),
-        "left_out": group_by_reason(left_out),
+        "changes": changes,
+        **groups,
+        "addresses": address_data(health, lists),
     }
 
 
 def _failures(health: SiteHealth) -> Iterator[Case]:
     for entry in health.entries:
-        if entry.outcome in _FAILURES:
+        if entry.outcome in FAILURES:
             yield Case(entry.outcome.value, entry.url, entry.reason, entry.stale)
     for url, reason in health.refused.items():
         yield Case("not indexed", url, Reason(Code.OTHER, reason))

@@ -31,6 +31,7 @@ class Group:
     total: int
     stale: int
     examples: list[Case]
+    urls: list[str]  # of all its members
 
 
 def group_by_reason(cases: Iterable[Case]) -> list[Group]:
@@ -58,5 +59,6 @@ def _general(reason: Reason) -> Reason:
 def _group(kind: str, heading: str, members: list[Case]) -> Group:
     is_uniform = all(case.reason == members[0].reason for case in members)
     reason = str(members[0].reason) if is_uniform else heading
-    examples = sorted(members, key=lambda case: not case.stale)[:MAX_EXAMPLES]
-    return Group(kind, reason, len(members), sum(case.stale for case in members), examples)
+    members = sorted(members, key=lambda case: not case.stale)
+    stale, urls = sum(case.stale for case in members), [case.url for case in members]
+    return Group(kind, reason, len(members), stale, members[:MAX_EXAMPLES], urls)

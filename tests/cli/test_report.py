@@ -1,5 +1,7 @@
 import base64
 import hashlib
+import json
+import random
 import shutil
 from html import escape
 
@@ -13,7 +15,7 @@ from shared.store.keys import SiteKeys
 from sitekb.report import page as report_page
 from sitekb.report.changes import LISTED_PER_ACTION, MAX_COMPARED_BYTES
 from sitekb.report.charts import draw_charts
-from sitekb.report.diffs import MAX_ROWS, compare
+from sitekb.report.diffs import MAX_EDITS, MAX_ROWS, compare
 from sitekb.report.reasons import MAX_EXAMPLES, MAX_GROUPS, Case, group_by_reason
 from tests.cli.history import BASE, History, failure, gone, page, pages
 
@@ -35,6 +37,38 @@ def report(corpus, *options):
 
 def texts(document, selector):
     return [" ".join(element.text.split()) for element in document.select(selector)]
+
+
+def addresses(document):
+    return json.loads(document.select_one("script.addresses").text)
+
+
+def fates(document):
+    data = addresses(document)
+    return {url: tuple(data["fates"][fate][::2]) for url, fate, *_ in data["rows"]}
+
+
+def listed(document, button):
+    data = addresses(document)
+    rows = data["lists"][document.select_one(button).attrs["data-list"]]
+    return {data["rows"][row][0] for row in rows}
+
+
+@pytest.mark.slow
+def test_every_address_can_be_found_with_its_fate(corpus):
+    failed = {f"p{n}": failure(f"p{n}") for n in range(150)}
+    corpus.ingest(pages(otters=failure("otters"), voles=gone("voles"), **failed))
+    document = report(corpus)
+    found = fates(document)
+    assert len(found) == 158
+    assert found[f"{BASE}/eels"] == ("stored", "")
+    assert found[f"{BASE}/p149"] == ("failed", "The fetch failed: timed out (crawl_error)")
+    assert found[f"{BASE}/otters"][0] == "stale"
+    assert found[f"{BASE}/voles"] == (
+        "pending removal",
+        "The page is gone: HTTP 404 (dead_page); removed after 1 more run like this",
+    )
+    assert listed(document, "li button") == {f"{BASE}/{name}" for name in [*failed, "otters"]}
 
 
 def test_it_shows_runs_changes_and_failures(corpus):
@@ -69,15 +103,21 @@ def test_crawled_text_stays_text(corpus):
     document = report(corpus)
     assert HOSTILE in texts(document, "li bdi")
     assert any(HOSTILE in summary for summary in texts(document, "summary"))
-    assert not document.select("script, img, link, iframe, [src], [style], [onerror], [onclick]")
+    assert not document.select("img, link, iframe, [src], [style], [onerror], [onclick]")
+    assert len(document.select("script")) == 2
+    assert not set("<>&") & set(document.select_one("script.addresses").text)
+    assert any(HOSTILE + "\ufffd\ufffd" in why for _, why in fates(document).values())
     assert not document.select('[href]:not([href^="https://example.com/"])')
     assert not {"\x1b", "\u202e"} & set(document.select_one("body").text)
 
 
-def test_the_policy_allows_its_own_style_and_nothing_else(corpus):
+def test_the_policy_allows_its_own_style_and_script_and_nothing_else(corpus):
     document = report(corpus)
-    digest = hashlib.sha256(document.select_one("style").text.encode()).digest()
-    policy = f"default-src 'none'; style-src 'sha256-{base64.b64encode(digest).decode()}';"
+    style, script = (
+        base64.b64encode(hashlib.sha256(document.select_one(own).text.encode()).digest()).decode()
+        for own in ("style", "script:not([type])")
+    )
+    policy = f"default-src 'none'; style-src 'sha256-{style}'; script-src 'sha256-{script}';"
     assert document.select(f'meta[http-equiv="Content-Security-Policy"][content^="{policy}"]')
 
 
@@ -88,7 +128,10 @@ def test_lists_and_diffs_are_bounded(corpus, monkeypatch):
         corpus.ingest(pages(otters=page("otters"), **more), days_ago)
     document = report(corpus)
     assert len(document.select(".diff")) == 3
-    assert texts(document, "details[open] li")[LISTED_PER_ACTION:] == ["And 7 more."]
+    assert texts(document, "details[open] li")[LISTED_PER_ACTION:] == [
+        "And 7 more. List all 47 changed"
+    ]
+    assert listed(document, "details[open] button") == {f"{BASE}/{name}" for name in more}
 
 
 def test_a_huge_page_is_listed_without_a_diff(corpus):
@@ -172,7 +215,39 @@ def version(lines, title="T"):
 
 
 def shown(diff):
-    return [(row.kind, row.head + row.marked + row.tail) for row in diff.rows]
+    return [(row.kind, "".join(row.parts)) for row in diff.rows]
+
+
+def marks(diff):
+    return [row.parts[1::2] for row in diff.rows if row.kind != "gap"]
+
+
+@pytest.mark.parametrize(
+    "middle",
+    [" pad" * 5000, "".join(f" w{n}" for n in range(300)), "水獺" * 900],
+    ids=["repeats", "words", "chinese"],
+)
+def test_an_edit_at_each_end_of_a_long_paragraph_is_shown(middle):
+    diff = compare(version([f"Nine{middle} früh."]), version([f"Ten{middle} spät."]))
+    assert marks(diff) == [("Nine", "früh"), ("Ten", "spät")]
+    assert all(len(text) < 200 for _, text in shown(diff))
+
+
+def test_the_last_of_very_many_edits_in_a_paragraph_is_shown():
+    old, new = (" ".join(f"{word}{n} is as it was" for n in range(500)) for word in ("old", "new"))
+    (_, marked) = marks(compare(version([old]), version([new])))
+    assert (len(marked), marked[0], marked[-1][-6:]) == (MAX_EDITS, "new0", "new499")
+
+
+def test_what_is_not_marked_is_the_same_on_both_sides():
+    chance = random.Random(1)
+    for _ in range(100):
+        old, new = (
+            "x" + "".join(chance.choices("ab .", k=chance.randrange(60))) + end for end in "yz"
+        )
+        was, now = compare(version([old]), version([new])).rows
+        assert ("".join(was.parts), "".join(now.parts)) == (old, new)
+        assert was.parts[::2] == now.parts[::2]
 
 
 def test_a_diff_has_a_line_of_context_around_each_edit():
@@ -192,7 +267,7 @@ def test_an_edit_deep_in_a_long_page_or_line_is_found():
     lines = [f"line {number}" for number in range(5000)]
     old, new = ([*lines, f"{'pad ' * 9000}{word}{' pad' * 9000}"] for word in ("cold", "bold"))
     diff = compare(version(old), version(new))
-    assert [row.marked for row in diff.rows] == ["", "cold", "bold"]
+    assert marks(diff) == [(), ("cold",), ("bold",)]
     assert all(len(text) < 400 for _, text in shown(diff))
 
 
