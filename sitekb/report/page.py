@@ -9,11 +9,12 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from shared.codes import Code, Reason
+from shared.corpus.fates import Fate, fate
 from shared.store.keys import run_time
 from sitekb.corpus import Corpus
 from sitekb.health import SiteHealth, concerns, count, countdown, read_health
 from sitekb.output import terminal_safe
-from sitekb.report.addresses import FAILURES, address_data
+from sitekb.report.addresses import address_data
 from sitekb.report.changes import recent_changes
 from sitekb.report.charts import dollars, draw_charts
 from sitekb.report.reasons import Case, group_by_reason
@@ -63,7 +64,7 @@ def _section(corpus: Corpus, name: str, max_diffs: int) -> dict[str, Any]:
     left_out = (
         Case(entry.outcome.value, entry.url, entry.reason)
         for entry in health.entries
-        if not entry.published and entry.outcome not in FAILURES
+        if fate(entry) in (Fate.LEFT_OUT, Fate.QUEUED)
     )
     removals = (Case(countdown(e, health.site), e.url, e.reason) for e in health.pending)
     changes = recent_changes(corpus.store, health.runs, max_diffs)
@@ -97,7 +98,7 @@ def _section(corpus: Corpus, name: str, max_diffs: int) -> dict[str, Any]:
 
 def _failures(health: SiteHealth) -> Iterator[Case]:
     for entry in health.entries:
-        if entry.outcome in FAILURES:
+        if fate(entry) is Fate.FAILED:
             yield Case(entry.outcome.value, entry.url, entry.reason, entry.stale)
     for url, reason in health.refused.items():
         yield Case("not indexed", url, Reason(Code.OTHER, reason))

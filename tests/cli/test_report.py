@@ -63,10 +63,11 @@ def test_every_address_can_be_found_with_its_fate(corpus):
     assert len(found) == 158
     assert found[f"{BASE}/eels"] == ("stored", "")
     assert found[f"{BASE}/p149"] == ("failed", "The fetch failed: timed out (crawl_error)")
-    assert found[f"{BASE}/otters"][0] == "stale"
+    assert found[f"{BASE}/otters"][1].startswith("stale; The fetch failed")
     assert found[f"{BASE}/voles"] == (
-        "pending removal",
-        "The page is gone: HTTP 404 (dead_page); removed after 1 more run like this",
+        "stored",
+        "pending removal; The page is gone: HTTP 404 (dead_page); "
+        "removed after 1 more run like this",
     )
     assert listed(document, "li button") == {f"{BASE}/{name}" for name in [*failed, "otters"]}
 
@@ -94,6 +95,14 @@ def test_a_page_that_is_counting_down_is_pending_and_not_yet_left_out(corpus):
     document = report(corpus)
     assert "Left out" not in texts(document, "h3")
     assert texts(document, "summary .tag")[0] == "removed after 1 more run like this"
+
+
+def test_a_dead_link_is_left_out_and_no_failure(corpus):
+    corpus.ingest(pages(minks=gone("minks")))
+    document = report(corpus)
+    assert fates(document)[f"{BASE}/minks"][0] == "left-out"
+    assert texts(document, "summary .info") == ["gone"]
+    assert not document.select("summary .bad")
 
 
 def test_crawled_text_stays_text(corpus):
