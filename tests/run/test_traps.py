@@ -8,7 +8,7 @@ import pytest
 
 from tests.standins.corpus import Corpus
 from tests.standins.memory import MemoryStore
-from tests.standins.website import Reply, chain, fetched, html
+from tests.standins.website import Reply, chain, fetched, filtered_shop, html
 
 
 @pytest.fixture
@@ -124,11 +124,7 @@ def test_a_finite_site_that_looks_endless_is_covered(corpus, quick_web, name):
 
 
 def test_filters_that_look_like_folders_starve_no_page_near_the_seed(corpus, quick_web):
-    def shop(request):
-        chosen = set(re.findall(r"f\d+", request.path))
-        links = ["/shop/" + "/".join(sorted(chosen | {f"f{n}"})) for n in range(20)]
-        return html(request.path, links=links) if "shop" in request.path else Reply("", 404)
-
+    shop = filtered_shop("/shop/", "/")
     quick_web.pages, quick_web.fallback = {"/": html("Home", links=["/shop", "/price"])}, shop
     corpus.configure(seeds=[quick_web.url], max_pages=16)
     for price in range(6):

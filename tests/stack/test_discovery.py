@@ -1,12 +1,11 @@
 """What discovery remembers from run to run, through the state machine and its IAM policies."""
 
-import re
 from uuid import uuid4
 
 import pytest
 
 from tests.stack.scenes import PATHS, counts, run, stored
-from tests.standins.website import Reply, Website, html, redirect
+from tests.standins.website import Reply, Website, filtered_shop, html, redirect
 
 pytestmark = pytest.mark.slow
 
@@ -31,11 +30,7 @@ def test_rules_spellings_and_a_seeds_redirect_are_remembered(deploy, site):
 
 
 def test_filters_that_combine_starve_no_refresh(stack, site):
-    def shop(request):
-        chosen = set(re.findall(r"f\d+=1", request.path))
-        links = ["/shop?" + "&".join(sorted(chosen | {f"f{n}=1"})) for n in range(20)]
-        return html(request.path, links=links) if "shop" in request.path else Reply("", 404)
-
+    shop = filtered_shop("/shop?", "&", "=1")
     site.pages, site.fallback = {"/": html("Home", links=["/shop", "/price"])}, shop
     for price in ("$5", "$6"):
         site.pages["/price"] = html("Price", f"It costs {price}.")

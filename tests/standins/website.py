@@ -100,3 +100,14 @@ class Website:
 
     def __exit__(self, *_):
         self.server.stop()
+
+
+def filtered_shop(start, between, value=""):
+    """A fallback for `/shop`, where every page links to itself with one more of 20 filters."""
+
+    def shop(request):
+        chosen = set(re.findall(rf"f\d+{value}", request.path))
+        links = [start + between.join(sorted(chosen | {f"f{n}{value}"})) for n in range(20)]
+        return html(request.path, links=links) if "shop" in request.path else Reply("", 404)
+
+    return shop
