@@ -180,13 +180,15 @@ def _outdated_duplicates(before: Entries, after: Entries, evidence: Evidence) ->
         entry = after.get(url) if planned.state == "queued" else None
         if not entry or entry.outcome is not Outcome.DUPLICATE or url in evidence.seen.best:
             continue
-        old, new = (
-            e.version if (e := of.get(entry.stands_for)) else None for of in (before, after)
-        )
-        if old and new and old.fingerprint != new.fingerprint:
+        if _is_edited(before.get(entry.stands_for), after.get(entry.stands_for)):
             queued = Entry(url, Outcome.QUEUED, Reason(Code.QUEUED))
             outdated[url] = replace(queued, spelling=entry.spelling, depth=entry.depth)
     return outdated
+
+
+def _is_edited(before: Entry | None, after: Entry | None) -> bool:
+    old, new = before and before.version, after and after.version
+    return bool(old and new and old.fingerprint != new.fingerprint)
 
 
 def _kept(old: Entry, weighed: Entry, planned: Entry, *, held: bool) -> Entry:
