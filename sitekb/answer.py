@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import boto3
 
 from shared.index.base import Hit
-from shared.index.bedrock import CLIENT_CONFIG, explained
+from shared.models.bedrock_calls import CLIENT_CONFIG, explained
 
 MODEL = "amazon.nova-pro-v1:0"
 MAX_ANSWER_TOKENS = 1500

@@ -1,21 +1,16 @@
 """An Index in an Amazon Bedrock Knowledge Base."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import boto3
-from botocore.config import Config
-from botocore.exceptions import ClientError
 
-from shared.corpus.change_feed import Busy
 from shared.corpus.document import full_url
-from shared.errors import SitekbError
 from shared.index.base import Hit, Query
 from shared.index.bedrock_failures import failures_in
 from shared.index.ingestion import Failure, Job, Listed
+from shared.models.bedrock_calls import CLIENT_CONFIG, explained
 from shared.store.s3 import S3Store
 from shared.urls import short_hash
 
@@ -29,30 +24,9 @@ MAX_RESULTS = 100
 CHUNKS_PER_PAGE = 5  # asked for at first, since Retrieve counts chunks and a search counts pages
 RERANK_MODEL = "cohere.rerank-v3-5:0"
 
-CLIENT_CONFIG = Config(retries={"mode": "standard"})
 _UNCUT_URL_CHARS = 128
-_TRANSIENT = {
-    "BadGatewayException",
-    "ConflictException",
-    "InternalServerException",
-    "ModelNotReadyException",
-    "ServiceQuotaExceededException",
-    "ServiceUnavailableException",
-    "ThrottlingException",
-}
 _PENDING = {"PENDING", "STARTING", "IN_PROGRESS"}
 _GONE = {"NOT_FOUND", "DELETING", "DELETE_IN_PROGRESS"}
-
-
-@contextmanager
-def explained(doing: str) -> Iterator[None]:
-    """Turn Bedrock's errors into Busy if they are transient, and else into a message."""
-    try:
-        yield
-    except ClientError as error:
-        code, message = (error.response["Error"].get(part, "") for part in ("Code", "Message"))
-        kind = Busy if code in _TRANSIENT else SitekbError
-        raise kind(f"Bedrock could not {doing} ({code}): {str(message).rstrip('.')}.") from error
 
 
 @dataclass
