@@ -9,12 +9,11 @@ import boto3
 
 from shared.index.base import Hit
 from shared.models.bedrock_calls import CLIENT_CONFIG, explained
+from shared.models.regions import default_model
 
-MODEL = "amazon.nova-pro-v1:0"
 MAX_ANSWER_TOKENS = 1500
 NO_PASSAGES = "Nothing in the corpus matches this question."
 
-_PROFILES = {"us-gov-": "", "us-": "us.", "eu-": "eu.", "ap-": "apac."}
 _INSTRUCTIONS = (
     "The user's message is a JSON object with numbered sources and a question. Answer the question"
     " in its own language, using only those sources. If they do not hold the answer, say so."
@@ -41,11 +40,6 @@ class Citation:
 class Answer:
     text: str
     citations: tuple[Citation, ...] = ()
-
-
-def default_model(region: str) -> str:
-    """Choose the inference profile that keeps a question within the Region's geography."""
-    return next((geo for start, geo in _PROFILES.items() if region.startswith(start)), "") + MODEL
 
 
 def write_answer(

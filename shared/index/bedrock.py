@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 import boto3
 
 from shared.corpus.document import full_url
+from shared.errors import SettingsError
 from shared.index.base import Hit, Query
 from shared.index.bedrock_failures import failures_in
 from shared.index.ingestion import Failure, Job, Listed
 from shared.models.bedrock_calls import CLIENT_CONFIG, explained
+from shared.models.regions import RERANK_MODEL, RERANK_REGIONS
 from shared.store.s3 import S3Store
 from shared.urls import short_hash
 
@@ -22,7 +24,6 @@ if TYPE_CHECKING:
 MAX_QUERY_CHARS = 1000
 MAX_RESULTS = 100
 CHUNKS_PER_PAGE = 5  # asked for at first, since Retrieve counts chunks and a search counts pages
-RERANK_MODEL = "cohere.rerank-v3-5:0"
 
 _UNCUT_URL_CHARS = 128
 _PENDING = {"PENDING", "STARTING", "IN_PROGRESS"}
@@ -95,7 +96,8 @@ class BedrockIndex:
             pages: dict[str, Hit] = {}
             for passage in passages:
                 pages.setdefault(passage.source_url, passage)
-            if len(pages) >= query.limit or len(passages) < wanted:
+            # Fewer passages than wanted does not mean that there are no more: some get merged.
+            if len(pages) >= query.limit or not passages:
                 break
         return list(pages.values())[: query.limit]
 
@@ -109,10 +111,20 @@ class BedrockIndex:
             except self._runtime.exceptions.ValidationException as error:
                 # Learning the kind from this refusal saves every search a call and a permission.
                 if self._managed or "managed" not in str(error).lower():
+                    self._check_reranker(query)
                     raise
                 self._managed = True
                 results = self._retrieve(query)
         return [self._hit(result) for result in results]
+
+    def _check_reranker(self, query: Query) -> None:
+        """Asked only after a refusal, as AWS may have added a Region."""
+        region = self._runtime.meta.region_name
+        if query.rerank and not self._managed and region not in RERANK_REGIONS:
+            raise SettingsError(
+                f"Cohere Rerank is not offered in {region}, so leave out --rerank. "
+                f"Its Regions are {', '.join(RERANK_REGIONS)}."
+            )
 
     def _retrieve(self, query: Query) -> list["KnowledgeBaseRetrievalResultTypeDef"]:
         count = min(query.limit, MAX_RESULTS)

@@ -4,7 +4,7 @@ import pytest
 
 from shared.errors import SitekbError
 from shared.index.base import Hit
-from sitekb.answer import NO_PASSAGES, Answer, Citation, cite, default_model, write_answer
+from sitekb.answer import NO_PASSAGES, Answer, Citation, cite, write_answer
 from tests.index.pages import address
 
 A, B = Hit(address("a"), "A", "Otters swim.", 0.9), Hit(address("b"), "B", "Yes.", 0.5, live=True)
@@ -51,10 +51,3 @@ def test_a_refusal_names_the_model(session, bedrock):
     bedrock.errors["Converse"] = ["AccessDeniedException"]
     with pytest.raises(SitekbError, match=r"model other\.model \(AccessDenied"):
         write_answer(session, "Do otters swim?", [A], "other.model")
-
-
-@pytest.mark.parametrize(
-    ("region", "prefix"), [("eu-west-1", "eu."), ("ap-south-1", "apac."), ("us-gov-west-1", "")]
-)
-def test_the_default_model_stays_in_the_geography(region, prefix):
-    assert default_model(region) == f"{prefix}amazon.nova-pro-v1:0"

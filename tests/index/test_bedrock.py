@@ -1,6 +1,7 @@
 import json
 from uuid import uuid4
 
+import boto3
 import pytest
 from botocore.exceptions import ClientError
 
@@ -11,6 +12,7 @@ from shared.index.bedrock import BedrockIndex
 from shared.index.bedrock_failures import failures_in
 from shared.index.ingestion import Failure, Job, Listed
 from tests.index.pages import names, write
+from tests.standins.bedrock import BLOCKED, THROTTLED
 
 
 def sync(index):
@@ -159,8 +161,33 @@ def test_search_filters_and_reranks(bucket, bedrock, knowledge_base, managed):
     assert (plain[0].score, reranked[0].score) == (0.8, 0.5)
 
 
-def test_a_search_counts_pages_although_one_fills_the_first_reply(bucket, knowledge_base):
-    write(bucket, "long", "Sea otters swim. " * 2000)
+def test_reranking_says_what_it_lacks(bucket, bedrock, knowledge_base):
+    query, bedrock.subscribed = Query("otters", rerank=True), False
+    with pytest.raises(SitekbError, match="administrator must call the model once"):
+        knowledge_base.search(query)
+    london = BedrockIndex(boto3.Session(region_name="eu-west-2"), bucket, "KB12345678", "")
+    with pytest.raises(SitekbError, match=r"not offered in eu-west-2.*eu-central-1"):
+        london.search(query)
+    bedrock.managed = True  # which has a reranker of its own
+    assert london.search(query) == []
+
+
+@pytest.mark.parametrize("said", [THROTTLED, "Internal error (Status Code: 503)", BLOCKED])
+def test_the_models_own_error_says_whether_a_start_is_worth_repeating(
+    bedrock, knowledge_base, said
+):
+    bedrock.model_errors = [said]
+    with pytest.raises(SitekbError, match="ValidationException") as raised:
+        knowledge_base.start_job("docs", "run-1")
+    assert (raised.type is Busy, "AWS Support" in str(raised.value)) == (
+        said != BLOCKED,
+        said == BLOCKED,
+    )
+
+
+@pytest.mark.parametrize("line", ["Sea otters swim. ", "| Sea otters | swim |\n"])
+def test_a_search_counts_pages_although_one_fills_the_first_reply(bucket, knowledge_base, line):
+    write(bucket, "long", line * 2000)
     write(bucket, "short", "Otters sleep.")
     sync(knowledge_base)
     assert names(knowledge_base.search(Query("sea otters", limit=2))) == ["long", "short"]

@@ -31,6 +31,10 @@ OPERATIONS = {
     "bedrock-agent-runtime": ("Retrieve",),
     "bedrock-runtime": ("Converse",),
 }
+RERANK_REGIONS = ("ap-northeast-1", "ca-central-1", "eu-central-1", "us-east-1", "us-west-2")
+# What the embedding model may say, which the Knowledge Base passes on as a ValidationException.
+THROTTLED = "Too many requests, please wait before trying again. (Status Code: 429)"
+BLOCKED = "Error 002: Access to Bedrock models is not allowed for this account (Status Code: 400)"
 COMPARISONS = {
     "equals": operator.eq,
     "notEquals": operator.ne,
@@ -74,6 +78,8 @@ class BedrockStandIn:
         self.endings = []  # fields that override the outcome of the next jobs, one dict each
         self.refuse = {}  # part of a key or text: the reason with which it fails in every job
         self.drop = set()  # parts of keys or texts that vanish without a word
+        self.model_errors = []  # what the embedding model says to the next starts and searches
+        self.subscribed = True  # to the reranker, in AWS Marketplace
         self.managed = False
         self.prefix = "docs/"
         self.dimension = 1024
@@ -115,6 +121,7 @@ class BedrockStandIn:
     def _start_ingestion_job(self, request):
         if job := self._tokens.get(request["clientToken"]):
             return {"ingestionJob": job}
+        self._embed()
         if self.conflicts or self._running:
             self.conflicts = max(self.conflicts - 1, 0)
             self._advance()  # time passes for a job that nobody polls, too
@@ -131,6 +138,13 @@ class BedrockStandIn:
         self._tokens[request["clientToken"]] = job
         self._running = self._run(job, *self._ingest())
         return {"ingestionJob": job}
+
+    def _embed(self):
+        if self.model_errors:
+            raise Refusal(
+                "Knowledge base role arn:aws:iam::123456789012:role/kb is not able to call "
+                f"specified bedrock embedding model titan: {self.model_errors.pop(0)}"
+            )
 
     def _run(self, job, documents, outcome):
         for _ in range(self.polls):
@@ -284,6 +298,9 @@ class BedrockStandIn:
         search = configuration.get(kind, {})
         if search.get("overrideSearchType") == "HYBRID":
             raise Refusal("HYBRID search is not supported with S3 Vectors.")
+        self._embed()
+        if reranking := search.get("rerankingConfiguration"):
+            self._check_reranker(reranking["bedrockRerankingConfiguration"]["modelConfiguration"])
         reranked = (
             "rerankingConfiguration" in search or search.get("rerankingModelType") == "MANAGED"
         )
@@ -305,7 +322,17 @@ class BedrockStandIn:
         ]
         results.sort(key=lambda result: -result["score"])
         count = search.get("numberOfResults", 5)
-        return self._page("retrievalResults", results[:count], request, count)
+        return self._page("retrievalResults", _merged(results[:count]), request, count)
+
+    def _check_reranker(self, model):
+        if model["modelArn"].split(":")[3] not in RERANK_REGIONS:
+            raise Refusal("The provided model identifier is invalid.")
+        if not self.subscribed:
+            raise Refusal(
+                "Model access is denied, as the role is not authorized to perform the required AWS "
+                "Marketplace actions (aws-marketplace:Subscribe).",
+                "AccessDeniedException",
+            )
 
     def _converse(self, request):
         messages = request.get("messages", [])
@@ -317,6 +344,17 @@ class BedrockStandIn:
             "usage": {"inputTokens": 1, "outputTokens": 1, "totalTokens": 2},
             "metrics": {"latencyMs": 1},
         }
+
+
+def _merged(results):
+    """The chunks of one document's tables come back as one result."""
+    merged = {}
+    for place, result in enumerate(results):
+        text = result["content"]["text"]
+        key = result["location"]["s3Location"]["uri"] if " | " in text else place
+        if merged.setdefault(key, result) is not result:
+            merged[key]["content"]["text"] += f"\n{text}"
+    return list(merged.values())
 
 
 def _words(text):
