@@ -83,6 +83,11 @@ Parameters:
     Description: That Knowledge Base's type. A MANAGED one chooses its own chunking.
     Default: VECTOR
     AllowedValues: [VECTOR, MANAGED]
+  MemoryMb:
+    Type: Number
+    Description: Memory of the largest functions. Some new accounts allow only 512.
+    Default: 3008
+    AllowedValues: [512, 1024, 1769, 3008, 6144, 10240]
   Architecture:
     Type: String
     Description: Keep arm64, unless `sam build` was given the same override.
@@ -107,13 +112,14 @@ Conditions:
     - !Equals [!Ref ExistingKnowledgeBaseType, MANAGED]
   FixedSizeChunks: !Equals [!Ref ChunkingStrategy, FIXED_SIZE]
   SemanticChunks: !Equals [!Ref ChunkingStrategy, SEMANTIC]
+  LittleMemory: !Or [!Equals [!Ref MemoryMb, "512"], !Equals [!Ref MemoryMb, "1024"]]
 
 Globals:
   Function:
     CodeUri: sam/function
     Runtime: python3.13
     Architectures: [!Ref Architecture]
-    MemorySize: 1769 # One whole vCPU.
+    MemorySize: !If [LittleMemory, !Ref MemoryMb, 1769] # 1769 is one whole vCPU.
     Timeout: 900
     LoggingConfig:
       LogGroup: !Ref LogGroup
@@ -133,7 +139,7 @@ Resources:
 
   Bucket:
     Type: AWS::S3::Bucket
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
       # Short, as Bedrock allows a document's address 128 characters. The stack's id sets it apart
@@ -164,7 +170,8 @@ Resources:
 
   BucketPolicy:
     Type: AWS::S3::BucketPolicy
-    DeletionPolicy: Retain # The bucket stays TLS-only after the stack has gone.
+    # The bucket stays TLS-only after the stack has gone, unless that would keep another's role in.
+    DeletionPolicy: !If [OwnKnowledgeBase, Retain, Delete]
     UpdateReplacePolicy: Retain
     Properties:
       Bucket: !Ref Bucket
@@ -421,7 +428,7 @@ Resources:
     Properties:
       Description: Finds a site's pages and has them fetched into landing/, one slice a call.
       Handler: handlers.crawl.handler
-      MemorySize: 3008 # The most that a new account is allowed.
+      MemorySize: !Ref MemoryMb
       EphemeralStorage: { Size: 10240 }
       Environment:
         Variables:
@@ -523,7 +530,7 @@ Resources:
     Properties:
       Description: Removes vanished pages, syncs the Knowledge Base and verifies the result.
       Handler: handlers.reconcile.handler
-      MemorySize: 3008
+      MemorySize: !Ref MemoryMb
       Environment:
         Variables:
           SITEKB_KNOWLEDGE_BASE_ID: !If [OwnKnowledgeBase, !Ref KnowledgeBase, !Ref ExistingKnowledgeBaseId]

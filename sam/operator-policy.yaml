@@ -1,34 +1,46 @@
-# What `sitekb ... --stack NAME` needs. template.yaml includes this file as a managed policy, and
-# an included file must spell intrinsic functions in their long form.
+# What `sitekb ... --stack NAME` needs. template.yaml includes this file as a managed policy.
+# CloudFormation reads it as it is, so it has no short forms such as !Ref, and no [ ] or { }.
 Version: "2012-10-17"
 Statement:
   - Sid: FindTheStack
     Effect: Allow
     Action: cloudformation:DescribeStacks
-    Resource: { Ref: "AWS::StackId" }
+    Resource:
+      Ref: AWS::StackId
 
   - Sid: ListTheCorpus
     Effect: Allow
     Action: s3:ListBucket
-    Resource: { Fn::Sub: "${Bucket.Arn}" }
+    Resource:
+      Fn::Sub: ${Bucket.Arn}
   # Documents change only through an execution, which holds the site's lock.
   - Sid: ReadDocuments
     Effect: Allow
     Action: s3:GetObject
-    Resource: { Fn::Sub: "${Bucket.Arn}/docs/*" }
+    Resource:
+      Fn::Sub: ${Bucket.Arn}/docs/*
   - Sid: UploadDeliveries
     Effect: Allow
-    Action: [s3:GetObject, s3:PutObject, s3:AbortMultipartUpload]
-    Resource: { Fn::Sub: "${Bucket.Arn}/landing/*" }
+    Action:
+      - s3:GetObject
+      - s3:PutObject
+      - s3:AbortMultipartUpload
+    Resource:
+      Fn::Sub: ${Bucket.Arn}/landing/*
   - Sid: PublishAndPause
     Effect: Allow
-    Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
-    Resource: { Fn::Sub: "${Bucket.Arn}/state/*" }
+    Action:
+      - s3:GetObject
+      - s3:PutObject
+      - s3:DeleteObject
+    Resource:
+      Fn::Sub: ${Bucket.Arn}/state/*
 
   - Sid: StartRuns
     Effect: Allow
     Action: states:StartExecution
-    Resource: { Ref: StateMachine }
+    Resource:
+      Ref: StateMachine
   - Sid: FollowRuns
     Effect: Allow
     Action: states:DescribeExecution
@@ -37,12 +49,18 @@ Statement:
 
   - Sid: KeepTheToken
     Effect: Allow
-    Action: [secretsmanager:GetSecretValue, secretsmanager:PutSecretValue]
-    Resource: { Ref: TokenSecret }
+    Action:
+      - secretsmanager:GetSecretValue
+      - secretsmanager:PutSecretValue
+    Resource:
+      Ref: TokenSecret
 
   - Sid: SearchAndInspect
     Effect: Allow
-    Action: [bedrock:Retrieve, bedrock:GetKnowledgeBase, bedrock:GetDataSource]
+    Action:
+      - bedrock:Retrieve
+      - bedrock:GetKnowledgeBase
+      - bedrock:GetDataSource
     Resource:
       Fn::If:
         - OwnKnowledgeBase

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from unittest import mock
 
+import yaml
 from samtranslator.parser.parser import Parser
 from samtranslator.translator.translator import Translator
 from samtranslator.yaml_helper import yaml_parse
@@ -23,6 +24,17 @@ def arn(service, resource):
     return f"arn:aws:{service}:{REGION}:{ACCOUNT}:{resource}"
 
 
+def parse_included(text):
+    """`sam deploy` uploads an included file as it is, so only the plainest YAML is safe in it."""
+    depth = 0
+    for token in yaml.scan(text):
+        depth += (token.id in ("{", "[")) - (token.id in ("}", "]"))
+        has_bare_colon = token.id == "<scalar>" and token.plain and ":" in token.value
+        if token.id in ("<tag>", "<anchor>") or (depth and has_bare_colon):
+            raise ValueError(f"AWS::Include may refuse this:\n{token.start_mark}")
+    return yaml.safe_load(text)
+
+
 def source():
     """Return the template as written, with the files that it includes in their places."""
 
@@ -32,7 +44,7 @@ def source():
         if not isinstance(node, dict):
             return node
         if include := node.get("Fn::Transform"):
-            return yaml_parse((ROOT / include["Parameters"]["Location"]).read_text())
+            return parse_included((ROOT / include["Parameters"]["Location"]).read_text())
         return {key: included(value) for key, value in node.items()}
 
     return included(yaml_parse((ROOT / "template.yaml").read_text()))
@@ -87,6 +99,13 @@ class Deployment:
             if self.declared[name]["Type"] == f"AWS::{kind}"
         }
 
+    def left_behind(self, *, rolled_back=False):
+        """Name what outlives the stack's deletion, or the rollback of its creation."""
+        keeping = ["Retain"] if rolled_back else ["Retain", "RetainExceptOnCreate"]
+        policies = {name: spec.get("DeletionPolicy") for name, spec in self.declared.items()}
+        kept = [name for name, policy in policies.items() if self.resolve(policy) in keeping]
+        return [name for name in kept if name != "BucketPolicy" or "Bucket" in kept]
+
     def definition(self):
         """Return the state machine's definition as Step Functions receives it."""
         machine = self.resources["StateMachine"]
@@ -139,6 +158,7 @@ class Deployment:
             "Fn::Equals": lambda parts: parts[0] == parts[1],
             "Fn::Not": lambda parts: not parts[0],
             "Fn::And": all,
+            "Fn::Or": any,
         }[name](self.resolve(argument))
 
     def get(self, reference):

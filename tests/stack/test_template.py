@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.stack.iam import OPERATOR, Access, grants_of
-from tests.stack.template import ACCOUNT, Deployment, arn, expanded
+from tests.stack.template import ACCOUNT, Deployment, arn, expanded, parse_included
 
 EXISTING = {
     "ExistingKnowledgeBaseId": "OTHERKB123",
@@ -50,8 +50,31 @@ def test_the_bucket_is_private_encrypted_and_tls_only_and_outlives_the_stack():
     [deny] = stack.resources["BucketPolicy"]["PolicyDocument"]["Statement"]
     assert (deny["Effect"], deny["Resource"]) == ("Deny", [bucket_arn, f"{bucket_arn}/*"])
     assert deny["Condition"] == {"Bool": {"aws:SecureTransport": "false"}}
-    kept = [name for name, spec in stack.declared.items() if spec.get("DeletionPolicy") == "Retain"]
-    assert kept == ["Bucket", "BucketPolicy"]
+    assert stack.left_behind() == ["Bucket", "BucketPolicy"]
+
+
+def test_a_first_deployment_that_fails_leaves_nothing():
+    assert deploy().left_behind(rolled_back=True) == []
+
+
+def test_an_existing_knowledge_base_loses_its_access_with_the_stack():
+    assert deploy(**EXISTING).left_behind() == ["Bucket"]
+
+
+@pytest.mark.parametrize("text", ["Action: [s3:GetObject]", "A: { Fn::Sub: b }", "A: !Ref b"])
+def test_an_included_file_must_be_plain_yaml(text):
+    with pytest.raises(ValueError, match="AWS::Include"):
+        parse_included(text)
+
+
+@pytest.mark.parametrize(
+    ("quota", "sizes"),
+    [(512, {512}), (1024, {1024}), (3008, {1769, 3008}), (10240, {1769, 10240})],
+)
+def test_no_function_asks_for_more_memory_than_the_account_allows(quota, sizes):
+    functions = deploy(MemoryMb=quota).of_type("Lambda::Function").values()
+
+    assert {int(function["MemorySize"]) for function in functions} == sizes
 
 
 def test_only_deliveries_expire():
