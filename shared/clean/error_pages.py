@@ -43,7 +43,6 @@ class Kind(NamedTuple):
     is_outage: bool = False  # the `outage` phrases are messages too
     sure_headline: Sequence[str] = ()  # with one of these in its headline, a brief page is rejected
     headline_suffices: bool = True  # so is a page with no sentence under its headline
-    exempt_url: Sequence[str] = ()  # the last segment of a page that is about this error
 
 
 PHRASES = tomllib.loads(files("shared.clean").joinpath("error_phrases.toml").read_text("utf-8"))
@@ -127,9 +126,10 @@ def _judge(
     if headline:
         is_form = kind.code is Code.LOGIN and any(map(_is_login_label, page.prose))
         is_bare = not page.has_sentence and (kind.headline_suffices or is_form)
-        is_sure = brief and bool(_find(kind.sure_headline, words(headline)))
+        is_sure = brief and any(_find(kind.sure_headline, words(each)) for each in matching)
         score += HEADLINE + (is_bare or is_sure)
-        if page.has_sentence and not (markup or is_form) and _url_says(clues.url_words, matching):
+        is_itself = markup or is_form or (kind.code is Code.NOT_FOUND and is_sure)
+        if page.has_sentence and not is_itself and _url_says(clues.url_words, matching):
             score += DOCUMENTS_THE_ERROR
         doubtful = True
     else:
@@ -140,7 +140,7 @@ def _judge(
 
     if score >= REJECT_AT and not markup:
         score += DOCUMENTS_THE_ERROR * bool(_find(PHRASES["explanation"], text)) - page.has_code
-    if score >= REJECT_AT and not _find(kind.exempt_url, clues.url_words):
+    if score >= REJECT_AT:
         return Reason(kind.code, headline[:60])
     code = kind.code if headline or markup or messages else Code.ERROR_PAGE
     return Suspicion(Reason(code, headline[:60])) if doubtful else None

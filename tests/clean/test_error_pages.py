@@ -132,10 +132,22 @@ def test_a_real_page_stays_however_short_and_whatever_it_quotes(html):
 
 
 @pytest.mark.parametrize(
+    "html",
+    [
+        "<h1>Page not found</h1><p>Sorry, we couldn't find it. Try a search.",
+        "<h1>404 - Not found</h1>",
+        "<h1>404</h1><h2>Page not found</h2><p>But if you keep looking, you may get somewhere.",
+        "<title>404: This page could not be found</title><h1>404</h1><p>This page has gone away.",
+    ],
+)
+def test_a_sites_own_404_page_is_rejected(html):
+    assert page(html, url="https://example.com/404.html").code == "not_found"
+
+
+@pytest.mark.parametrize(
     ("path", "html"),
     [
         ("/status/404", "<h1>404 Not Found</h1><p>The requested URL does not match a route."),
-        ("/404.html", "<h1>Page not found</h1><p>Sorry, we couldn't find it. Try a search."),
         ("/http-429.html", "<h1>429 Too Many Requests</h1><p>Wait, then try again later."),
         ("/help/signin/", "<h1>Sign in</h1><p>Please sign in with your staff number."),
         ("/maintenance", "<h1>Scheduled maintenance</h1><p>We are down each Sunday at two."),
