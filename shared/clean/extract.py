@@ -20,7 +20,8 @@ from shared.clean.line_features import features
 from shared.clean.main_content import KEPT, find_content
 from shared.clean.markdown import join_lines, visible, without_bare_marks
 from shared.clean.markup import APP_ROOTS, CHALLENGE_SCRIPT
-from shared.clean.model import Clues, Draft, summarize_cuts
+from shared.clean.model import Clues, Draft, Statements, summarize_cuts
+from shared.clean.statements import read_statements
 from shared.clean.text import words
 from shared.clean.titles import choose_title
 from shared.clean.toc import without_toc
@@ -56,6 +57,7 @@ class _Parsed(NamedTuple):
     kept: Sequence[str] = ()
     has_main: bool = False
     clues: Clues = Clues()
+    stated: Statements = Statements()
     redirect: str = ""
 
 
@@ -101,6 +103,7 @@ def _extract(record: Record, site: Site, crawling: bool) -> Draft | Reason:
         has_main=page.has_main,
         kept=tuple(sorted(kept)),
         clues=clues,
+        stated=page.stated,
         doubtful=verdict is not None,
     )
 
@@ -135,6 +138,7 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
     robots = [meta.attr("content") or "" for meta in document.select(_ROBOTS)]
     redirects = bool(redirect) and resolver.pages([redirect]) != resolver.pages([record.served])
     clues = _clues(document, has_links=bool(found))
+    stated = read_statements(document, record.timestamp)
     if crawling:
         found += resolver.followable(links.translations_of(document))
 
@@ -148,7 +152,9 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
     lines = to_markdown(region.root, resolver)
     if redirects and len(words(region.root.text[:9000])) < MAX_REDIRECT_PAGE_CHARS:
         return _Parsed([], found, title, robots, redirect=resolver.pages([redirect])[0])
-    return _Parsed(lines, found, title, robots, region.removed, kept, region.has_main, clues)
+    return _Parsed(
+        lines, found, title, robots, region.removed, kept, region.has_main, clues, stated
+    )
 
 
 def _clues(document: Document, has_links: bool) -> Clues:

@@ -38,6 +38,14 @@ class Clues:
 
 
 @dataclass(frozen=True)
+class Statements:
+    """What a page states about itself in its markup."""
+
+    language: str = ""  # the primary tag, in lower case
+    published_date: int = 0  # YYYYMMDD
+
+
+@dataclass(frozen=True)
 class Draft:
     """A page cleaned as far as it can be without seeing the rest of its site."""
 
@@ -51,6 +59,7 @@ class Draft:
     has_main: bool = False  # an element such as <main> marked the content, and the rest has gone
     kept: tuple[str, ...] = ()  # the words of each line that a keep selector protects
     clues: Clues = Clues()
+    stated: Statements = Statements()
     doubtful: bool = False  # it may be an error page; `detect_after_cleaning` decides
 
 

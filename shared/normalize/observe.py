@@ -120,7 +120,7 @@ class Recipe:
             title=page.title,
             section=self.scope.section(seen.url),
             date=date,
-            attributes={"site": self.site.name, **dict(sorted(self.site.metadata.items()))},
+            attributes=self._attributes(draft),
         )
         version = Version.of(files, page.body, date)
         if suspicion := Reason(Code.DOUBTFUL, cause=verdict.reason) if verdict else seen.suspicion:
@@ -136,3 +136,12 @@ class Recipe:
         if self.site.near_duplicates:
             version = replace(version, minhash=minhash(text if titled else page.body))
         return replace(seen, version=version), files
+
+    def _attributes(self, draft: Draft) -> dict[str, object]:
+        """The site's own `metadata` has the last word."""
+        stated = {"language": draft.stated.language, "published_date": draft.stated.published_date}
+        return {
+            "site": self.site.name,
+            **{name: value for name, value in stated.items() if value},
+            **dict(sorted(self.site.metadata.items())),
+        }

@@ -1,5 +1,6 @@
 """Which addresses belong to a site."""
 
+import re
 from collections.abc import Collection, Sequence
 from urllib.parse import unquote, urlsplit
 
@@ -10,6 +11,7 @@ from shared.site.settings import Site
 from shared.urls import identity, origin
 
 HOME_SECTION = "home"
+_DATE_FOLDERS = re.compile(r"^(?:(?:19|20)\d\d/(?:\d\d?/){0,2})+")
 
 
 class Scope:
@@ -51,10 +53,15 @@ class Scope:
         return not self._roots or bool(self._folders(Place.of(url)))
 
     def section(self, url: str) -> str:
-        """Name the first folder below the outermost seed, or below the root if none is above."""
+        """Name the first folder below the outermost seed, or below the root if none is above.
+
+        The folders of a date are passed over.
+        """
         place = Place.of(url)
         above = min(filter(place.is_in, self._folders(place)), key=len, default="/")
-        folder, slash, _ = place.path[len(above) :].lstrip("/").partition("/")
+        folder, slash, _ = _DATE_FOLDERS.sub("", place.path[len(above) :].lstrip("/")).partition(
+            "/"
+        )
         return (slash and unquote(folder).strip()) or HOME_SECTION
 
     def overlaps(self, other: "Scope") -> bool:

@@ -91,6 +91,9 @@ def test_a_wrong_pattern_is_explained(pattern, message):
         ("/docs/%C3%BCber/a", "über"),
         ("/docs/%20/a", "home"),
         ("/blog/a", "blog"),
+        ("/docs/2024/05/17/a", "home"),
+        ("/docs/2024/talks/a", "talks"),
+        ("/docs/3000/a", "3000"),
     ],
 )
 def test_section_is_the_first_folder_below_the_seed(path, section):
