@@ -56,6 +56,7 @@ class Code(StrEnum):
     CALENDAR = auto()
     REPEATED_TEXT = auto()
     FILTERS = auto()
+    BARREN_SHAPE = auto()
     QUEUED = auto()
 
     # What became of a page.
@@ -122,6 +123,7 @@ _SENTENCES = {
     Code.CALENDAR: "part of an endless calendar",
     Code.REPEATED_TEXT: "linked only from pages that repeat the same text",
     Code.FILTERS: "one of too many combinations of a list's filters",
+    Code.BARREN_SHAPE: "others like it gave nothing to store ({detail})",
     Code.QUEUED: "left for a later run",
     Code.STORED: "stored",
     Code.REDIRECT: "redirects to {detail}[: {cause}]",

@@ -54,6 +54,9 @@ class Entry:
 
     spelling: str = ""  # the address to request and cite, if that is not `url`
     depth: int | None = None
+    found_on: str = ""  # the page that first linked to it, unless a sitemap lists it
+    is_dead_end: bool = False  # its page has no link that may be followed
+    fetched_with: str = ""  # names the settings of the last attempt
     lastmod: str = ""  # the sitemap's, at the last conclusive fetch
     escalated_to: str | None = None  # the fetcher that it needed, if not the site's own
     fetched_at: float = 0  # the last attempt

@@ -18,9 +18,10 @@ class Observation:
     version: Version | None = None  # None for a page that answered "not modified"
     unstored: Version | None = None  # the text of a page that is marked noindex or out of scope
     suspicion: Reason | None = None  # why either text may not be the page's own
-    text_hash: str = ""  # of a rejected page
+    text_hash: str = ""  # of a rejected page, or of one that is still a draft
     target: str = ""  # of a redirect
     is_temporary: bool = False
+    is_dead_end: bool = False  # the page has no link that may be followed
     source: str = ""  # the landed file, if the record had text
     spelling: str = ""  # the address that was requested, if that is not `url`
     timestamp: str = ""

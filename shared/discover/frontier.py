@@ -10,7 +10,7 @@ from pydantic import Field
 from shared.codes import Code, Reason
 from shared.corpus.manifest import INCONCLUSIVE, Entry, Outcome
 from shared.corpus.receipt import Link, Observation
-from shared.discover import order, traps
+from shared.discover import order, resting, sampling, traps
 from shared.discover.adoption import SeedMoves
 from shared.discover.filters import Filters
 from shared.discover.frontier_entry import (
@@ -22,11 +22,14 @@ from shared.discover.frontier_entry import (
     Listing,
 )
 from shared.discover.refresh import skip_unchanged_pages
+from shared.discover.shapes import look_of
 from shared.discover.traps import Traps
+from shared.discover.yields import Gave, gave_before, gave_now, settings_name
 from shared.errors import SitekbError
 from shared.fetch.registry import TWIN, FetcherKind, stronger
 from shared.records.record import NO_PAGE
 from shared.site.extensions import non_page_reason
+from shared.site.patterns import Patterns
 from shared.site.settings import Site
 from shared.store.codec import Stored
 from shared.urls import identity, spelling_of
@@ -73,6 +76,8 @@ class Frontier:
         year, filters = datetime.fromtimestamp(self.now, UTC).year, Filters(self.entries)
         self._traps = Traps(self.state.trap_counts, year, filters)
         self._seeds = {identity(seed, self.site.drop_params): seed for seed in self.site.seeds}
+        self._settings = settings_name(self.site)
+        self._asked_for = Patterns(self.site.include)
 
     def open(self, seeds: Iterable[str], listed: Mapping[str, Listing]) -> None:
         """Start from the seeds, the sitemaps and every known page, linked to or not."""
@@ -82,11 +87,14 @@ class Frontier:
             spelling = spelling_of(self._seeds.get(url, url), self.site.drop_params)
             entry = self._discover(url, 0, spelling=spelling if url in self._seeds else None)
             entry.priority = entry.priority if url in self._seeds else REDIRECT_TARGET
-            entry.is_traced = True
+            entry.is_traced = entry.is_wanted = True
         # Pages that were fetched go first, as they have used up part of what a trap is allowed.
         for url, stored in sorted(self.known.items(), key=lambda each: not each[1].fetched_at):
             if url not in self.entries:
                 self._queue_or_refuse(url, self._new_entry(url), self._known_trap(stored))
+        resting.let_rest(self.entries, self.known, self.now)
+        sampling.review(self.entries, self.known)
+        resting.audit(self.entries, self.now)
         order.put_redirect_targets_last(self.entries, self.known)
         skip_unchanged_pages(self.entries, self.known, self.site.refresh)
         order.set_shares_aside(self.entries, self.known, self.site.max_pages, self.depth)
@@ -107,6 +115,16 @@ class Frontier:
                 url, _SITEMAP_DEPTH, spelling=listing.spelling, in_sitemap=listing.in_sitemap
             )
             entry.lastmod, entry.is_traced = listing.lastmod, True
+            entry.is_wanted, entry.found_on = True, ""
+            if entry.state == "resting" or _is_unsampled(entry):
+                entry.state, entry.reason = "queued", QUEUED
+
+    def review(self) -> None:
+        """Apply what the answers so far say about the addresses that have not been fetched."""
+        if not self.state.is_partial:
+            sampling.mark_duplicates(self.entries)
+            resting.wake(self.entries, self.known)
+            sampling.review(self.entries, self.known)
 
     def next_wave(self, *, can_pay: bool = True) -> tuple[FetcherKind, list[str]]:
         """Choose what to fetch next, in order of need, all by the same means."""
@@ -123,7 +141,7 @@ class Frontier:
     def submit(self, urls: list[str]) -> None:
         self.state.fetches += len(urls)
         for url in urls:
-            self.entries[url].state = "submitted"
+            self.entries[url].state, self.entries[url].is_wanted = "submitted", True
 
     def absorb(
         self,
@@ -143,14 +161,16 @@ class Frontier:
                 target = self._discover(seen.target, entry.depth)
                 target.lastmod = target.lastmod or entry.lastmod
                 target.is_traced |= entry.is_traced
+                _note_way(target, url)
+            self._note_answer(entry, seen)
             entry.is_dead = seen.outcome is Outcome.GONE or seen.reason.code in _ERRORS
             entry.spelling = entry.spelling or seen.spelling
             is_second_try = entry.retried or (entry.escalated_to and not entry.tries_free_first)
             if url in unanswered:
                 unanswered.remove(url)
                 self._try_again(entry, seen, used)
-            elif entry.state in ("queued", "deferred") and not is_second_try:
-                entry.state = "submitted"  # a redirect brought it
+            elif _is_unfetched(entry) and not is_second_try:
+                entry.state, entry.reason = "submitted", QUEUED  # a redirect brought it
             sitemap_hid_a_change |= entry.same_date and differs(self.known.get(url), seen)
         if is_cut_short:
             self.requeue(unanswered)
@@ -158,6 +178,7 @@ class Frontier:
         for url in unanswered:
             entry = self.entries[url]
             entry.state, entry.reason = "unreachable", Reason(Code.NO_RECORD)
+            entry.gave = Gave.FAILED
             self._try_again(entry, Observation(url, Outcome.FAILED, entry.reason), used)
         if sitemap_hid_a_change:
             self.requeue(url for url, entry in self.entries.items() if entry.state == "deferred")
@@ -231,7 +252,10 @@ class Frontier:
             entry.spelling = spelling
         entry.discovered, entry.depth = True, depth if closer else entry.depth
         entry.in_sitemap |= in_sitemap
-        if is_new or (entry.state == "refused" and (is_news or entry.reason.code in traps.CODES)):
+        if link:
+            _note_way(entry, link.parent)
+        is_refused = entry.state == "refused" and entry.reason.code is not Code.BARREN_SHAPE
+        if is_new or (is_refused and (is_news or entry.reason.code in traps.CODES)):
             self._queue_or_refuse(url, entry, self._trap(url, entry, link) if link else None)
         elif link and not entry.is_traced and (parent := self._parent(link)).is_traced:
             traps.trace(url, entry, link, parent)
@@ -240,8 +264,10 @@ class Frontier:
         return entry
 
     def _new_entry(self, url: str) -> FrontierEntry:
-        entry = self.entries[url] = FrontierEntry()
+        entry = self.entries[url] = FrontierEntry(look=look_of(url))
+        entry.is_wanted = bool(self._asked_for.match(url))
         if stored := self.known.get(url):
+            self._recall(entry, stored)
             entry.depth, entry.fetched_at = stored.depth, stored.fetched_at
             entry.spelling = stored.spelling and spelling_of(stored.spelling, self.site.drop_params)
             entry.lastmod = stored.lastmod if self.state.is_partial else ""  # no sitemap is read
@@ -251,6 +277,25 @@ class Frontier:
                 entry.escalated_to = stored.escalated_to
             entry.tries_free_first = bool(entry.escalated_to) and not self.fetcher.is_paid
         return entry
+
+    def _recall(self, entry: FrontierEntry, stored: Entry) -> None:
+        entry.is_stored, entry.found_on = stored.published, stored.found_on
+        entry.gave = gave_before(stored, self._settings)
+        entry.text = stored.version.fingerprint if stored.version else ""
+        # A page that has lost its text must return by itself, and no text is dropped unseen.
+        has_lost_text = bool(stored.good_at and not stored.version)
+        entry.is_wanted |= stored.published or has_lost_text or bool(entry.text and not entry.gave)
+
+    def _note_answer(self, entry: FrontierEntry, seen: Observation) -> None:
+        stored = self.known.get(seen.url)
+        before = gave_before(stored, self._settings) if stored else None
+        had_text = bool(stored and stored.version)
+        if before and had_text and seen.outcome is Outcome.PAGE and not differs(stored, seen):
+            entry.gave = before
+            return
+        entry.gave = gave_now(seen)
+        entry.text = seen.version.fingerprint if seen.version else seen.text_hash
+        entry.has_changed = differs(stored, seen) or entry.gave not in (before, Gave.FAILED)
 
     def _queue_or_refuse(self, url: str, entry: FrontierEntry, trap: Code | None) -> None:
         try:
@@ -331,7 +376,23 @@ class Frontier:
             entry.retried = True
         else:
             return
-        entry.state = "queued"
+        entry.state, entry.gave = "queued", None
+
+
+def _is_unsampled(entry: FrontierEntry) -> bool:
+    return entry.state == "waiting" or entry.reason.code is Code.BARREN_SHAPE
+
+
+def _is_unfetched(entry: FrontierEntry) -> bool:
+    return entry.state in ("queued", "deferred", "resting") or _is_unsampled(entry)
+
+
+def _note_way(entry: FrontierEntry, parent: str) -> None:
+    """Keep the first way to an address, or a plainer one. Seeds and listed pages need none."""
+    if entry.in_sitemap or entry.depth == 0:
+        return
+    if not entry.found_on or look_of(parent) < look_of(entry.found_on):
+        entry.found_on = parent
 
 
 def differs(stored: Entry | None, seen: Observation) -> bool:

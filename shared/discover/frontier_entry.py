@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from shared.codes import Code, Reason
+from shared.discover.shapes import Look
+from shared.discover.yields import Gave
 
 # Priorities: the order in which `max_pages` is spent.
 IN_DOUBT = 0
@@ -14,6 +16,8 @@ KNOWN = 4
 REDIRECT_TARGET = 5
 
 QUEUED = Reason(Code.QUEUED)
+
+State = Literal["queued", "deferred", "waiting", "resting", "submitted", "refused", "unreachable"]
 
 
 class Listing(NamedTuple):
@@ -27,7 +31,9 @@ class Listing(NamedTuple):
 @dataclass(slots=True)
 class FrontierEntry:
     # "deferred": `refresh = "changed"` leaves it unfetched, unless the audit finds a change.
-    state: Literal["queued", "deferred", "submitted", "refused", "unreachable"] = "queued"
+    # "waiting": a sample of its shape is fetched first.
+    # "resting": it gave nothing last time, so it is fetched only if something wakes it.
+    state: State = "queued"
     reason: Reason = QUEUED  # why it is refused or unreachable
     spelling: str = ""  # the address to request, if that is not its identity
     in_sitemap: bool = False
@@ -43,6 +49,14 @@ class FrontierEntry:
     twin_missed: bool = False
     retried: bool = False
     is_dead: bool = False  # it answered that there is no such page, or with no content
+    # What it is good for, to learn which shapes give nothing.
+    look: Look = Look.PLAIN
+    is_stored: bool = False
+    is_wanted: bool = False  # it is fetched whatever its shape gives
+    gave: Gave | None = None  # in this run, or else in the last that fetched it
+    text: str = ""  # a hash of what it gave
+    has_changed: bool = False  # this run's answer is not the last one
+    found_on: str = ""
     # How it was first reached, to recognize traps by. The hashes are those of its `Link`.
     is_traced: bool = False  # this run has seen the whole way there from a seed or a sitemap
     parent_text: str = ""
@@ -50,3 +64,8 @@ class FrontierEntry:
     parent_branches: str = ""
     text_repeats: int = 0  # how many pages in a row repeated the text of the page before
     via_paging: bool = False  # its parent is another page of the same calendar
+
+    @property
+    def is_left(self) -> bool:
+        """Tell whether a run that ends now leaves it for a later one."""
+        return self.state in ("queued", "waiting")

@@ -7,13 +7,15 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import lru_cache
+from itertools import starmap
 
-from shared.clean.hashes import visible_text
+from shared.clean.hashes import fingerprint, visible_text
 from shared.clean.model import Draft
 from shared.codes import Code, Reason
 from shared.corpus.forgotten import purge_again
 from shared.corpus.manifest import Manifest, Outcome
 from shared.corpus.receipt import Link, Observation, Receipt, read_receipt
+from shared.discover.shapes import look_of
 from shared.discover.trailing_slash import doubtful_links
 from shared.discover.traps import calendar_family, describe_links
 from shared.normalize.drafts import read_drafts, tee_drafts
@@ -66,7 +68,9 @@ class Normalizer:
             with codec.writer(spool) as out:
                 drafted = tee_drafts(out, self.read(receipt)) if file.drafts else self.read(receipt)
                 try:
-                    body = codec.pack(self._finish(drafted) if finish else (s for s, _ in drafted))
+                    body = codec.pack(
+                        self._finish(drafted) if finish else starmap(_unfinished, drafted)
+                    )
                 finally:
                     self.after_writing()
             if file.drafts:
@@ -116,6 +120,7 @@ class Normalizer:
             for seen, draft in observe(row, site, scope, receipt.file, crawling=depth is not None):
                 if depth is not None and draft and seen.outcome is Outcome.PAGE:
                     _note_links(receipt, self._links(seen.url, depth, row, draft))
+                    seen = seen if draft.links else replace(seen, is_dead_end=True)
                 elif depth is not None and seen.reason.code in NO_PAGE and not self._has_text(url):
                     seen = replace(seen, outcome=Outcome.SKIPPED)
                 spelling = self._spelling(seen.url, row)
@@ -186,6 +191,15 @@ class Normalizer:
             yield seen.unstored.fingerprint
 
 
+def _unfinished(seen: Observation, draft: Draft | None) -> Observation:
+    """Say what a draft already shows, as the crawl goes by it before the page is finished."""
+    if not draft or seen.outcome is not Outcome.PAGE:
+        return seen
+    if draft.noindex:
+        return replace(seen, outcome=Outcome.NOINDEX, reason=Reason(Code.NOINDEX))
+    return replace(seen, text_hash=fingerprint(draft.title + draft.body))
+
+
 def _note_links(receipt: Receipt, links: Mapping[str, Link]) -> None:
     for url, link in links.items():
         best = receipt.links.get(url)
@@ -193,10 +207,10 @@ def _note_links(receipt: Receipt, links: Mapping[str, Link]) -> None:
             receipt.links[url] = link
 
 
-def _rank(link: Link) -> tuple[bool, int, bool, str]:
-    """Order the ways to reach a page: no guess, the shortest, and then not from a calendar."""
+def _rank(link: Link) -> tuple[bool, int, bool, int, str]:
+    """Order the ways to reach a page: no guess, the shortest, no calendar, the plainest."""
     from_calendar = calendar_family(link.parent) is not None
-    return bool(link.unless_found), link.depth, from_calendar, link.parent
+    return bool(link.unless_found), link.depth, from_calendar, look_of(link.parent), link.parent
 
 
 def _note(receipt: Receipt, problem: str) -> None:

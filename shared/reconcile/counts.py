@@ -66,7 +66,7 @@ def count_records(
         entry.outcome is Outcome.SKIPPED and (url in seen or url in frontier)
         for url, entry in after.items()
     )
-    report.queued = sum(planned.state == "queued" for planned in frontier.values())
+    report.queued = sum(planned.is_left for planned in frontier.values())
 
     spared = [url for url, planned in frontier.items() if planned.same_date and not planned.audit]
     if site.refresh == "changed":

@@ -50,6 +50,7 @@ class Evidence:
     action: Action
     now: float
     recipe: str = ""
+    settings: str = ""  # names those of its fetches, if it made any
     frontier: Mapping[str, FrontierEntry] = field(default_factory=dict)  # the addresses that it met
     whole_site: bool = False  # a complete ingest, so absence from it is evidence
     every_link: bool = False  # it read every page, so what it did not meet is linked no more

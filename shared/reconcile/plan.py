@@ -120,13 +120,12 @@ def _weigh(old: Entry, look: Look | None, evidence: Evidence, *, is_outage: bool
             entry,
             spelling=planned.spelling,
             depth=planned.depth,
+            found_on=planned.found_on,
             escalated_to=planned.escalated_to,
             good_at=confirmed,
         )
     if not look:
-        is_waiting = (
-            planned and planned.state == "queued" and not (entry.fetched_at or entry.version)
-        )
+        is_waiting = planned and planned.is_left and not (entry.fetched_at or entry.version)
         return (
             replace(entry, outcome=Outcome.QUEUED, reason=Reason(Code.QUEUED))
             if is_waiting
@@ -149,6 +148,7 @@ def _dated(entry: Entry, look: Look, evidence: Evidence) -> Entry:
     lastmod = (
         planned.lastmod if planned and look.seen.outcome not in INCONCLUSIVE else entry.lastmod
     )
+    entry = replace(entry, is_dead_end=look.seen.is_dead_end, fetched_with=evidence.settings)
     if look.answer is not Answer.GOOD:
         return replace(entry, fetched_at=now, lastmod=lastmod)
     recorded = recorded_at(look.seen, now) if evidence.action == "ingest" else int(now)
@@ -177,7 +177,7 @@ def _outdated_duplicates(before: Entries, after: Entries, evidence: Evidence) ->
     """
     outdated = {}
     for url, planned in evidence.frontier.items():
-        entry = after.get(url) if planned.state == "queued" else None
+        entry = after.get(url) if planned.state in ("queued", "resting") else None
         if not entry or entry.outcome is not Outcome.DUPLICATE or url in evidence.seen.best:
             continue
         if _is_edited(before.get(entry.stands_for), after.get(entry.stands_for)):

@@ -8,6 +8,7 @@ from shared.codes import Code
 from shared.corpus.manifest import MISSING, Manifest, Outcome
 from shared.corpus.receipt import Observation, read_observations, read_receipt
 from shared.discover.frontier_entry import FrontierEntry
+from shared.discover.yields import settings_name
 from shared.reconcile.evidence import Evidence, Observations
 from shared.run.run_files import can_reprocess, load_frontier, run_files
 from shared.run.state import Context
@@ -44,7 +45,7 @@ def gather_evidence(context: Context, before: Manifest) -> Evidence:
         if expired:
             report.note(f"{expired} pages have no stored record left: the next crawl renews them.")
 
-    left = any(planned.state == "queued" for planned in frontier.values())
+    left = any(planned.is_left for planned in frontier.values())
     report.incomplete = bool(unread or left)
     deferred = any(planned.state == "deferred" for planned in frontier.values())
     # A stored page that failed, or answered "not modified", did not show its links.
@@ -58,6 +59,7 @@ def gather_evidence(context: Context, before: Manifest) -> Evidence:
     return Evidence(
         seen=seen,
         recipe=run.recipe.name,
+        settings=settings_name(run.effective_settings) if run.fetches else "",
         action=run.action,
         now=run.started.timestamp(),
         frontier=frontier,

@@ -5,6 +5,7 @@ from shared.corpus.receipt import Link, read_observations, read_receipt
 from shared.discover.adoption import Adoption, SeedMoves
 from shared.discover.frontier import Frontier, FrontierState
 from shared.discover.frontier_entry import Listing
+from shared.discover.shapes import look_of
 from shared.discover.sitemap_walk import SitemapWalk
 from shared.discover.survey import survey as survey_site
 from shared.fetch.base import Progress, Target
@@ -129,7 +130,10 @@ PHASES = {
 
 
 def _is_better(link: Link, other: Link) -> bool:
-    return (bool(link.unless_found), link.depth) < (bool(other.unless_found), other.depth)
+    def rank(each: Link) -> tuple[bool, int, int]:
+        return bool(each.unless_found), each.depth, look_of(each.parent)
+
+    return rank(link) < rank(other)
 
 
 def _sitemaps_of(context: Context, seeds: list[str], robots: dict[str, str]) -> dict[str, Listing]:
@@ -206,10 +210,11 @@ def _choose(context: Context, frontier: Frontier) -> tuple[FetcherKind, list[str
 
 def _next_wave(context: Context, frontier: Frontier) -> None:
     run, wave = context.run, context.run.wave + 1
+    frontier.review()
     kind, urls = _choose(context, frontier)
     fetches_before, max_pages = frontier.state.fetches, run.effective_settings.max_pages
     urls = submit_wave(context, frontier, kind, urls)
-    waiting = sum(entry.state == "queued" for entry in frontier.entries.values())
+    waiting = sum(entry.is_left for entry in frontier.entries.values())
     if waiting and not urls and frontier.state.fetches >= max_pages:
         run.report.note(
             f"Stopped at max_pages ({max_pages}) with {waiting} pages not fetched: "

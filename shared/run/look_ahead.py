@@ -62,6 +62,7 @@ def submit_wave(
             if monotonic() > deadline or context.out_of_time() or (links := links_of(url)) is None:
                 return wave
             frontier.follow(links)
+        frontier.review()
         next_kind, urls = frontier.next_wave()
         if next_kind is not kind:
             break

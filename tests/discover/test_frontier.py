@@ -21,7 +21,11 @@ NOW = 20_000 * DAY
 
 
 def stored(path, outcome=Outcome.PAGE, **fields):
-    page = {"version": SimpleNamespace(digest="old"), "published": True, "fetched_at": NOW - DAY}
+    page = {
+        "version": SimpleNamespace(digest="old", fingerprint="old"),
+        "published": True,
+        "fetched_at": NOW - DAY,
+    }
     return Entry(BASE + path, outcome, **page | fields)
 
 
@@ -195,7 +199,7 @@ def test_a_page_that_a_redirect_brought_is_not_fetched_again():
 @pytest.mark.parametrize(("digest", "expected"), [("old", []), ("new", ["/b", "/c"])])
 def test_an_audit_that_finds_a_change_fetches_everything(digest, expected):
     frontier = opened(**CHANGED)
-    answer(frontier, ok("/"), ok("/a", version=SimpleNamespace(digest=digest)))
+    answer(frontier, ok("/"), ok("/a", version=SimpleNamespace(digest=digest, fingerprint=digest)))
     assert wave(frontier) == expected
 
 

@@ -72,7 +72,7 @@ def test_an_endless_site_stops_within_a_few_dozen_fetches_and_stays_stopped(
     first = fetched(quick_web)
     corpus.run()
     assert len(first) <= 54
-    assert sorted(fetched(quick_web)) == sorted(first)
+    assert set(fetched(quick_web)) <= set(first)
 
 
 def test_dated_posts_and_long_pagination_are_no_trap(corpus, quick_web):

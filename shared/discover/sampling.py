@@ -1,0 +1,146 @@
+"""Fetching a sample of a shape first, and the rest only if the sample gives something. Pure.
+
+Only addresses with a query or the look of a view are sampled. Nothing about a plain address
+follows from its neighbours: one translated page may stand among fifty dead links.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from shared.codes import Code, Reason
+from shared.discover.frontier_entry import QUEUED, FrontierEntry
+from shared.discover.shapes import Look, look_of, shape
+from shared.discover.yields import Gave
+from shared.urls import short_hash
+
+Entries = Mapping[str, FrontierEntry]
+
+# The less an address suggests that it gives nothing, the more answers have to say so.
+SAMPLE_SIZES = {Look.VIEW: 3, Look.QUERY: 12, Look.PICKS_A_PAGE: 48}
+
+
+@dataclass
+class _Sample:
+    """The answers of a group of addresses."""
+
+    size: int
+    is_fruitful: bool = False
+    in_vain: int = 0
+    unclear: int = 0
+    awaited: int = 0
+    texts: set[str] = field(default_factory=set)
+
+    @property
+    def is_barren(self) -> bool:
+        return not self.is_fruitful and self.in_vain >= self.size
+
+    @property
+    def has_room(self) -> bool:
+        is_open = self.is_fruitful or self.unclear >= self.size
+        return is_open or self.in_vain + self.awaited < self.size
+
+
+class Samples:
+    """What the addresses of each shape have given so far."""
+
+    def __init__(self, entries: Entries, leading: Iterable[str]) -> None:
+        self._entries = entries
+        self._by_shape: dict[str, _Sample] = {}
+        self._by_path: dict[tuple[str, str], _Sample] = {}
+        for url, entry in entries.items():
+            if entry.look and entry.state != "refused":
+                self._count(url, entry)
+        for url in leading:
+            if entries[url].look:
+                self._of_shape(url).is_fruitful = True
+
+    def is_barren(self, url: str) -> bool:
+        samples = self._samples(url) if self._entries[url].look else ()
+        return any(sample.is_barren for sample in samples)
+
+    def decide(self, urls: Iterable[str]) -> None:
+        """Queue each address, skip it, or let it wait for its sample."""
+        for url in sorted(urls, key=short_hash):  # so that a sample is spread over its shape
+            entry, samples = self._entries[url], self._samples(url)
+            if self.is_barren(url):
+                entry.state, entry.reason = "refused", Reason(Code.BARREN_SHAPE, shape(url))
+            elif all(sample.has_room for sample in samples):
+                entry.state, entry.reason = "queued", QUEUED
+                for sample in samples:
+                    sample.awaited += 1
+            else:
+                entry.state, entry.reason = "waiting", QUEUED
+
+    def _count(self, url: str, entry: FrontierEntry) -> None:
+        of_shape, of_path = self._samples(url)
+        of_shape.is_fruitful |= entry.is_stored
+        if not entry.gave:
+            is_awaited = entry.is_wanted and entry.state in ("queued", "submitted")
+            of_shape.awaited += is_awaited
+            of_path.awaited += is_awaited
+            return
+
+        is_listing = entry.gave is Gave.LINKS and not self.is_filter(url)
+        if entry.gave is Gave.PAGE or is_listing:
+            of_shape.is_fruitful = True
+        elif entry.gave in (Gave.DEAD, Gave.FAILED) and entry.look != Look.VIEW:
+            of_shape.unclear += 1
+        else:
+            of_shape.in_vain += 1
+
+        # With a fresh token on every link, the shape has pages, but each path has only one.
+        of_path.in_vain += 1
+        of_path.texts.add(entry.text or url)
+        of_path.is_fruitful = len(of_path.texts) > 1
+
+    def is_filter(self, url: str) -> bool:
+        """Tell whether a listing only shows a part of another, or shows it in another order."""
+        look, whole = self._entries[url].look, self._entries.get(url.partition("?")[0])
+        is_of_a_list = whole is not None and whole.gave is Gave.LINKS and whole.depth != 0
+        return look == Look.VIEW or (look == Look.QUERY and is_of_a_list)
+
+    def _samples(self, url: str) -> tuple[_Sample, _Sample]:
+        of_shape = self._of_shape(url)
+        key = url.partition("?")[0], shape(url)
+        return of_shape, self._by_path.setdefault(key, _Sample(of_shape.size))
+
+    def _of_shape(self, url: str) -> _Sample:
+        return self._by_shape.setdefault(shape(url), _Sample(SAMPLE_SIZES[look_of(url)]))
+
+
+def review(entries: Entries, known: Mapping[str, object]) -> None:
+    """Decide anew about each address that is fetched only if its shape gives something."""
+    if not (undecided := [url for url, entry in entries.items() if _is_undecided(entry)]):
+        return
+    pages = [url for url, entry in entries.items() if entry.gave is Gave.PAGE]
+    Samples(entries, leading_to(entries, (url for url in pages if url in known))).decide(undecided)
+    # A plainer way to a new page may yet turn up, as long as there is something else to fetch.
+    if not any(entry.state == "queued" for entry in entries.values()):
+        Samples(entries, leading_to(entries, pages)).decide(undecided)
+
+
+def leading_to(entries: Entries, pages: Iterable[str]) -> set[str]:
+    """Return the addresses by way of which those pages were found."""
+    leading: set[str] = set()
+    for url in pages:
+        while (url := entries[url].found_on) in entries and url not in leading:
+            leading.add(url)
+    return leading
+
+
+def _is_undecided(entry: FrontierEntry) -> bool:
+    is_open = entry.is_left or entry.reason.code is Code.BARREN_SHAPE
+    return is_open and bool(entry.look) and not entry.is_wanted
+
+
+def mark_duplicates(entries: Entries) -> None:
+    """Of the addresses with one text, only the plainest has given a page."""
+    by_text = defaultdict(list)
+    for url, entry in entries.items():
+        if entry.gave is Gave.PAGE and entry.text:
+            by_text[entry.text].append(url)
+    for urls in by_text.values():
+        urls.sort(key=lambda url: (not entries[url].is_stored, entries[url].look, len(url), url))
+        for url in urls[1:]:
+            entries[url].gave = Gave.ALIAS

@@ -1,0 +1,58 @@
+"""What an address has given, in this run or an earlier one, as far as the frontier cares. Pure."""
+
+from enum import StrEnum, auto
+
+from shared.clean.extract import CLEANER_VERSION
+from shared.codes import Code
+from shared.corpus.manifest import Entry, Outcome
+from shared.corpus.receipt import Observation
+from shared.site.settings import Site
+from shared.urls import short_hash
+
+
+class Gave(StrEnum):
+    PAGE = auto()
+    LINKS = auto()  # nothing to store, but links to follow: a listing, or a noindex page
+    ALIAS = auto()  # another address's page, by a redirect or as a duplicate
+    NOTHING = auto()  # a login, a form, a file
+    DEAD = auto()  # which says little of the other addresses of its shape
+    FAILED = auto()
+
+
+_BY_CODE = {
+    Code.STORED: Gave.PAGE,
+    **dict.fromkeys([Code.NOINDEX, Code.EMPTY], Gave.LINKS),
+    **dict.fromkeys([Code.REDIRECT, Code.DUPLICATE, Code.NEAR_DUPLICATE], Gave.ALIAS),
+    **dict.fromkeys([Code.LOGIN, Code.LOCKED, Code.NOT_A_PAGE], Gave.NOTHING),
+    **dict.fromkeys([Code.DEAD_PAGE, Code.NOT_FOUND, Code.MOVED_AWAY], Gave.DEAD),
+}
+_CHANGE_NO_ANSWER = {
+    *("name", "max_pages", "rate", "refresh", "every", "metadata", "golden", "min_hit_rate"),
+    *("grace_runs", "max_stale_days", "max_removal_share", "max_removal_floor"),
+}
+
+
+def settings_name(site: Site) -> str:
+    """Name all that decides what an address gives, besides the site itself."""
+    settings = site.model_dump_json(exclude=_CHANGE_NO_ANSWER, exclude_defaults=True)
+    return short_hash(f"{CLEANER_VERSION}{settings}", 6)
+
+
+def gave_before(stored: Entry, settings: str) -> Gave | None:
+    """Return None if it has to be fetched to know."""
+    if stored.published:
+        return Gave.PAGE
+    if stored.fetched_with != settings or stored.doubt or stored.outcome is Outcome.PAGE:
+        return None
+    gave = _gave(stored)
+    return None if gave is Gave.FAILED else gave
+
+
+def gave_now(seen: Observation) -> Gave:
+    """Judge one answer. Whether it is a duplicate shows only beside the others."""
+    return _gave(seen)
+
+
+def _gave(answer: Entry | Observation) -> Gave:
+    gave = _BY_CODE.get(answer.reason.code, Gave.FAILED)
+    return Gave.NOTHING if gave is Gave.LINKS and answer.is_dead_end else gave
