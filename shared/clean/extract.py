@@ -13,6 +13,8 @@ from turbohtml import Document
 from w3lib.encoding import html_body_declared_encoding, resolve_encoding
 
 from shared.clean import links
+from shared.clean.assemble import assemble
+from shared.clean.email_mask import unmask_markdown
 from shared.clean.error_pages import detect_error
 from shared.clean.from_html import to_markdown
 from shared.clean.from_markdown import sanitize
@@ -21,6 +23,7 @@ from shared.clean.main_content import KEPT, find_content
 from shared.clean.markdown import join_lines, visible, without_bare_marks
 from shared.clean.markup import APP_ROOTS, CHALLENGE_SCRIPT
 from shared.clean.model import Clues, Draft, Statements, summarize_cuts
+from shared.clean.offers import Offer, read_offers, with_offers
 from shared.clean.statements import read_statements
 from shared.clean.text import words
 from shared.clean.titles import choose_title
@@ -58,6 +61,7 @@ class _Parsed(NamedTuple):
     has_main: bool = False
     clues: Clues = Clues()
     stated: Statements = Statements()
+    offers: Sequence[Offer] = ()
     redirect: str = ""
 
 
@@ -89,7 +93,7 @@ def _extract(record: Record, site: Site, crawling: bool) -> Draft | Reason:
     if isinstance(verdict := detect_error(title, page.lines, clues, kept), Reason):
         return verdict
     lines, lists = without_toc(page.lines, record.served, kept)
-    body = join_lines(without_bare_marks(lines))
+    body = join_lines(without_bare_marks(with_offers(lines, page.offers, title)))
     if not body and not page.links:
         return Reason(Code.EMPTY)
     directives = links.robots_directives([record.x_robots_tag, *page.robots])
@@ -112,7 +116,7 @@ def _read_markdown(record: Record) -> _Parsed | Reason:
     if record.markdown.count("](") * len(record.served) > MAX_LINK_CHARS:
         return _TOO_COMPLEX
     resolver = links.Resolver(record.served)
-    lines, hrefs = sanitize(record.markdown, resolver)
+    lines, hrefs = sanitize(unmask_markdown(record.markdown), resolver)
     # Bright Data's converter lets the <title> of some pages through as a first line.
     first, *rest = [number for number, line in enumerate(lines) if line][:2] or [0]
     if rest and visible(lines[first]).split() == record.title.split():
@@ -130,6 +134,7 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
     too_many = len(html) > MAX_ELEMENTS and document.xpath(f"count(//*) > {MAX_ELEMENTS}")
     if too_many or addresses * len(base) > MAX_LINK_CHARS:
         return _TOO_COMPLEX
+    assemble(document, html)
     charset = resolve_encoding(record.charset) or html_body_declared_encoding(html)
     resolver = links.Resolver(base, charset or "utf-8")
     found = resolver.followable(hrefs) if crawling else resolver.first_followable(hrefs)
@@ -139,6 +144,7 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
     redirects = bool(redirect) and resolver.pages([redirect]) != resolver.pages([record.served])
     clues = _clues(document, has_links=bool(found))
     stated = read_statements(document, record.timestamp)
+    offers = read_offers(document)
     if crawling:
         found += resolver.followable(links.translations_of(document))
 
@@ -153,7 +159,7 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
     if redirects and len(words(region.root.text[:9000])) < MAX_REDIRECT_PAGE_CHARS:
         return _Parsed([], found, title, robots, redirect=resolver.pages([redirect])[0])
     return _Parsed(
-        lines, found, title, robots, region.removed, kept, region.has_main, clues, stated
+        lines, found, title, robots, region.removed, kept, region.has_main, clues, stated, offers
     )
 
 

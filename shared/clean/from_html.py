@@ -6,11 +6,13 @@ from functools import cache
 
 from turbohtml import Element, Markdown, Text
 
+from shared.clean.checkboxes import BOXES, with_brackets
 from shared.clean.code_blocks import LISTINGS, prepare_code
+from shared.clean.images import source_of
 from shared.clean.links import Resolver
 from shared.clean.markdown import CODE_SPAN, HEADING_TAGS, PERMALINK_LABEL, is_code, split_lines
 from shared.clean.markup import TABS
-from shared.clean.maths import mark_script, write_formula
+from shared.clean.maths import mark_script, protect_raw_tex, write_formula
 from shared.clean.tables import prepare_tables
 from shared.clean.text import printable
 
@@ -20,15 +22,16 @@ _OPTIONS = Markdown(
 )
 _PREPARED = f"a[href], img, table, math, sup, sub, {LISTINGS}"
 _CARDS = f"a[href]:has({HEADING_TAGS}, p)"
-_LABELS = "text, button, label, [role=tab], td [aria-hidden]"  # only CSS separates them
+_LABELS = "text, button, label, legend, [role=tab], td [aria-hidden]"  # only CSS separates them
 _SELF_LINKING = f"{HEADING_TAGS}, {TABS}"  # a heading's link to itself, or a tab's to its panel
 # Where Markdown's own marks would be ambiguous, the converter writes HTML. Plain text is better.
 _RAW_HTML = re.compile(
-    rf"(?P<keep>\\.|{CODE_SPAN}|<(?:https?://|ftp://|mailto:|tel:)[^\s<>]*+>)"
+    r"(?<=\d)\\(?=\.\d)"  # nor need 12.50 be escaped, as "12." must
+    rf"|(?P<keep>\\.|{CODE_SPAN}|<(?:https?://|ftp://|mailto:|tel:)[^\s<>]*+>)"
     r"|(?P<struck></?(?:s|del|strike)>)|</?(?:em|strong|code)>"
     r"|(?P<space>&#(?:160|32|10|9);|</?[a-z!][^<>]*+>)"
 )
-_MAY_HAVE_HTML = re.compile(r"</|<br|<!|&#")
+_MAY_HAVE_HTML = re.compile(r"</|<br|<!|&#|\d\\\.\d")
 
 
 def to_markdown(root: Element, resolver: Resolver) -> list[str]:
@@ -41,7 +44,7 @@ def to_markdown(root: Element, resolver: Resolver) -> list[str]:
         write_formula(formula)
     for script in (*found["sup"], *found["sub"]):
         mark_script(script)
-    prepare_tables([table for table in found["table"] if table.tag == "table"])
+    protect_raw_tex(root)
     for image in found["img"]:
         _prepare_image(image, resolver)
     _prepare_links([link for link in found["a"] if link.tag == "a"], resolver)
@@ -50,11 +53,26 @@ def to_markdown(root: Element, resolver: Resolver) -> list[str]:
             _move_link_inside(element)
         else:
             element.append(Text(" "))
-    items = split_lines(printable(root.to_markdown(_OPTIONS)))
-    for number in [n for n, item in enumerate(items) if "<" in item or "&" in item]:
+    # Last, because it copies cells, which must be finished by then.
+    prepare_tables([table for table in found["table"] if table.tag == "table"])
+    items = split_lines(_convert(root))
+    for number in [
+        n for n, item in enumerate(items) if "<" in item or "&" in item or "\\." in item
+    ]:
         if not is_code(items[number]) and _MAY_HAVE_HTML.search(items[number]):
             items[number] = _RAW_HTML.sub(_plain, items[number])
     return items
+
+
+def _convert(root: Element) -> str:
+    markdown = with_brackets(root.to_markdown(_OPTIONS))
+    if printable(markdown) == markdown:
+        return markdown
+    # Taking a character out of Markdown could join its neighbours into a tag or a fence.
+    for node in root.descendants:
+        if isinstance(node, Text) and node.data not in BOXES:
+            node.data = printable(node.data)
+    return printable(with_brackets(root.to_markdown(_OPTIONS)))
 
 
 def _plain(match: re.Match[str]) -> str:
@@ -62,9 +80,9 @@ def _plain(match: re.Match[str]) -> str:
 
 
 def _prepare_image(image: Element, resolver: Resolver) -> None:
-    source = image.attr("data-src") or image.attr("src")
+    source = source_of(image)
     url = resolver.target(source) if source else ""
-    alt = " ".join((image.attr("alt") or "").split())
+    alt = " ".join(printable(image.attr("alt") or "").split())
     image.attrs.clear()
     if url:
         image.attrs.update(src=url, alt=alt)

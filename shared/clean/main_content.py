@@ -9,9 +9,10 @@ from typing import NamedTuple
 from turbohtml import Document, Element, Node, Text
 
 from shared.clean import markup, suspect_elements
+from shared.clean.icons import is_tick
 from shared.clean.markdown import HEADING_TAGS
+from shared.clean.spell_out import spell_out
 from shared.clean.suspect_elements import NAVIGATION, is_boilerplate, measure, size_of
-from shared.clean.tables import is_tick, name_icons
 from shared.clean.text import words
 from shared.site.settings import Site
 
@@ -26,7 +27,7 @@ MAX_NESTED = 12  # on a deeper page, how many candidates inside one another are 
 
 _NOT_TEXT = (
     "template, link, meta, title, desc, annotation-xml, iframe, canvas,"
-    " video, audio, select, input, datalist, noframes, noembed, rp"
+    " video, audio, select, input, datalist, noframes, noembed, rp, rt"
 )
 _LIKELY_MAIN = ["[role=main], [id]:is(#content, #main, #main-content)"]
 _CONTROLS = f"button, noscript, svg, label[for], [aria-hidden=true], {markup.CODE_TOOLBAR}"
@@ -54,7 +55,6 @@ def find_content(document: Document, site: Site) -> Region | None:
     # Menus are most of a page's markup, so each later query is cheaper once they have gone.
     menus = document.select("nav:not(nav nav)")
     mains = document.select("main") or document.select("div[role=main]")
-    tables = document.select("table:not(table table)")
     likely = [*_LIKELY_MAIN, "article"] if document.select("article") else _LIKELY_MAIN
     for element in [*document.select("script"), *document.select("style")]:
         element.extract()
@@ -78,8 +78,7 @@ def find_content(document: Document, site: Site) -> Region | None:
     deep = _has_depth(root, min(levels, USUAL_DEPTH))
     if deep and _has_depth(root, levels):
         return None
-    for table in tables:
-        name_icons(table)
+    spell_out(root, pruner.drop)
     _drop_inside(root, pruner, has_main=main is not None, deep=deep)
     return Region(root, main is not None, pruner.removed)
 

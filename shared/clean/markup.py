@@ -12,6 +12,11 @@ def _any_generators(*parts: str) -> str:
     return ", ".join(each[part] for part in parts for each in _GENERATORS.values() if part in each)
 
 
+def _any_class(part: str) -> str:
+    """Return a pattern for the class names that any generator gives this part."""
+    return "|".join(each[part] for each in _GENERATORS.values() if part in each)
+
+
 # Code listings
 DOXYGEN_LISTING = _any_generators("listing")  # one that is not a <pre>
 DOXYGEN_TOOLTIP = _any_generators("listing_tooltip")
@@ -19,13 +24,17 @@ GITHUB_CODE_LINE = _any_generators("code_line")  # a table's cell
 NUMBERED_LISTING = _any_generators("numbered_listing")  # a table of the numbers and the code
 PERMALINK_OR_LINE_NUMBER = _any_generators("permalink", "line_number")
 CODE_TOOLBAR = _any_generators("code_toolbar")  # a copy button, or the name of the language
+CODE_LINE = _any_generators("listing_row")  # an element for one line in a <pre>
+ADDED_LINE = _any_generators("added_line")
+REMOVED_LINE = _any_generators("removed_line")
+CHANGED_LINE_CLASS = _any_class("changed_line_class")  # one that each of those two has
 UNSELECTABLE = "span[style*=user-select]"  # line numbers, when styles are inline
 LANGUAGE_CLASS = re.compile(  # Prism, Sphinx, GitHub, SyntaxHighlighter, Pandoc, Org, highlight.js
     r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode |src-"
     r"|hljs (?=\w+$))([\w+#-]{1,30})",
     re.ASCII,
 )
-ICON_CLASS = re.compile(r"icon|material-symbols|copy|katex-html|^(?:toolbar|lang)$")
+ICON_CLASS = re.compile(r"icon|material-symbols|copy|^(?:toolbar|lang)$")
 
 # Layout
 TEXINFO_MENU = _any_generators("chapter_menu")  # a chapter's list of its sections
@@ -33,6 +42,41 @@ DOCBOOK_SECTION = _any_generators("section")
 DOCBOOK_TITLE = _any_generators("title")  # a heading that has no heading's tag
 TABS = "[role=tablist], [role=tab], " + _any_generators("tabs")
 SCREEN_READER_TEXT = "span:is(.sr-only, .visually-hidden, .screen-reader-text)"
+TAB_STRIP_CLASS = _any_class("tab_strip_class")
+TAB_TARGETS = ("aria-controls", "href", "data-bs-target", "data-target", "data-tab")
+
+# Styles
+HIDDEN_CLASS = _any_class("hidden_class")
+SHOWN_AT_SOME_WIDTH = re.compile(r"\b(?:\w\w:|d-\w\w-)(?:block|inline|flex|grid|table)")
+SCREEN_READER_CLASS = _any_class("screen_reader_class")
+STRUCK_CLASS = _any_class("struck_class")
+CENTS_CLASS = _any_class("cents_class")
+ROW_CLASS = _any_class("row_class")  # its children stand apart
+APART_CLASS = _any_class("apart_class")  # it stands apart from its siblings
+
+# Icons and images
+ICON_FONT_CLASS = "material-"
+TICK_OR_CROSS_CLASS = (
+    r"(?:(?:fa|bi|bx|ph|pi|ri|ti|mdi|ion|lucide|feather|dashicons|[\w-]*icon)[-_]+"
+    r"(?:circle-|square-)?|(?=(?:check|checkmark|tick|yes|cross|no)$))"
+    r"(?:(?P<tick>check(?:mark|2)?|tick|yes|done)|(?P<cross>x|xmark|times|cross|close|cancel|ban|no)"
+    r"|(?P<dash>minus|dash))(?:[-_](?:circle|square|fill|line|lg|o|alt|solid|outline|bold|mark))*"
+    r"|(?:check|tick)[-_]?icon"
+)
+LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload")
+SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
+
+# Formulas
+FORMULA_CLASS = _any_class("formula_class")
+KATEX_STACKS = _any_generators("stacked_formula")
+MATHJAX = "mjx-container"
+MATHJAX_2_OUTPUT = _any_generators("drawn_formula")  # before the <script> that has its source
+
+# What a script puts in place
+REACT_ID = re.compile(r"(?P<prefix>.{0,40})(?P<kind>[BPS]):(?P<number>[0-9a-f]+)")
+REACT_MOVE = re.compile(r"""\$R[CRS]\(["']([^"']{1,60})["'], ?["']([^"']{1,60})["']""")
+EMAIL_MASK_PATH = "/cdn-cgi/l/email-protection"  # Cloudflare
+EMAIL_MASK_ATTRIBUTE = "data-cfemail"
 
 # Pages without content
 CHALLENGE_SCRIPT = re.compile(  # Cloudflare, PerimeterX, DataDome, Imperva, AWS WAF

@@ -1,14 +1,27 @@
 """Powers and formulas, written so that 10⁶ does not become 106, nor ½ 12."""
 
 import re
+from typing import cast
 
 from turbohtml import Element, Text
+
+from shared.clean.nearby import children
 
 MAX_TERM_CHARS = 40
 
 _TERM = re.compile(r"[-−+]?[\w.]+|\(.*\)")
 _EXPONENT = re.compile(r"(?!(?:st|nd|rd|th|er|re|ème|º|ª|TM|SM)$)[-−+(]?\w.*", re.DOTALL)
-_OPERATORS = {"mfrac": "/", "msup": "^", "msub": "_", "msubsup": "_^"}  # before each later part
+_OPERATORS = {  # before each part but the first
+    **{"mfrac": "/", "msup": "^", "msub": "_", "msubsup": "_^"},
+    **{"mover": "^", "munder": "_", "munderover": "_^"},
+}
+_SEPARATORS = {"mtable": "; ", "mtr": ", ", "mfenced": ", "}
+_RAW_TEX = re.compile(
+    r"(\$\$(?=[^$]{0,2000}?[\\^_=])[^$]{1,2000}\$\$"
+    r"|\\\((?:[^\\]|\\[^()]){1,2000}+\\\)|\\\[(?:[^\\]|\\\\|\\[^\[\]]){1,2000}+\\\]"
+    r"|\\begin\{[a-z]+\*?\}(?:[^\\]|\\(?!begin|end)){1,2000}+\\end\{[a-z]+\*?\}"
+    r"|\$(?=[^$]{0,200}?\\[A-Za-z])[^\s$][^$]{0,200}(?<!\s)\$(?!\d))"
+)
 
 
 def mark_script(script: Element) -> None:
@@ -33,13 +46,41 @@ def write_formula(math: Element) -> None:
         return
     math.remove("annotation")
     for element in math.select(", ".join(_OPERATORS)):
-        parts = [child for child in element.children if isinstance(child, Element)]
-        for part, operator in zip(parts, ["", *_OPERATORS[element.tag]], strict=False):
+        for part, operator in zip(children(element), ["", *_OPERATORS[element.tag]], strict=False):
             _prefix(part, operator)
         if element.matches("mn + mfrac"):
             element.insert(0, Text(" "))
     for root in math.select("msqrt"):
         _prefix(root, "√")
+    for root in math.select("mroot"):
+        for part, operator in zip(children(root), ["", "^(1/"], strict=False):
+            _prefix(part, operator)
+        root.append(Text(")"))
+    for element in math.select(", ".join(_SEPARATORS)):
+        for part in children(element)[1:]:
+            part.insert_before(Text(_SEPARATORS[element.tag]))
+        if element.tag == "mfenced":
+            element.insert(0, Text(element.attr("open", "(") or ""))
+            element.append(Text(element.attr("close", ")") or ""))
+
+
+def protect_raw_tex(root: Element) -> None:
+    """Make code of TeX that waits for a script to draw it, so that nothing in it is escaped."""
+    holders = root.xpath(".//text()[contains(., '\\') or contains(., '$$')]/..")
+    for holder in cast(list[Element], holders):
+        if holder.closest("pre, code, kbd, samp, tt"):
+            continue
+        for node in [node for node in holder.children if isinstance(node, Text)]:
+            if len(parts := _RAW_TEX.split(node.data)) > 1:
+                texts = [Text(" ".join(p.split()) if n % 2 else p) for n, p in enumerate(parts)]
+                node.replace_with(
+                    *(Element("code", None, [t]) if n % 2 else t for n, t in enumerate(texts))
+                )
+
+
+def term(text: str) -> str:
+    """Put brackets around what is more than one term."""
+    return text if _TERM.fullmatch(text) else f"({text})"
 
 
 def _prefix(element: Element, operator: str) -> None:

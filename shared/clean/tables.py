@@ -1,45 +1,39 @@
 """Tables, reshaped so that Markdown can hold them."""
 
-import re
+from copy import deepcopy
+from dataclasses import dataclass
 
 from turbohtml import Element, Text
 
 MAX_ADDED_CELLS = 50_000  # on one page
+MAX_COPIED_CHARS = 1_000_000  # of HTML, on one page. After that a ditto mark stands for a value.
+MAX_UNLABELLED_COLUMNS = 4  # in a wider table, a cell across a whole row is no value
+MAX_VALUE_CHARS = 60  # across a whole row. More is a note.
 
 _SPANNING = "[colspan], [rowspan]"
 _PARTS = {"caption", "thead", "tbody", "tfoot", "tr", "th", "td"}
-_TICK = re.compile(r"\b(?:check|tick)\b")
+_DITTO = "〃"
 
 
-def name_icons(table: Element) -> None:
-    """Put words in place of an icon that is all that a cell has to say."""
-    for icon in table.select("td :is(svg, i, span[aria-label])"):
-        name = icon.attr("aria-label") or icon.attr("title") or ""
-        if icon.tag == "svg" and (title := icon.select_one("title")):
-            name = name or title.text
-        name = name or ("✓" if _TICK.search(icon.attr("class") or "") else "")
-        cell = icon.closest("td") if name and not icon.closest("a, button") else None
-        shown = cell.stripped_strings if cell else ()
-        if cell and all(text == name.strip() for text in shown):
-            icon.replace_with(Text(name))
+@dataclass
+class _Budget:
+    """What one page's spans may still add."""
 
-
-def is_tick(element: Element) -> bool:
-    """Say whether an element is a symbol, like ✓ or —, that is its cell's value."""
-    symbol = element.text.strip()
-    is_symbol = len(symbol) in (1, 2) and symbol.isprintable()
-    return is_symbol and element.matches("td > *, td > :not(a) > *")
+    cells: int
+    chars: int
 
 
 def prepare_tables(tables: list[Element]) -> None:
     """Make each table of data a plain grid, and turn the others into blocks."""
-    budget = MAX_ADDED_CELLS
+    budget = _Budget(MAX_ADDED_CELLS, MAX_COPIED_CHARS)
     for table in tables:
-        added = None if _is_layout(table) else _expand_spans(table, budget)
-        if added is None:
+        if _is_layout(table):
             _turn_into_blocks(table)
-        else:
-            budget -= added
+            continue
+        for inner in list(table.iter_elements(["ul", "ol"])):
+            inner.insert_after(Text(" "))
+        if not _expand_spans(table, budget):
+            _turn_into_blocks(table)
 
 
 def _is_layout(table: Element) -> bool:
@@ -63,46 +57,62 @@ def _turn_into_blocks(table: Element) -> None:
         part.tag = "div"
 
 
-def _expand_spans(table: Element, budget: int) -> int | None:
-    """Add empty cells in place of spans, and say how many. Return None if it takes too many."""
+def _expand_spans(table: Element, budget: _Budget) -> bool:
+    """Put a cell's value in each place that it spans. Say whether the budget allowed it."""
     rows = {row: cells for row in table.select("tr") if (cells := row.select("td, th"))}
     if len({len(cells) for cells in rows.values()}) == 1 and not table.select_one(_SPANNING):
-        return 0
-    columns = _columns(list(rows.values()), budget)
-    if columns is None:
-        return None
-    width = max(starts[-1] for starts in columns) + 1
-    added = width * len(rows) - sum(map(len, columns))
-    if added > budget:
-        return None
-    for (row, cells), starts in zip(rows.items(), columns, strict=True):
-        at = dict(zip(starts, cells, strict=True))
-        for cell in cells:
-            cell.attrs.clear()
+        return True
+    own = sum(map(len, rows.values()))
+    grid = _grid(rows, own + budget.cells)
+    # A span may reach past the last column in which any cell starts.
+    starts = {cell: x for (x, _), cell in reversed(grid.items())}
+    width = max(starts.values(), default=0) + 1
+    if not grid or width * len(rows) - own > budget.cells:
+        return False
+    budget.cells -= width * len(rows) - own
+    placed: dict[Element, int] = {}  # the size of each cell, or 0 if it is not to be repeated
+    for y, (row, cells) in enumerate(rows.items()):
         row.clear()
-        row.extend([at.get(x) or Element("td") for x in range(width)])
-    return added
+        for cell in (grid.get((x, y)) for x in range(width)):
+            if cell and cell not in placed:
+                is_across = len(cells) == 1 and grid.get((0, y)) == grid.get((width - 1, y))
+                cell.attrs.clear()
+                placed[cell] = 0 if is_across and _is_caption(cell, width) else len(cell.inner_html)
+                row.append(cell)
+            elif cell and (size := placed[cell]):
+                budget.chars -= size
+                row.append(
+                    deepcopy(cell) if budget.chars > 0 else Element("td", None, [Text(_DITTO)])
+                )
+            else:
+                row.append(Element("td"))
+    return True
 
 
-def _columns(rows: list[list[Element]], budget: int) -> list[list[int]] | None:
-    """Return the column in which each cell starts."""
-    spanned: set[tuple[int, int]] = set()
-    columns: list[list[int]] = []
-    for y, cells in enumerate(rows):
-        columns.append([])
-        x = 0
+def _is_caption(cell: Element, width: int) -> bool:
+    """Say whether a cell across a whole row heads the rows below, or is a note on those above."""
+    is_heading = cell.matches("th, :has(b, strong, h4, h5, h6)")
+    return is_heading or width > MAX_UNLABELLED_COLUMNS or len(cell.text.strip()) > MAX_VALUE_CHARS
+
+
+def _grid(rows: dict[Element, list[Element]], limit: int) -> dict[tuple[int, int], Element]:
+    """Return the cell at each column and row, or nothing if there are over `limit` places."""
+    grid: dict[tuple[int, int], Element] = {}
+    ends = {row.parent: y for y, row in enumerate(rows, 1)}  # no span leaves its <tbody>
+    for y, (row, cells) in enumerate(rows.items()):
+        x, rows_left = 0, ends[row.parent] - y
         for cell in cells:
-            while (x, y) in spanned:
+            while (x, y) in grid:
                 x += 1
-            columns[-1].append(x)
-            width, height = _span(cell, "colspan"), min(_span(cell, "rowspan"), len(rows) - y)
-            if len(spanned) + width * (height - 1) > budget:
-                return None
-            spanned.update((x + i, y + j) for j in range(1, height) for i in range(width))
+            width = _span(cell, "colspan") or 1
+            height = min(_span(cell, "rowspan") or rows_left, rows_left)
+            if (limit := limit - width * height) < 0:
+                return {}
+            grid.update({(x + i, y + j): cell for j in range(height) for i in range(width)})
             x += width
-    return columns
+    return grid
 
 
 def _span(cell: Element, name: str) -> int:
     value = (cell.attr(name) or "").strip()[:4]
-    return max(1, int(value)) if value.isdecimal() else 1
+    return int(value) if value.isdecimal() else 1

@@ -38,8 +38,8 @@ def test_html_becomes_markdown(html, markdown):
     ("rows", "table"),
     [
         ("<tr><th>a<th>b<tr><td>1|2<td><p>x<p>y", ["| a | b |", "| 1\\|2 | x y |"]),
-        ("<tr><th colspan=2>a<th>b<tr><td>1<td>2<td>3", ["| a |  | b |", "| 1 | 2 | 3 |"]),
-        ("<tr><td rowspan=2>a<td>b<tr><td>c", ["| a | b |", "|  | c |"]),
+        ("<tr><th colspan=2>a<th>b<tr><td>1<td>2<td>3", ["| a | a | b |", "| 1 | 2 | 3 |"]),
+        ("<tr><td rowspan=2>a<td>b<tr><td>c", ["| a | b |", "| a | c |"]),
         ("<tr><td>a<tr><td>b<td onclick=x()>c", ["| a |  |", "| b | c |"]),
     ],
 )

@@ -1,0 +1,195 @@
+"""Text that is hidden from the eye, or from screen readers.
+
+Most hidden text is content that a click unfolds, so it stays. It goes only as a copy of what is
+shown, or as a short alternative to it, such as "Sold out" beside "In stock".
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from turbohtml import Element, Node, Text
+
+from shared.clean import markup
+from shared.clean.markdown import HEADING_TAGS
+from shared.clean.nearby import (
+    INLINE,
+    make_plain,
+    names_of,
+    pad,
+    text_after,
+    text_before,
+    text_of,
+    with_text,
+)
+from shared.clean.prices import CURRENCY_SIGNS
+from shared.clean.text import count_words, words
+
+MAX_ALTERNATIVE_WORDS = 6
+MAX_SHOWN_WORDS = 12  # of the sibling that it is an alternative to
+MIN_COPY_WORDS = 6  # unless the original is right beside it
+MAX_SEARCHES = 300  # of the whole page, for an original
+
+_OPENER = (
+    f"{HEADING_TAGS}, summary, dt, button, label, a[href^='#'], [role=button], [onclick],"
+    " [tabindex], [aria-expanded], [aria-controls], [data-toggle], [data-bs-toggle]"
+)
+_OPENER_NAME = re.compile(r"question|toggle|trigger|title|head|summary")
+_FOLDED_NAME = re.compile(
+    r"answer|accordion|collaps|expand|faq|fold|more|spoiler|details|pane|(?<![a-z])tabs?(?![a-z])"
+)
+_FOLDED = "[hidden=until-found], [role=tabpanel], [role=region], [aria-labelledby], dd"
+# These may yet be cut, and then the copy is all that there is.
+_NOT_ORIGINAL = "template, noscript, nav, aside, footer, dialog"
+_ASKS_TO_UNFOLD = re.compile(r"\b(?:more|show|reveal|expand)\b", re.IGNORECASE)
+_PERIOD = re.compile(r"(?<![a-z])(?:monthly|quarterly|yearly|annual(?:ly)?)(?![a-z])")
+_SIGN = re.compile(rf"[-−–+±~≈<>≤≥.,:/×%‰°{CURRENCY_SIGNS}]{{1,3}}")
+_VERDICT = re.compile(r"[✓✔✅☑✗✘✕✖❌]\ufe0f?|[★☆⭐]{2,10}")
+_STARTS_VALUE = re.compile(rf"\s*[-−+]?[{CURRENCY_SIGNS}]?\s?\d")
+_YES_OR_NO = re.compile(
+    r"yes|no|(?:not |un)?(?:included|available|supported)(?: in .*)?|excluded|pros?|cons?"
+)
+
+
+def copies_and_alternatives(root: Element, hidden: list[Element]) -> list[Element]:
+    """Return those of the `hidden` elements that should go."""
+    all_hidden = set(hidden)
+    shown = cache(lambda: f" {words(' '.join(_shown_strings(root, all_hidden)))} ")
+    going, searches = [], 0
+    for element in hidden:
+        if element.closest("pre, code") or element.tag in ("td", "th", "svg"):
+            continue
+        if not (text := words(" ".join(element.strings))):
+            continue
+        before = _shown_sibling(element.previous_siblings, all_hidden)
+        after = _shown_sibling(element.next_siblings, all_hidden)
+        beside = [node for node in (before, after) if node]
+        if any(text_of(node) == text_of(element) for node in beside):
+            going.append(element)
+        elif _name_periods(element, beside) or _is_folded(element, before, after):
+            continue
+        elif any(_is_alternative(element, text, node) for node in beside):
+            going.append(element)
+        elif count_words(text) >= MIN_COPY_WORDS and (searches := searches + 1) <= MAX_SEARCHES:
+            going += [element] if f" {text} " in shown() else []
+    return going
+
+
+def _shown_strings(root: Element, hidden: set[Element]) -> Iterator[str]:
+    waiting: list[Node] = [root]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, Text):
+            yield node.data
+        elif isinstance(node, Element) and node not in hidden and not node.matches(_NOT_ORIGINAL):
+            waiting += reversed(node.children)
+
+
+def _shown_sibling(siblings: Iterable[Node], hidden: set[Element]) -> Node | None:
+    return next((node for node in with_text(siblings) if node not in hidden), None)
+
+
+def _name_periods(element: Element, beside: list[Node]) -> bool:
+    """Name both prices of a switch between monthly and yearly billing, if this is one."""
+    own = _period(element)
+    other = next((node for node in beside if _period(node) not in ("", own)), None)
+    if not own or not isinstance(other, Element):
+        return False
+    for each in (element, other):
+        if not _PERIOD.search(each.text.lower()):
+            each.insert(0, Text(f" {_period(each).capitalize()}: "))
+    return True
+
+
+def _period(node: Node) -> str:
+    if not isinstance(node, Element):
+        return ""
+    match = _PERIOD.search(" ".join(f"{name} {node.attr(name)}" for name in node.attrs).lower())
+    return match[0] if match else ""
+
+
+def _is_folded(element: Element, before: Node | None, after: Node | None) -> bool:
+    """Say whether a click would unfold an element: it is named so, or stands by its opener."""
+    if element.matches(_FOLDED) or _FOLDED_NAME.search(names_of(element)):
+        return True
+    is_control = isinstance(after, Element) and after.matches("a, button")
+    if after and is_control and _ASKS_TO_UNFOLD.search(after.text):
+        return True
+    if before and text_of(before).endswith(("?", "？", ":", "：", "…", "...")):
+        return True
+    if not isinstance(before, Element) or before.tag == "h1":
+        return False
+    if before.tag == element.tag and before.matches("button, label, a"):
+        return False  # two states of one control
+    return bool(
+        before.matches(_OPENER)
+        or _OPENER_NAME.search(names_of(before))
+        or (count_words(words(before.text)) <= MAX_SHOWN_WORDS and before.select_one(_OPENER))
+    )
+
+
+def _is_alternative(element: Element, text: str, sibling: Node) -> bool:
+    if count_words(text) > MAX_ALTERNATIVE_WORDS or element.matches("li, tr, tbody, :has(img)"):
+        return False  # the later rows of a list wait for "Show all"
+    if markup.SHOWN_AT_SOME_WIDTH.search(element.attr("class") or ""):
+        return False
+    if isinstance(sibling, Element) and sibling.matches(f"{HEADING_TAGS}, a, button"):
+        return sibling.tag == element.tag
+    is_inline = not isinstance(sibling, Element) or sibling.tag in INLINE
+    is_alike = is_inline == (element.tag in INLINE)
+    return is_alike and 0 < count_words(words(sibling.text)) <= MAX_SHOWN_WORDS
+
+
+def said_twice(spoken: list[Element]) -> Iterator[Element]:
+    """Yield the poorer of each text for screen readers and its twin for the eye.
+
+    The caller removes each before it asks for the next.
+    """
+    for element in spoken:
+        near = (*with_text(element.previous_siblings)[:1], *with_text(element.next_siblings)[:1])
+        said = "".join(element.text.split())
+        for twin in near if said else ():
+            if not isinstance(twin, Element) or twin.attr("aria-hidden") != "true":
+                continue
+            seen = "".join(twin.text.split())
+            letters = words(seen).replace(" ", "")
+            signs_a_value = any(_STARTS_VALUE.match(text_after(e)) for e in (element, twin))
+            if said in seen or (_SIGN.fullmatch(seen) and said.isalpha() and signs_a_value):
+                yield element
+                break
+            if letters and letters in words(said).replace(" ", ""):
+                make_plain(element)
+                element.append(Text(" " if element.text.rstrip().endswith(".") else ""))
+                yield twin
+                break
+
+
+def keep_parts_of_values(spoken: list[Element], unspoken: list[Element]) -> None:
+    """Make plain text of what either kind says about a value: its sign, "Was", "Not included"."""
+    for element in unspoken:
+        text = text_of(element)
+        if element.closest("a, button, summary, pre"):
+            continue
+        if _SIGN.fullmatch(text):
+            if _STARTS_VALUE.match(text_after(element)) or text_before(element)[-1:].isdecimal():
+                make_plain(element)
+        elif _VERDICT.fullmatch(text):
+            make_plain(element)
+            pad(element)
+    for element in spoken:
+        if element.tag not in INLINE or not element.parent:
+            continue
+        if element.attr("class") or element.attr("style"):  # else it has taken its twin's place
+            if not element.closest("a, button, label") and _tells_of_a_value(element):
+                make_plain(element)
+            pad(element)
+
+
+def _tells_of_a_value(element: Element) -> bool:
+    text = words(element.text)
+    return bool(
+        re.search(r"\d", text)
+        or _YES_OR_NO.fullmatch(text)
+        or _STARTS_VALUE.match(text_after(element))
+        or text_before(element).rstrip()[-1:].isdecimal()
+    )

@@ -1,0 +1,57 @@
+"""How elements look, as far as their inline styles and well-known classes tell."""
+
+import re
+from collections import defaultdict
+from enum import Enum
+from functools import lru_cache
+from typing import cast
+
+from turbohtml import Element
+
+from shared.clean import markup
+
+MAX_CLASSES = 100  # that are looked for on one page
+MAX_NAME_CHARS = 80
+
+
+class Look(Enum):
+    """Each has a pattern for a whole class name, and may have one for an inline style."""
+
+    HIDDEN = (markup.HIDDEN_CLASS, r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)")
+    SPOKEN = (markup.SCREEN_READER_CLASS, r"clip\s*:\s*rect\(\s*[01]|left\s*:\s*-\d{4}")
+    STRUCK = (markup.STRUCK_CLASS, r"line-through")
+    ROW = (markup.ROW_CLASS, r"display\s*:\s*(?:inline-)?(?:flex|grid)")
+    APART = (
+        markup.APART_CLASS,
+        r"display\s*:\s*(?:block|table-)|(?:margin|padding)-(?:left|right)",
+    )
+    CENTS = (markup.CENTS_CLASS, r"vertical-align\s*:\s*(?:super|top)")
+    ICON = (markup.TICK_OR_CROSS_CLASS, None)
+    TAB_STRIP = (markup.TAB_STRIP_CLASS, None)
+    FORMULA = (markup.FORMULA_CLASS, None)
+    CODE_LINE = (markup.CHANGED_LINE_CLASS, None)
+
+
+def find_looks(root: Element) -> defaultdict[Look, list[Element]]:
+    """Return the elements that have each look, in the order of the page."""
+    # Testing every element for every class is slow. A page has few different ones.
+    classes = set(" ".join(set(cast(list[str], root.xpath(".//@class")))).split())
+    known = sorted(name for name in classes if len(name) < MAX_NAME_CHARS and _of_class(name))
+    selectors = ["[style]", "[hidden]", *(f"[class~='{name}']" for name in known[:MAX_CLASSES])]
+    found: defaultdict[Look, list[Element]] = defaultdict(list)
+    for element in root.select(", ".join(selectors)):
+        looks = _of(element.attr("class") or "", (element.attr("style") or "")[:500])
+        for look in looks | {Look.HIDDEN} if "hidden" in element.attrs else looks:
+            found[look].append(element)
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _of(classes: str, style: str) -> frozenset[Look]:
+    styled = [look for look in Look if look.value[1] and re.search(look.value[1], style.lower())]
+    return frozenset(styled).union(*map(_of_class, classes.split()))
+
+
+@lru_cache(maxsize=16384)
+def _of_class(name: str) -> frozenset[Look]:
+    return frozenset(look for look in Look if re.fullmatch(look.value[0], name, re.ASCII | re.I))
