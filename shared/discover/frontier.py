@@ -92,6 +92,7 @@ class Frontier:
         for url, stored in sorted(self.known.items(), key=lambda each: not each[1].fetched_at):
             if url not in self.entries:
                 self._queue_or_refuse(url, self._new_entry(url), self._known_trap(stored))
+        sampling.mark_path_filters(self.entries)
         resting.let_rest(self.entries, self.known, self.now)
         sampling.review(self.entries, self.known)
         resting.audit(self.entries, self.now)
@@ -123,6 +124,7 @@ class Frontier:
         """Apply what the answers so far say about the addresses that have not been fetched."""
         if not self.state.is_partial:
             sampling.mark_duplicates(self.entries)
+            sampling.mark_path_filters(self.entries)
             resting.wake(self.entries, self.known)
             sampling.review(self.entries, self.known)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from shared.codes import Code, Reason
 from shared.discover.frontier_entry import QUEUED, FrontierEntry
-from shared.discover.shapes import Look, look_of, shape
+from shared.discover.shapes import Look, shape
 from shared.discover.yields import Gave
 from shared.urls import short_hash
 
@@ -18,6 +18,7 @@ Entries = Mapping[str, FrontierEntry]
 
 # The less an address suggests that it gives nothing, the more answers have to say so.
 SAMPLE_SIZES = {Look.VIEW: 3, Look.QUERY: 12, Look.PICKS_A_PAGE: 48}
+_PARTS_OF_AN_ORIGIN = 3  # of `https://host`, split at its slashes
 
 
 @dataclass
@@ -106,7 +107,8 @@ class Samples:
         return of_shape, self._by_path.setdefault(key, _Sample(of_shape.size))
 
     def _of_shape(self, url: str) -> _Sample:
-        return self._by_shape.setdefault(shape(url), _Sample(SAMPLE_SIZES[look_of(url)]))
+        size = SAMPLE_SIZES[self._entries[url].look]
+        return self._by_shape.setdefault(self._entries[url].narrows or shape(url), _Sample(size))
 
 
 def review(entries: Entries, known: Mapping[str, object]) -> None:
@@ -132,6 +134,23 @@ def leading_to(entries: Entries, pages: Iterable[str]) -> set[str]:
 def _is_undecided(entry: FrontierEntry) -> bool:
     is_open = entry.is_left or entry.reason.code is Code.BARREN_SHAPE
     return is_open and bool(entry.look) and not entry.is_wanted
+
+
+def mark_path_filters(entries: Entries) -> None:
+    """`/shop/red/large` has the look of a view if `/shop/red` and `/shop/large` are listings."""
+    listings = {url.rstrip("/") for url, entry in entries.items() if entry.gave is Gave.LINKS}
+    for url, entry in entries.items() if listings else ():
+        if not entry.look and (whole := _narrowed_list(url, listings)):
+            entry.look, entry.narrows = Look.VIEW, whole
+
+
+def _narrowed_list(url: str, listings: set[str]) -> str:
+    parts = url.rstrip("/").split("/")
+    for start in range(_PARTS_OF_AN_ORIGIN, len(parts) - 1):
+        whole = "/".join(parts[:start])
+        if all(f"{whole}/{name}" in listings and not name.isdecimal() for name in parts[start:]):
+            return whole
+    return ""
 
 
 def mark_duplicates(entries: Entries) -> None:

@@ -63,7 +63,8 @@ def count_records(
         if (old := before.get(url)) and old.document and entry.document
     )
     report.skipped = sum(
-        entry.outcome is Outcome.SKIPPED and (url in seen or url in frontier)
+        (entry.outcome is Outcome.SKIPPED and (url in seen or url in frontier))
+        or (url in frontier and frontier[url].state == "resting")
         for url, entry in after.items()
     )
     report.queued = sum(planned.is_left for planned in frontier.values())

@@ -1,6 +1,6 @@
 import pytest
 
-from shared.discover.shapes import shape
+from shared.discover.shapes import Look, look_of, shape
 
 
 @pytest.mark.parametrize(
@@ -14,8 +14,30 @@ from shared.discover.shapes import shape
         ("/t/why-otters/123", "/t/*/N"),
         ("/en-us/docs/api/client.html", "/en-us/docs/*/*"),
         ("/index.php?title=Otter&action=edit", "/index.php?action=edit&title=*"),
+        ("/catalogue/hat_7/reviews/add/", "/catalogue/*/*/add"),
+        ("/wiki/Talk:Otter", "/wiki/Talk:*"),
         ("/shop/?size=1&colour=red&size=2", "/*?colour=*&size=*"),
     ],
 )
 def test_an_address_keeps_only_what_tells_its_kind(path, expected):
     assert shape(f"https://example.com{path}") == f"example.com{expected}"
+
+
+@pytest.mark.parametrize(
+    ("path", "look"),
+    [
+        ("/docs/editing/", Look.PLAIN),
+        ("/search/results/otters", Look.PLAIN),
+        ("/wiki/Help:Contents", Look.PLAIN),
+        ("/viewtopic.php?f=2&t=7", Look.PICKS_A_PAGE),
+        ("/index.php?route=product/product&product_id=7", Look.PICKS_A_PAGE),
+        ("/index.php?title=Edit", Look.QUERY),
+        ("/node/7/edit", Look.VIEW),
+        ("/wiki/Special:Log/Otter", Look.VIEW),
+        ("/index.php?route=account/login", Look.VIEW),
+        ("/shop?page=2&selected_facets=red", Look.VIEW),
+        ("/members?redirect_to=/", Look.VIEW),
+    ],
+)
+def test_what_an_address_suggests(path, look):
+    assert look_of(f"https://example.com{path}") is look

@@ -133,7 +133,7 @@ def test_filters_that_look_like_folders_starve_no_page_near_the_seed(corpus, qui
         assert f"${price}" in corpus.texts()["/price"]
 
 
-def test_nor_does_a_fresh_token_on_every_link(corpus, quick_web):
+def test_a_fresh_token_on_every_link_soon_stops(corpus, quick_web):
     tokens = count()
 
     def page(request):
@@ -142,10 +142,11 @@ def test_nor_does_a_fresh_token_on_every_link(corpus, quick_web):
         return html("Shop", texts[path], links=links) if path in texts else Reply("", 404)
 
     quick_web.fallback = page
-    corpus.configure(seeds=[quick_web.url], max_pages=16)
+    corpus.configure(seeds=[quick_web.url], max_pages=100)
     for colour in ("red", "green", "blue", "black"):
         texts = {"/": "Welcome.", "/a": f"It is {colour}.", "/b": "Call us."}
-        corpus.run()
+        assert not corpus.run().incomplete
+        assert len(fetched(quick_web)) < 20
         assert sorted(text.split("\n")[2] for text in corpus.texts().values()) == sorted(
             texts.values()
         )

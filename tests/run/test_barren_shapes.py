@@ -1,0 +1,163 @@
+"""Addresses that give nothing stop being fetched, and no page is lost by it."""
+
+import re
+
+import pytest
+
+from shared.codes import Code
+from shared.corpus.fates import Fate, fate
+from tests.standins.answers import LOGIN
+from tests.standins.corpus import Corpus
+from tests.standins.memory import MemoryStore
+from tests.standins.website import Reply, fetched, html, sitemap
+
+NAMES = [f"/{name}" for name in ("ash", "beech", "cedar", "elm", "fir", "oak", "pine", "yew")]
+EDITS = [f"{name}?action=edit" for name in NAMES]
+
+
+def noindex(title, **options):
+    return html(title, head='<meta name="robots" content="noindex">', **options)
+
+
+@pytest.fixture
+def corpus(quick_web):
+    corpus = Corpus(MemoryStore())
+    corpus.configure(seeds=[quick_web.url])
+    return corpus
+
+
+@pytest.fixture
+def wiki(quick_web):
+    quick_web.pages = {"/": html("Home", links=NAMES)}
+    for name, edit in zip(NAMES, EDITS, strict=True):
+        quick_web.pages[name] = html(name, links=[edit, f"/login?next={name}"])
+        quick_web.pages |= {edit: noindex(edit, links=[name]), f"/login?next={name}": LOGIN}
+    return quick_web
+
+
+def views(web):
+    return [path for path in fetched(web) if "?" in path]
+
+
+def test_a_shape_is_sampled_and_then_audited_in_turn(corpus, wiki):
+    report = corpus.run()
+    sample = views(wiki)
+    assert (report.documents, report.queued, report.incomplete, len(sample)) == (9, 0, False, 6)
+    skipped = corpus.entry(wiki.url + next(edit for edit in EDITS if edit not in sample))
+    assert (skipped.reason.code, fate(skipped)) == (Code.BARREN_SHAPE, Fate.LEFT_OUT)
+
+    audited = []
+    for _ in range(5):
+        assert not corpus.run().incomplete
+        audited += views(wiki)
+    assert len(audited) == 10
+    assert sorted(sample + audited) == sorted(path for path in wiki.pages if "?" in path)
+
+
+@pytest.mark.slow
+def test_an_audit_that_finds_a_page_brings_back_its_whole_shape(corpus, wiki):
+    corpus.run()
+    wiki.pages |= {edit: html(f"Notes on {edit}") for edit in EDITS}
+    assert corpus.run().added == len(EDITS)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("override", ["include", "seed", "sitemap", "refresh"])
+def test_what_is_asked_for_is_fetched(corpus, wiki, override):
+    corpus.run()
+    sample = views(wiki)
+    path = [edit for edit in EDITS if edit not in sample][-1]
+    wiki.pages[path] = html("Worth having")
+    if override == "include":
+        corpus.configure(seeds=[wiki.url], include=[".*"])
+    elif override == "seed":
+        corpus.configure(seeds=[wiki.url, wiki.url + path])
+    elif override == "sitemap":
+        wiki.pages["/sitemap.xml"] = sitemap(wiki, {path: "2026-01-01"})
+    else:
+        corpus.run("refresh", urls=[wiki.url + path])
+    corpus.run()
+    assert path in corpus.texts()
+
+
+@pytest.mark.slow
+def test_a_change_of_settings_takes_a_new_sample(corpus, wiki):
+    corpus.run()
+    fetched(wiki)
+    corpus.configure(seeds=[wiki.url], user_agent_suffix="ops")
+    corpus.run()
+    assert len(views(wiki)) == 6
+
+
+@pytest.mark.slow
+def test_views_that_are_the_only_way_to_pages_are_fetched_in_every_run(corpus, quick_web):
+    lists = {f"/list?filter={name[1:]}": name for name in NAMES}
+    quick_web.pages = {path: noindex(path, links=[name]) for path, name in lists.items()}
+    quick_web.pages |= {name: html(name) for name in NAMES} | {"/": html("Home", links=lists)}
+    assert corpus.run().documents == 9
+    quick_web.pages["/list?filter=elm"] = noindex("Elms", links=["/elm", "/new"])
+    quick_web.pages["/new"] = html("New")
+    assert corpus.run().added == 1
+
+
+@pytest.mark.slow
+def test_one_page_among_dead_links_is_found_and_the_others_within_a_month(corpus, quick_web):
+    paths = [f"/de/page-{number}" for number in range(20)]
+    quick_web.pages = {"/": html("Home", links=paths), paths[7]: html("Seven")}
+    assert corpus.run().documents == 2
+    fetched(quick_web)
+    corpus.run()
+    assert len(fetched(quick_web)) == 4
+    quick_web.pages[paths[11]] = html("Eleven")
+    corpus.run(days_later=30)
+    assert paths[11] in corpus.texts()
+
+
+@pytest.mark.slow
+def test_a_page_that_was_stored_returns_at_once(corpus, wiki):
+    corpus.run()
+    page, wiki.pages["/elm"] = wiki.pages["/elm"], Reply("", 401)
+    for _ in range(3):
+        corpus.run()
+    assert "/elm" not in corpus.texts()
+    wiki.pages["/elm"] = page
+    assert corpus.run().added == 1
+
+
+@pytest.mark.slow
+def test_resting_duplicates_never_bring_back_an_old_text(corpus, quick_web):
+    copies = [f"/topic?post={number}" for number in range(8)]
+    for price in (5, 6):
+        quick_web.pages = dict.fromkeys(["/topic", *copies], html("Topic", f"It costs ${price}."))
+        quick_web.pages["/"] = html("Home", links=list(quick_web.pages))
+        corpus.run()
+        assert sorted(corpus.texts()) == ["/", "/topic"]
+        assert f"${price}" in corpus.texts()["/topic"]
+
+
+@pytest.mark.slow
+def test_a_copy_in_another_folder_is_fetched_in_every_run(corpus, quick_web):
+    quick_web.pages = {
+        f"/{edition}{name}": html(name) for edition in ("v1", "v2") for name in NAMES
+    }
+    quick_web.pages["/"] = html("Home", links=list(quick_web.pages))
+    corpus.run()
+    fetched(quick_web)
+    corpus.run()
+    assert sorted(fetched(quick_web)) == sorted(quick_web.pages)
+
+
+@pytest.mark.slow
+def test_filters_in_a_path_stop_after_a_sample(corpus, quick_web):
+    def shop(request):
+        chosen = set(re.findall(r"f\d+", request.path))
+        links = ["/shop/" + "/".join(sorted(chosen | {f"f{n}"})) for n in range(20)]
+        is_shop = request.path.startswith("/shop")
+        return noindex(request.path, links=[*links, *NAMES]) if is_shop else Reply("", 404)
+
+    quick_web.pages = {"/": html("Home", links=["/shop"])} | {name: html(name) for name in NAMES}
+    quick_web.fallback = shop
+    for _ in range(2):
+        report = corpus.run()
+        assert (report.documents, report.incomplete) == (9, False)
+        assert len(fetched(quick_web)) <= 9 + 21 + 3 + 2
