@@ -16,6 +16,7 @@ $conf['title'] = 'Acme Wiki';
 $conf['useacl'] = 1;
 $conf['updatecheck'] = 0;
 $conf['dnslookups'] = 0;
+$conf['indexdelay'] = 0;  // Otherwise a page is marked noindex for its first five days.
 """
 SAVE_EDITS = """
 define('DOKU_INC', getcwd() . '/');
