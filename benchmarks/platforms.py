@@ -133,6 +133,11 @@ def read_documents(data: Path) -> list[tuple[str, str]]:
     ]
 
 
+def words_of(markdown: str) -> list[str]:
+    """Two links that touch are two words in the file, though they would render as one."""
+    return read_markdown(markdown.replace(")[", ") [")).words
+
+
 def score(truth: list[dict], documents: list[tuple[str, str]], first: Run, second: Run) -> Figures:
     stored = {page_key(url): markdown for url, markdown in documents}
     real = [page for page in truth if not page.get("optional")]
@@ -142,8 +147,8 @@ def score(truth: list[dict], documents: list[tuple[str, str]], first: Run, secon
         if keys := [
             key for key in map(page_key, [page["path"], *page["aliases"]]) if key in stored
         ]:
-            wanted = read_markdown(page["markdown"]).words
-            written = read_markdown(stored[keys[0]]).words
+            wanted = words_of(page["markdown"])
+            written = words_of(stored[keys[0]])
             kept = words_kept(wanted, written)
             content_kept.append(kept / len(wanted))
             precision.append(kept / max(len(written), 1))

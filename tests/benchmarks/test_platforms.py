@@ -38,7 +38,9 @@ def test_a_second_copy_and_a_listing_are_junk_and_an_optional_page_is_not():
 
 def test_a_page_is_found_under_an_alias_and_scored_by_its_words():
     truth = [{"path": "/a", "aliases": ["/?p=a b&v=1"], "markdown": "one two three four five six"}]
-    documents = [("http://site/?v=1&p=a%20b", "# One two three\n\n[Share](/four/five/six)")]
+    documents = [
+        ("http://site/?v=1&p=a%20b", "# One [two](/2)[three](/3)\n\n[Share](/four/five/six)")
+    ]
     figures = score(truth, documents, Run(1, {}), Run(1, {}))
     assert (figures.real_pages_found, figures.content_kept, figures.precision) == (1, 0.5, 0.75)
 
