@@ -1,5 +1,6 @@
 """A state machine task: its payload, and what both of the functions that serve one do."""
 
+from dataclasses import asdict
 from typing import Any
 
 from pydantic import AwareDatetime, BaseModel
@@ -7,8 +8,10 @@ from pydantic import AwareDatetime, BaseModel
 from handlers.observability import announce, logger
 from shared.corpus.reports import Report
 from shared.errors import SitekbError
+from shared.run.position import Position
 from shared.run.request import Request
 from shared.run.services import Services
+from shared.run.state import Phase
 from shared.run.workflow import PAUSED, Execution, Step, advance, give_up
 
 _MAX_MESSAGE_CHARS = 1000
@@ -28,7 +31,7 @@ class Task(BaseModel):
 
 def serve(event: dict[str, Any], services: Services, *, crawl_only: bool) -> dict[str, Any]:
     task = Task.model_validate(event)
-    execution = Execution(task.request, task.execution, task.started)
+    execution = Execution(task.request, task.execution, task.started, _log_transition)
     site = task.request.site
     logger.append_keys(site=site, run=execution.run_id)
     logger.info("A step began", action=task.request.action)
@@ -43,11 +46,19 @@ def serve(event: dict[str, Any], services: Services, *, crawl_only: bool) -> dic
         step = Step("done", Report.of_failure(site, str(error)))
     if step.next == "done" and step.is_news:
         announce(services, step.report)
-    logger.info("A step ended", next=step.next, wait_seconds=step.wait_seconds)
+    phase = Phase.DONE if step.next == "done" else Phase.PREPARE
+    position = asdict(step.position or Position.from_report(phase, step.report))
+    logger.info("A step ended", next=step.next, wait_seconds=step.wait_seconds, **position)
     status = "paused" if step.report.error == PAUSED else step.report.status
     return {
         "next": step.next,
         "wait_seconds": int(step.wait_seconds + 0.5),
         "status": status if step.next == "done" else "running",
         "message": step.report.error[:_MAX_MESSAGE_CHARS],
+        **position,
     }
+
+
+def _log_transition(before: Position, after: Position, seconds: float) -> None:
+    ended: dict[str, Any] = asdict(before) | {"counts": after.counts}
+    logger.info("A phase ended", **ended, seconds=round(seconds, 1), next_phase=after.phase)

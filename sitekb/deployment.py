@@ -11,9 +11,10 @@ from pydantic.alias_generators import to_snake
 
 from shared.corpus.reports import Report
 from shared.errors import SettingsError
+from shared.run.position import Position
 from shared.run.request import Request
 from shared.run.site_settings import saved_settings
-from shared.run.state import Phase, load_run
+from shared.run.state import load_run
 from shared.runtime.aws import CLIENTS, CrawlEnvironment, start_execution
 from shared.store.codec import load
 from shared.store.keys import SiteKeys, new_run_id
@@ -24,15 +25,6 @@ _MAX_FOLLOW_SECONDS = 3
 # A function must be told these, but the command line can do without.
 _OPTIONAL = ("seeds", "alert_topic_arn", "customer_id", "delivery_role_arn", "unlocker_zone")
 _IF_ABSENT = dict.fromkeys(_OPTIONAL, "") | dict.fromkeys(("max_pages", "monthly_budget_usd"))
-_ACTIVITIES = {
-    Phase.SURVEY: "Reading robots.txt and sitemaps",
-    Phase.FETCH: "Fetching wave {wave}",
-    Phase.AWAIT_RECEIPTS: "Normalizing wave {wave}",
-    Phase.RECLEAN: "Cleaning",
-    Phase.APPLY: "Writing documents",
-    Phase.SYNC: "Indexing",
-    Phase.EVALUATE: "Evaluating",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,9 +67,8 @@ class StackCorpus(Corpus):
         arn = start_execution(self.session, self.workflow_arn, request)
         try:
             while (execution := client.describe_execution(executionArn=arn))["status"] == "RUNNING":
-                run = load_run(self.store, request.site, run_id)
-                if run and run.phase in _ACTIVITIES:
-                    self.on_progress(_ACTIVITIES[run.phase].format(wave=run.wave), 0, 0)
+                if run := load_run(self.store, request.site, run_id):
+                    self.on_progress(str(Position.of(run)), 0, 0)
                 time.sleep(min(max(self.poll_seconds, 0.1), _MAX_FOLLOW_SECONDS))
         except KeyboardInterrupt:
             warn(f"The run goes on in the stack, as {arn}.")

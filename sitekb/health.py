@@ -23,8 +23,10 @@ from shared.reconcile.staleness import (
     period,
 )
 from shared.run.attempts import lock_holder
+from shared.run.position import Position
 from shared.run.services import Services
 from shared.run.site_settings import dropped_after, with_period
+from shared.run.state import load_run
 from shared.run.watch import dropped_message, is_overdue
 from shared.site.settings import Site
 from shared.store.base import Store
@@ -54,6 +56,8 @@ class SiteHealth:
     overdue: bool = False
     paused: Reason | None = None
     running: str | None = None  # a run's id
+    position: Position | None = None  # that run's
+    phase_began: float = 0
     killed: str | None = None  # the id of a dead run that still holds the lock
 
 
@@ -85,6 +89,7 @@ def _read_health(services: Services, name: str) -> SiteHealth:
     paused = paused_because(store, name)
     is_scheduled = name in services.config().sites and not paused
     running, killed = lock_holder(services, name)
+    run = load_run(store, name, running) if running else None
     entries = list(manifest.entries.values()) if manifest else []
     documents = [entry for entry in entries if entry.published]
     stale = [entry for entry in documents if entry.stale or (entry.doubt and not entry.is_leaving)]
@@ -119,6 +124,8 @@ def _read_health(services: Services, name: str) -> SiteHealth:
         overdue=is_scheduled and is_overdue(recent_reports(store, name, now), site.every, now),
         paused=paused,
         running=running,
+        position=Position.of(run) if run else None,
+        phase_began=(run.phase_began or run.started.timestamp()) if run else 0,
         killed=killed,
     )
 
@@ -214,7 +221,10 @@ def _next_run(health: SiteHealth, name: str) -> str:
 
 def _notes(health: SiteHealth, name: str) -> Iterator[Concern]:
     if health.running:
-        yield Concern("info", "running", f"Run {health.running} is in progress.")
+        text = f"Run {health.running} is in progress."
+        if health.position:
+            text += f" {health.position}, since {iso_time(health.phase_began)}."
+        yield Concern("info", "running", text)
     if health.paused:
         yield Concern("info", "paused", f"Paused ({health.paused}) until `sitekb resume {name}`.")
     if health.state == "never run" and not health.running:

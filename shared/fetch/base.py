@@ -49,6 +49,11 @@ class Progress(BaseModel, defer_build=True):
     out_of_money: bool = False  # without `done`: the rest of the wave cannot be paid for
     job: dict[str, Any] = {}  # the fetcher's own state, which nothing else reads
 
+    @property
+    def snapshot_id(self) -> str | None:
+        """Name the wave's job at a service that works in batches, for display."""
+        return self.job.get("snapshot_id") or None
+
 
 class UnfinishedWave(BaseModel, defer_build=True):
     """A wave that its run left, whose snapshot a later run may still land."""

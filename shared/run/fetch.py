@@ -40,6 +40,7 @@ def fetch(context: Context) -> float | None:
         _end_wave(context)
         return None
     wave = load_targets(context, run.wave)
+    run.fetches_expected = wave.fetches_expected
     fetchers = fetchers_for(context, wave.robots)
     if KINDS[run.fetcher].is_paced:
         _check_crawl_delay(fetchers, wave)
@@ -68,8 +69,11 @@ def _advance(context: Context, fetchers: Fetchers, wave: Targets) -> None:
     run, kind = context.run, KINDS[context.run.fetcher]
     done, has_a_row = count(wave.fetches_before + run.progress.rows), False
 
+    def note(progress: Progress) -> None:
+        run.progress, run.fetches_so_far = progress, wave.fetches_before + progress.rows
+
     def save(progress: Progress) -> None:
-        run.progress = progress
+        note(progress)
         context.save()
 
     def reserve(requests: int) -> int:
@@ -86,7 +90,7 @@ def _advance(context: Context, fetchers: Fetchers, wave: Targets) -> None:
         fetchers.handed_on = handed_on.places
     work = Wave(wave.targets, run.keys.wave_landing(run.wave), save, context.out_of_time, reserve)
     with fetchers.http.in_wave(lambda: has_a_row and context.out_of_time()):
-        run.progress = kind.build(fetchers).advance(work, run.progress)
+        note(kind.build(fetchers).advance(work, run.progress))
     if handed_on and run.progress.done:
         for target in wave.targets:  # a page that comes up again needs a real fetch
             handed_on.places.pop(target.url, None)

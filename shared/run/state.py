@@ -64,6 +64,7 @@ class Run(codec.Stored):
     purge: bool = False
 
     phase: Phase = Phase.PREPARE
+    phase_began: float = 0  # 0 in the first phase
     calls: int = 0  # by the state machine
     polls: int = 0  # in this phase
     owner: str = ""  # the execution
@@ -75,6 +76,8 @@ class Run(codec.Stored):
     wave: int = 0
     fetcher: str = ""  # of this wave
     progress: Progress = Field(default_factory=Progress)
+    fetches_so_far: int = 0  # in all waves
+    fetches_expected: int = 0  # going by the addresses met so far
     pauses: list[int] = []  # seconds that the site has asked for, with no answer in between
     turned_away: bool = False  # it asked for too many, so nothing more is fetched
     takes_over: bool = False  # earlier runs have left records that this one can use

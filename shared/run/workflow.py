@@ -14,6 +14,7 @@ from shared.errors import SettingsError, SiteBusy, SitekbError
 from shared.run import commit, finish, forget, learn, lock, sync
 from shared.run.chosen_pages import chosen_pages
 from shared.run.fence import Superseded
+from shared.run.position import Position
 from shared.run.repair import ask_for_repair, start_repair
 from shared.run.request import Request
 from shared.run.services import Services
@@ -51,6 +52,7 @@ class Step:
     report: Report
     wait_seconds: float = 0
     is_news: bool = True  # false if another function announces the end
+    position: Position | None = None  # None unless the step got to work on the run
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class Execution:
     request: Request
     owner: str
     started: datetime
+    # Told of each phase that ends: where the run was, where it is, and the seconds in between.
+    on_transition: Callable[[Position, Position, float], None] = lambda *transition: None
 
     @property
     def run_id(self) -> str:
@@ -85,7 +89,7 @@ def advance(services: Services, execution: Execution, *, crawl_only: bool = Fals
     if run.stop_because:
         return Step("done", abort(services, site, run_id, run.stop_because) or run.report)
     try:
-        cause, wait = _work(services, context, crawl_only)
+        cause, wait = _work(services, context, execution, crawl_only)
     except Exception:  # what goes wrong for a superseded function is no fault of the run's
         if not context.is_superseded() or not (now := load_run(services.store, site, run_id)):
             raise
@@ -153,7 +157,9 @@ def _wait(services: Services, execution: Execution, seconds: float) -> None:
         seconds -= LOOK_SECONDS
 
 
-def _work(services: Services, context: Context, crawl_only: bool) -> tuple[str, float]:
+def _work(
+    services: Services, context: Context, execution: Execution, crawl_only: bool
+) -> tuple[str, float]:
     """Go through the phases. Return why the run must be ended, if it must, and the wait."""
     run, wait = context.run, 0.0
     if run.phase is not Phase.DONE and context.services.stack:
@@ -165,9 +171,14 @@ def _work(services: Services, context: Context, crawl_only: bool) -> tuple[str, 
             return PAUSED, 0
         if lock.holder(context.store, run.site) != run.id:
             return f"A newer run of {run.site} has taken over from {run.id}.", 0
+        before, began = Position.of(run), run.phase_began or execution.started.timestamp()
         with _repairing(services, context) if run.phase is Phase.APPLY else nullcontext():
             wait = _perform(context)
+            if run.phase is not before.phase:
+                run.phase_began = services.now().timestamp()
             _save(context)
+        if run.phase is not before.phase:
+            execution.on_transition(before, Position.of(run), max(0, run.phase_began - began))
         if wait or context.out_of_time():
             break
     return "", wait
@@ -192,8 +203,9 @@ def _must_return(context: Context) -> Callable[[], bool]:
 
 def _next_step(run: Run, wait: float) -> Step:
     if run.phase is Phase.DONE:
-        return Step("done", run.report)
-    return Step("crawl" if run.phase.is_crawling else "reconcile", run.report, wait)
+        return Step("done", run.report, position=Position.of(run))
+    function: Literal["crawl", "reconcile"] = "crawl" if run.phase.is_crawling else "reconcile"
+    return Step(function, run.report, wait, position=Position.of(run))
 
 
 def _give_way(services: Services, run: Run) -> Step:

@@ -80,6 +80,8 @@ def _summary(health: SiteHealth, flags: str) -> Summary:
         "refused": len(health.refused),
         "paused": health.paused and str(health.paused),
         "running": health.running,
+        "position": health.position and asdict(health.position),
+        "phase_began": iso_time(health.phase_began),
         "concerns": [asdict(concern) for concern in found],
         "last_run": last_run,
     }
