@@ -78,6 +78,13 @@ def test_a_private_seed_opens_its_own_address_and_no_other(network, fetch):
     assert network.dialled == ["10.0.0.1"]
 
 
+def test_a_private_seed_is_followed_to_a_new_address_unless_that_is_link_local(network, fetch):
+    for address in ("10.0.0.1", "10.0.1.7", "169.254.0.1"):
+        network.names["example.com"] = [address]
+        fetch("https://example.com/")
+    assert network.dialled == ["10.0.0.1", "10.0.1.7"]
+
+
 def test_a_link_local_seed_is_refused(network, fetch):
     network.names["example.com"] = ["169.254.0.1"]
     assert (fetch("https://example.com/")["error_code"], network.dialled) == ("bad_input", [])

@@ -37,27 +37,33 @@ class AddressGuard:
 
     def __init__(self, seed_hosts: Iterable[str]) -> None:
         self._unresolved = set(seed_hosts)
+        self._private_hosts: set[str] = set()
         self._trusted: set[str] = set()
         self._lock = threading.Lock()
 
     def resolve(self, host: str) -> list[str]:
         """Return the addresses of a host that may be connected to, or raise PrivateAddress."""
-        trusted = self._private_seeds()
+        self._judge_seeds()
         found = _look_up(host)
-        if admitted := [address for address in found if is_public(address) or address in trusted]:
+        if host in self._private_hosts:  # a load balancer's addresses change during a run
+            self._trust(found)
+        if admitted := [each for each in found if is_public(each) or each in self._trusted]:
             return admitted
         raise PrivateAddress(f"{host} is at a private address ({found[0]})")
 
-    def _private_seeds(self) -> set[str]:
+    def _judge_seeds(self) -> None:
         # Only a seed's first answer counts, so a public seed cannot turn private later.
         with self._lock:
             while self._unresolved:
                 with suppress(OSError, UnicodeError):
-                    found = _look_up(self._unresolved.pop())
+                    found = _look_up(host := self._unresolved.pop())
                     if not any(map(is_public, found)):
-                        # No site lives on a link-local address, but cloud credentials do.
-                        self._trusted.update(a for a in found if not ip_address(a).is_link_local)
-            return self._trusted
+                        self._private_hosts.add(host)
+                        self._trust(found)
+
+    def _trust(self, addresses: list[str]) -> None:
+        # No site lives on a link-local address, but cloud credentials do.
+        self._trusted.update(each for each in addresses if not ip_address(each).is_link_local)
 
 
 def _look_up(host: str) -> list[str]:
