@@ -2,12 +2,52 @@ AWSTemplateFormatVersion: "2010-09-09"
 Transform: AWS::Serverless-2016-10-31
 Description: sitekb keeps an Amazon Bedrock Knowledge Base in step with a website.
 
+Metadata:
+  AWS::CloudFormation::Interface:
+    ParameterGroups:
+      - Label: { default: Sites }
+        Parameters: [Seeds, Schedule, MaxPages, AlertEmail]
+      - Label: { default: Bright Data }
+        Parameters: [CustomerId, UnlockerZone, SerpZone, MonthlyBudgetUsd]
+      - Label: { default: A new Knowledge Base }
+        Parameters: [EmbeddingModel, EmbeddingDimension, VectorStore, DeployerArn]
+      - Label: { default: An existing Knowledge Base }
+        Parameters: [ExistingKnowledgeBaseId, ExistingKnowledgeBaseRoleArn, ExistingKnowledgeBaseType]
+      - Label: { default: Chunks }
+        Parameters: [ChunkingStrategy, ChunkTokens, ChunkOverlapPercent, ParentChunkTokens]
+      - Label: { default: Functions }
+        Parameters: [MemoryMb, Architecture]
+      - Label: { default: Network }
+        Parameters: [SubnetIds, SecurityGroupIds, CertificatesLayerArn]
+      - Label: { default: Account rules }
+        Parameters: [PermissionsBoundary, RolePath, KmsKeyArn, LogRetentionDays, BucketVersionDays]
+
 Parameters:
+  # Sites
   Seeds:
     Type: String
     Description: Addresses to crawl, separated by commas. Each is a site until sites.toml is published.
     MinLength: 1
     MaxLength: 2000 # A function's whole environment is limited to 4 KB.
+  Schedule:
+    Type: String
+    Description: When to refresh, in UTC. A rate() also fires at deployment, before the token is set.
+    Default: cron(0 3 ? * SUN *)
+    AllowedPattern: (cron|rate)\(.+\)
+    ConstraintDescription: must be a schedule expression such as cron(0 3 ? * SUN *)
+  MaxPages:
+    Type: Number
+    Description: Fetches in one run of a site from Seeds.
+    Default: 5000
+    MinValue: 1
+  AlertEmail:
+    Type: String
+    Description: Address that receives alerts. Optional.
+    Default: ""
+    AllowedPattern: ([^@\s,]+@[^@\s,]+)?
+    ConstraintDescription: must be one email address
+
+  # Bright Data
   CustomerId:
     Type: String
     Description: Bright Data customer id. Leave it blank to fetch directly, without Bright Data.
@@ -22,50 +62,39 @@ Parameters:
     Type: String
     Description: SERP API zone, for answers from the live web. Optional.
     Default: ""
-  Schedule:
-    Type: String
-    Description: When to refresh, in UTC. A rate() also fires at deployment, before the token is set.
-    Default: cron(0 3 ? * SUN *)
-    AllowedPattern: (cron|rate)\(.+\)
-    ConstraintDescription: must be a schedule expression such as cron(0 3 ? * SUN *)
-  AlertEmail:
-    Type: String
-    Description: Address that receives alerts. Optional.
-    Default: ""
-    AllowedPattern: ([^@\s,]+@[^@\s,]+)?
-    ConstraintDescription: must be one email address
-  MaxPages:
-    Type: Number
-    Description: Fetches in one run of a site from Seeds.
-    Default: 5000
-    MinValue: 1
   MonthlyBudgetUsd:
     Type: Number
     Description: Paid fetching stops for the month at this estimated cost.
     Default: 50
     MinValue: 0
+
+  # A new Knowledge Base
+  EmbeddingModel:
+    Type: String
+    Description: Cohere's models need a Marketplace subscription. A change replaces the Knowledge Base.
+    Default: amazon.titan-embed-text-v2:0
+    AllowedValues:
+      - amazon.titan-embed-text-v2:0
+      - cohere.embed-english-v3
+      - cohere.embed-multilingual-v3
   EmbeddingDimension:
     Type: Number
-    Description: Size of a Titan Text Embeddings V2 vector. A change replaces the Knowledge Base.
+    Description: Size of a vector. Cohere's have 1024. A change replaces the Knowledge Base.
     Default: 1024
     AllowedValues: [256, 512, 1024]
-  ChunkingStrategy:
+  VectorStore:
     Type: String
-    Description: How documents are split. With NONE, Bedrock refuses a page above 8,192 tokens.
-    Default: FIXED_SIZE
-    AllowedValues: [FIXED_SIZE, SEMANTIC, NONE]
-  ChunkTokens:
-    Type: Number
-    Description: Most tokens in a chunk.
-    Default: 512
-    MinValue: 20
-    MaxValue: 8192
-  ChunkOverlapPercent:
-    Type: Number
-    Description: Overlap of neighbouring FIXED_SIZE chunks.
-    Default: 15
-    MinValue: 1
-    MaxValue: 99
+    Description: Where vectors are kept. OpenSearch costs about $175 a month, even while idle.
+    Default: S3_VECTORS
+    AllowedValues: [S3_VECTORS, OPENSEARCH_SERVERLESS]
+  DeployerArn:
+    Type: String
+    Description: For OpenSearch, the IAM role or user with which CloudFormation creates the index.
+    Default: ""
+    AllowedPattern: (arn:[\w-]+:iam::\d{12}:(role|user)/[\w+=,.@/-]+)?
+    ConstraintDescription: must be the ARN of an IAM role or user, not of a session
+
+  # An existing Knowledge Base
   ExistingKnowledgeBaseId:
     Type: String
     Description: Add a data source to this Knowledge Base instead of creating one. Optional.
@@ -83,6 +112,33 @@ Parameters:
     Description: That Knowledge Base's type. A MANAGED one chooses its own chunking.
     Default: VECTOR
     AllowedValues: [VECTOR, MANAGED]
+
+  # Chunks
+  ChunkingStrategy:
+    Type: String
+    Description: How documents are split. With NONE, Bedrock refuses a page above 8,192 tokens.
+    Default: FIXED_SIZE
+    AllowedValues: [FIXED_SIZE, SEMANTIC, HIERARCHICAL, NONE]
+  ChunkTokens:
+    Type: Number
+    Description: Most tokens in a chunk.
+    Default: 512
+    MinValue: 20
+    MaxValue: 8192
+  ChunkOverlapPercent:
+    Type: Number
+    Description: Overlap of neighbouring FIXED_SIZE chunks.
+    Default: 15
+    MinValue: 1
+    MaxValue: 99
+  ParentChunkTokens:
+    Type: Number
+    Description: Most tokens in the passage that a search returns for a HIERARCHICAL chunk.
+    Default: 1500
+    MinValue: 600
+    MaxValue: 8192
+
+  # Functions
   MemoryMb:
     Type: Number
     Description: Memory of the largest functions. Some new accounts allow only 512.
@@ -94,12 +150,105 @@ Parameters:
     Default: arm64
     AllowedValues: [arm64, x86_64]
 
+  # Network
+  SubnetIds:
+    Type: String
+    Description: Private subnets to crawl from, separated by commas. Optional.
+    Default: ""
+    AllowedPattern: (subnet-[0-9a-f]+(,subnet-[0-9a-f]+)*)?
+    ConstraintDescription: must be subnet ids, separated by commas with no space
+  SecurityGroupIds:
+    Type: String
+    Description: Security groups of the crawler in those subnets, separated by commas.
+    Default: ""
+    AllowedPattern: (sg-[0-9a-f]+(,sg-[0-9a-f]+)*)?
+    ConstraintDescription: must be security group ids, separated by commas with no space
+  CertificatesLayerArn:
+    Type: String
+    Description: Lambda layer whose ca-bundle.pem holds the authorities that the crawler trusts. Optional.
+    Default: ""
+    AllowedPattern: (arn:[\w-]+:lambda:[\w-]+:\d{12}:layer:[\w-]+:\d+)?
+    ConstraintDescription: must be the ARN of a layer, with its version
+
+  # Account rules
+  PermissionsBoundary:
+    Type: String
+    Description: Policy that bounds every role of the stack. Optional.
+    Default: ""
+    AllowedPattern: (arn:[\w-]+:iam::(\d{12}|aws):policy/.+)?
+    ConstraintDescription: must be the ARN of an IAM policy
+  RolePath:
+    Type: String
+    Description: Path of every role and managed policy of the stack.
+    Default: /
+    AllowedPattern: /([\w+=,.@-]+/)*
+    ConstraintDescription: must begin and end with a slash, as in /teams/search/
+  KmsKeyArn:
+    Type: String
+    Description: Your own key for all that the stack stores. Once given, it cannot change. Optional.
+    Default: ""
+    AllowedPattern: (arn:[\w-]+:kms:[\w-]+:\d{12}:key/[0-9a-z-]{36})?
+    ConstraintDescription: must be the ARN of a KMS key, not an alias or an id
+  LogRetentionDays:
+    Type: Number
+    Description: How long logs are kept.
+    Default: 90
+    AllowedValues:
+      [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653]
+  BucketVersionDays:
+    Type: Number
+    Description: Turns on the bucket's versioning, and keeps what is replaced or deleted this long.
+    Default: 0
+    MinValue: 0
+
 Rules:
   ExistingKnowledgeBaseHasRole:
     RuleCondition: !Not [!Equals [!Ref ExistingKnowledgeBaseId, ""]]
     Assertions:
       - Assert: !Not [!Equals [!Ref ExistingKnowledgeBaseRoleArn, ""]]
         AssertDescription: ExistingKnowledgeBaseId needs ExistingKnowledgeBaseRoleArn.
+      - Assert: !And
+          - !Equals [!Ref VectorStore, S3_VECTORS]
+          - !Equals [!Ref EmbeddingModel, "amazon.titan-embed-text-v2:0"]
+        AssertDescription: An existing Knowledge Base keeps its own VectorStore and EmbeddingModel.
+  OwnKnowledgeBaseCanWork:
+    RuleCondition: !Equals [!Ref ExistingKnowledgeBaseId, ""]
+    Assertions:
+      - Assert: !Or
+          - !Not [!Equals [!Ref ChunkingStrategy, HIERARCHICAL]]
+          - !Equals [!Ref VectorStore, OPENSEARCH_SERVERLESS]
+        AssertDescription: >-
+          HIERARCHICAL needs OPENSEARCH_SERVERLESS, as parent chunks do not fit the metadata of S3 Vectors.
+      - Assert: !Or
+          - !Not [!Equals [!Ref EmbeddingModel, "amazon.titan-embed-text-v2:0"]]
+          - !Not [{ "Fn::Contains": [[ap-southeast-1, us-west-1], !Ref "AWS::Region"] }]
+        AssertDescription: Titan V2 is not offered in this Region. Choose another, or another EmbeddingModel.
+  OpenSearchKnowsItsDeployer:
+    RuleCondition: !Equals [!Ref VectorStore, OPENSEARCH_SERVERLESS]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref DeployerArn, ""]]
+        AssertDescription: OPENSEARCH_SERVERLESS needs DeployerArn.
+  CohereGetsWhatItTakes:
+    RuleCondition: !Not [!Equals [!Ref EmbeddingModel, "amazon.titan-embed-text-v2:0"]]
+    Assertions:
+      - Assert: !Equals [!Ref EmbeddingDimension, "1024"]
+        AssertDescription: Cohere needs an EmbeddingDimension of 1024.
+      - Assert:
+          Fn::Contains: [[FIXED_SIZE, SEMANTIC], !Ref ChunkingStrategy]
+        AssertDescription: Cohere reads 512 tokens at most, so it needs FIXED_SIZE or SEMANTIC chunks.
+  ChunksAreSmall: # A rule cannot compare numbers.
+    RuleCondition: !Or
+      - !Not [!Equals [!Ref EmbeddingModel, "amazon.titan-embed-text-v2:0"]]
+      - !Equals [!Ref ChunkingStrategy, HIERARCHICAL]
+    Assertions:
+      - Assert:
+          Fn::Contains: [["128", "200", "256", "300", "384", "400", "512"], !Ref ChunkTokens]
+        AssertDescription: Cohere and HIERARCHICAL need ChunkTokens of 128, 200, 256, 300, 384, 400 or 512.
+  SubnetsGoWithSecurityGroups:
+    RuleCondition: !Or [!Not [!Equals [!Ref SubnetIds, ""]], !Not [!Equals [!Ref SecurityGroupIds, ""]]]
+    Assertions:
+      - Assert: !And [!Not [!Equals [!Ref SubnetIds, ""]], !Not [!Equals [!Ref SecurityGroupIds, ""]]]
+        AssertDescription: Give both SubnetIds and SecurityGroupIds, or neither.
 
 Conditions:
   HasCustomerId: !Not [!Equals [!Ref CustomerId, ""]]
@@ -110,9 +259,20 @@ Conditions:
   ManagedKnowledgeBase: !And
     - !Not [!Condition OwnKnowledgeBase]
     - !Equals [!Ref ExistingKnowledgeBaseType, MANAGED]
+  S3Vectors: !And [!Condition OwnKnowledgeBase, !Equals [!Ref VectorStore, S3_VECTORS]]
+  OpenSearch: !And [!Condition OwnKnowledgeBase, !Equals [!Ref VectorStore, OPENSEARCH_SERVERLESS]]
+  Titan: !Equals [!Ref EmbeddingModel, "amazon.titan-embed-text-v2:0"]
   FixedSizeChunks: !Equals [!Ref ChunkingStrategy, FIXED_SIZE]
   SemanticChunks: !Equals [!Ref ChunkingStrategy, SEMANTIC]
+  HierarchicalChunks: !Equals [!Ref ChunkingStrategy, HIERARCHICAL]
   LittleMemory: !Or [!Equals [!Ref MemoryMb, "512"], !Equals [!Ref MemoryMb, "1024"]]
+  InVpc: !And [!Not [!Equals [!Ref SubnetIds, ""]], !Not [!Equals [!Ref SecurityGroupIds, ""]]]
+  HasCertificates: !Not [!Equals [!Ref CertificatesLayerArn, ""]]
+  HasBoundary: !Not [!Equals [!Ref PermissionsBoundary, ""]]
+  HasRolePath: !Not [!Equals [!Ref RolePath, /]] # Even stating the default could replace a role.
+  HasKey: !Not [!Equals [!Ref KmsKeyArn, ""]]
+  EncryptedJobs: !And [!Condition HasKey, !Not [!Condition ManagedKnowledgeBase]]
+  Versioned: !Not [!Equals [!Ref BucketVersionDays, "0"]]
 
 Globals:
   Function:
@@ -121,6 +281,8 @@ Globals:
     Architectures: [!Ref Architecture]
     MemorySize: !If [LittleMemory, !Ref MemoryMb, 1769] # 1769 is one whole vCPU.
     Timeout: 900
+    RolePath: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+    PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
     LoggingConfig:
       LogGroup: !Ref LogGroup
     Environment:
@@ -149,7 +311,12 @@ Resources:
         - Suffix: !Select [0, !Split ["-", !Select [2, !Split ["/", !Ref AWS::StackId]]]]
       BucketEncryption:
         ServerSideEncryptionConfiguration:
-          - ServerSideEncryptionByDefault: { SSEAlgorithm: AES256 }
+          - !If
+            - HasKey
+            - ServerSideEncryptionByDefault: { SSEAlgorithm: "aws:kms", KMSMasterKeyID: !Ref KmsKeyArn }
+              BucketKeyEnabled: true # Or every object read or written would be a paid call to KMS.
+            - ServerSideEncryptionByDefault: { SSEAlgorithm: AES256 }
+      VersioningConfiguration: !If [Versioned, { Status: Enabled }, !Ref AWS::NoValue]
       PublicAccessBlockConfiguration:
         BlockPublicAcls: true
         BlockPublicPolicy: true
@@ -167,6 +334,13 @@ Resources:
           - Id: AbortUnfinishedUploads
             Status: Enabled
             AbortIncompleteMultipartUpload: { DaysAfterInitiation: 1 }
+          - !If
+            - Versioned
+            - Id: ExpireNoncurrentVersions
+              Status: Enabled
+              NoncurrentVersionExpiration: { NoncurrentDays: !Ref BucketVersionDays }
+              ExpiredObjectDeleteMarker: true
+            - !Ref AWS::NoValue
 
   BucketPolicy:
     Type: AWS::S3::BucketPolicy
@@ -201,12 +375,15 @@ Resources:
     Type: AWS::SecretsManager::Secret
     Properties:
       Description: !Sub Bright Data API token. Set it with `sitekb token --stack ${AWS::StackName}`.
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   DeliveryRole:
     Type: AWS::IAM::Role
     Condition: HasCustomerId
     Properties:
       Description: Assumed by Bright Data to deliver snapshots.
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -228,17 +405,29 @@ Resources:
                   - s3:ListMultipartUploadParts
                 Resource: !Sub ${Bucket.Arn}/landing/*
 
-  # The Knowledge Base
+  # The vectors, in S3 Vectors or in OpenSearch
 
   VectorBucket:
     Type: AWS::S3Vectors::VectorBucket
-    Condition: OwnKnowledgeBase
+    Condition: S3Vectors
 
   VectorIndex:
     Type: AWS::S3Vectors::Index
-    Condition: OwnKnowledgeBase
+    Condition: S3Vectors
     Properties:
       VectorBucketArn: !GetAtt VectorBucket.VectorBucketArn
+      # Named after a Cohere model and its key, so that two models' vectors never share an index.
+      IndexName: !If
+        - Titan
+        - !Ref AWS::NoValue
+        - !Join
+          - "-"
+          - - !Select [1, !Split [".", !Ref EmbeddingModel]]
+            - !Select [1, !Split ["/", !Sub "${KmsKeyArn}/default"]]
+      EncryptionConfiguration: !If
+        - HasKey
+        - { SseType: "aws:kms", KmsKeyArn: !Ref KmsKeyArn }
+        - !Ref AWS::NoValue
       DataType: float32
       Dimension: !Ref EmbeddingDimension
       DistanceMetric: cosine
@@ -246,10 +435,66 @@ Resources:
         # Filterable metadata is limited to 2 KB a vector, and these two hold the chunk itself.
         NonFilterableMetadataKeys: [AMAZON_BEDROCK_TEXT, AMAZON_BEDROCK_METADATA]
 
+  Collection:
+    Type: AWS::OpenSearchServerless::Collection
+    Condition: OpenSearch
+    DependsOn: [CollectionNetworkPolicy, CollectionAccessPolicy] # They take a minute to apply.
+    Properties:
+      Name: !Ref Bucket
+      Type: VECTORSEARCH
+      StandbyReplicas: DISABLED # Half the cost, and the documents can always fill it again.
+      EncryptionConfig: !If [HasKey, { KmsKeyArn: !Ref KmsKeyArn }, { AWSOwnedKey: true }]
+
+  # CloudFormation creates the index through the public endpoint. Only the principals below get in.
+  CollectionNetworkPolicy:
+    Type: AWS::OpenSearchServerless::SecurityPolicy
+    Condition: OpenSearch
+    Properties:
+      Name: !Ref Bucket
+      Type: network
+      Policy: !Sub >-
+        [{"AllowFromPublic": true,
+        "Rules": [{"ResourceType": "collection", "Resource": ["collection/${Bucket}"]}]}]
+
+  CollectionAccessPolicy:
+    Type: AWS::OpenSearchServerless::AccessPolicy
+    Condition: OpenSearch
+    Properties:
+      Name: !Ref Bucket
+      Type: data
+      Policy: !Sub >-
+        [{"Principal": ["${KnowledgeBaseRole.Arn}"],
+        "Rules": [{"ResourceType": "index", "Resource": ["index/${Bucket}/*"], "Permission":
+        ["aoss:DescribeIndex", "aoss:UpdateIndex", "aoss:ReadDocument", "aoss:WriteDocument"]}]},
+        {"Principal": ["${DeployerArn}"],
+        "Rules": [{"ResourceType": "index", "Resource": ["index/${Bucket}/*"], "Permission":
+        ["aoss:CreateIndex", "aoss:DescribeIndex", "aoss:UpdateIndex", "aoss:DeleteIndex"]}]}]
+
+  CollectionIndex:
+    Type: AWS::OpenSearchServerless::Index
+    Condition: OpenSearch
+    Properties:
+      CollectionEndpoint: !GetAtt Collection.CollectionEndpoint
+      IndexName: !If [Titan, !Sub "titan-${EmbeddingDimension}", !Select [1, !Split [".", !Ref EmbeddingModel]]]
+      Settings:
+        Index: { Knn: true }
+      Mappings:
+        Properties:
+          vector:
+            Type: knn_vector
+            Dimension: !Ref EmbeddingDimension
+            Method: { Name: hnsw, Engine: faiss, SpaceType: l2 } # Bedrock filters only with faiss.
+          AMAZON_BEDROCK_TEXT: { Type: text }
+          AMAZON_BEDROCK_METADATA: { Type: text, Index: false }
+
+  # The Knowledge Base
+
   KnowledgeBaseRole:
     Type: AWS::IAM::Role
     Condition: OwnKnowledgeBase
     Properties:
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -271,19 +516,30 @@ Resources:
                 Resource: [!GetAtt Bucket.Arn, !Sub "${Bucket.Arn}/docs/*"]
                 Condition:
                   StringEquals: { aws:ResourceAccount: !Ref AWS::AccountId }
-              - Effect: Allow
-                Action:
-                  - s3vectors:GetIndex
-                  - s3vectors:GetVectors
-                  - s3vectors:PutVectors
-                  - s3vectors:QueryVectors
-                  - s3vectors:DeleteVectors
-                # Any index of this stack: a replaced one is emptied after its successor exists.
-                Resource: !Sub ${VectorBucket.VectorBucketArn}/index/*
+              - !If
+                - S3Vectors
+                - Effect: Allow
+                  Action:
+                    - s3vectors:GetIndex
+                    - s3vectors:GetVectors
+                    - s3vectors:PutVectors
+                    - s3vectors:QueryVectors
+                    - s3vectors:DeleteVectors
+                  # Any index of this stack: a replaced one is emptied after its successor exists.
+                  Resource: !Sub ${VectorBucket.VectorBucketArn}/index/*
+                - Effect: Allow
+                  Action: aoss:APIAccessAll # It opens only a collection whose policy names this role.
+                  Resource: !Sub arn:${AWS::Partition}:aoss:${AWS::Region}:${AWS::AccountId}:collection/*
+              - !If
+                - HasKey
+                - Effect: Allow
+                  Action: [kms:Decrypt, kms:GenerateDataKey] # For a job's own files too.
+                  Resource: !Ref KmsKeyArn
+                - !Ref AWS::NoValue
               - Effect: Allow
                 Action: bedrock:InvokeModel
                 Resource:
-                  - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/amazon.titan-embed-text-v2:0
+                  - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/${EmbeddingModel}
                   - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/cohere.rerank-v3-5:0
               - Effect: Allow
                 Action: bedrock:Rerank
@@ -295,29 +551,55 @@ Resources:
     Type: AWS::Bedrock::KnowledgeBase
     Condition: OwnKnowledgeBase
     Properties:
-      Name: !Sub ${Bucket}-${EmbeddingDimension}
+      Name: !Join
+        - "-"
+        - - !Ref Bucket
+          - !If [Titan, !Ref EmbeddingDimension, !Select [1, !Split [".", !Ref EmbeddingModel]]]
+          - !If [OpenSearch, opensearch, !Ref AWS::NoValue]
+          - !If [HasKey, !Select [1, !Split ["/", !Sub "${KmsKeyArn}/default"]], !Ref AWS::NoValue]
       Description: !Sub Websites of the sitekb stack ${AWS::StackName}
       RoleArn: !GetAtt KnowledgeBaseRole.Arn
       KnowledgeBaseConfiguration:
         Type: VECTOR
         VectorKnowledgeBaseConfiguration:
-          EmbeddingModelArn: !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/amazon.titan-embed-text-v2:0
-          EmbeddingModelConfiguration:
-            BedrockEmbeddingModelConfiguration:
-              Dimensions: !Ref EmbeddingDimension
-      StorageConfiguration:
-        Type: S3_VECTORS
-        S3VectorsConfiguration:
-          IndexArn: !GetAtt VectorIndex.IndexArn
+          EmbeddingModelArn: !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/${EmbeddingModel}
+          EmbeddingModelConfiguration: !If
+            - Titan
+            - BedrockEmbeddingModelConfiguration:
+                Dimensions: !Ref EmbeddingDimension
+            - !Ref AWS::NoValue # Bedrock refuses a dimension for a model that has only one.
+      StorageConfiguration: !If
+        - S3Vectors
+        - Type: S3_VECTORS
+          S3VectorsConfiguration:
+            IndexArn: !GetAtt VectorIndex.IndexArn
+        - Type: OPENSEARCH_SERVERLESS
+          OpensearchServerlessConfiguration:
+            CollectionArn: !GetAtt Collection.Arn
+            VectorIndexName: !Select
+              - 0
+              - - !If [Titan, !Sub "titan-${EmbeddingDimension}", !Select [1, !Split [".", !Ref EmbeddingModel]]]
+                - !Ref CollectionIndex # Only to wait for it: DependsOn takes no condition.
+            FieldMapping:
+              VectorField: vector
+              TextField: AMAZON_BEDROCK_TEXT
+              MetadataField: AMAZON_BEDROCK_METADATA
 
   DataSource:
     Type: AWS::Bedrock::DataSource
     DependsOn: BucketPolicy
     Properties:
-      Name: !Sub ${Bucket}-${ChunkingStrategy}-${ChunkTokens}-${ChunkOverlapPercent}
+      Name: !If
+        - HierarchicalChunks
+        - !Sub ${Bucket}-${ChunkingStrategy}-${ChunkTokens}-${ParentChunkTokens}
+        - !Sub ${Bucket}-${ChunkingStrategy}-${ChunkTokens}-${ChunkOverlapPercent}
       Description: !Sub Documents of the sitekb stack ${AWS::StackName}
       KnowledgeBaseId: !If [OwnKnowledgeBase, !Ref KnowledgeBase, !Ref ExistingKnowledgeBaseId]
       DataDeletionPolicy: DELETE # RETAIN would leave a replaced data source's chunks in every answer.
+      ServerSideEncryptionConfiguration: !If
+        - EncryptedJobs
+        - KmsKeyArn: !Ref KmsKeyArn
+        - !Ref AWS::NoValue
       DataSourceConfiguration: !If
         - ManagedKnowledgeBase
         - Type: MANAGED_KNOWLEDGE_BASE_CONNECTOR
@@ -350,6 +632,13 @@ Resources:
                 BreakpointPercentileThreshold: 95
                 BufferSize: 1
               - !Ref AWS::NoValue
+            HierarchicalChunkingConfiguration: !If
+              - HierarchicalChunks
+              - LevelConfigurations:
+                  - MaxTokens: !Ref ParentChunkTokens
+                  - MaxTokens: !Ref ChunkTokens
+                OverlapTokens: 60
+              - !Ref AWS::NoValue
 
   # The workflow
 
@@ -368,12 +657,14 @@ Resources:
           Type: ScheduleV2
           Properties:
             OmitName: true # The default name is the same in every stack.
+            RoleArn: !GetAtt DispatchFunctionRefreshRole.Arn
             ScheduleExpression: !Ref Schedule
             Input: '{"trigger": "schedule", "time": "<aws.scheduler.scheduled-time>"}'
         Hourly:
           Type: ScheduleV2
           Properties:
             OmitName: true
+            RoleArn: !GetAtt DispatchFunctionHourlyRole.Arn
             ScheduleExpression: rate(1 hour)
             Input: '{"trigger": "hourly", "time": "<aws.scheduler.scheduled-time>"}'
         Stopped: # An execution that ends in these ways cannot clean up after itself.
@@ -409,9 +700,50 @@ Resources:
               Action: states:DescribeExecution # A site that is still running is not started again.
               Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}:*
 
+  # These two are spelt out because SAM gives a schedule's role no path.
+  DispatchFunctionRefreshRole:
+    Type: AWS::IAM::Role
+    Properties:
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: { Service: scheduler.amazonaws.com }
+            Action: sts:AssumeRole
+      Policies:
+        - PolicyName: DispatchFunctionRefreshLambdaPolicy
+          PolicyDocument:
+            Statement:
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !GetAtt DispatchFunction.Arn
+
+  DispatchFunctionHourlyRole:
+    Type: AWS::IAM::Role
+    Properties:
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: { Service: scheduler.amazonaws.com }
+            Action: sts:AssumeRole
+      Policies:
+        - PolicyName: DispatchFunctionHourlyLambdaPolicy
+          PolicyDocument:
+            Statement:
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !GetAtt DispatchFunction.Arn
+
   StateMachine:
     Type: AWS::Serverless::StateMachine
     Properties:
+      RolePath: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
       Name: !Ref AWS::StackName # Known in advance, so that a function's policy can name executions.
       DefinitionUri: sam/workflow.asl.json
       DefinitionSubstitutions:
@@ -430,8 +762,17 @@ Resources:
       Handler: handlers.crawl.handler
       MemorySize: !Ref MemoryMb
       EphemeralStorage: { Size: 10240 }
+      Role: !GetAtt CrawlFunctionRole.Arn
+      VpcConfig: !If # No other function talks to a site.
+        - InVpc
+        - SubnetIds: !Split [",", !Ref SubnetIds]
+          SecurityGroupIds: !Split [",", !Ref SecurityGroupIds]
+        - !Ref AWS::NoValue
+      Layers:
+        - !If [HasCertificates, !Ref CertificatesLayerArn, !Ref AWS::NoValue]
       Environment:
         Variables:
+          REQUESTS_CA_BUNDLE: !If [HasCertificates, /opt/ca-bundle.pem, !Ref AWS::NoValue]
           SITEKB_SEEDS: !Ref Seeds
           SITEKB_MAX_PAGES: !Ref MaxPages
           SITEKB_MONTHLY_BUDGET_USD: !Ref MonthlyBudgetUsd
@@ -442,47 +783,67 @@ Resources:
           SITEKB_ALERT_TOPIC_ARN: !Ref AlertTopic
           SITEKB_KNOWLEDGE_BASE_ID: !If [OwnKnowledgeBase, !Ref KnowledgeBase, !Ref ExistingKnowledgeBaseId]
           SITEKB_DATA_SOURCE_ID: !GetAtt DataSource.DataSourceId
+
+  # Spelt out because SAM would grant the rights for a VPC even to a function that is in none.
+  CrawlFunctionRole:
+    Type: AWS::IAM::Role
+    Properties:
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: { Service: lambda.amazonaws.com }
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !If
+          - InVpc
+          - !Sub arn:${AWS::Partition}:iam::aws:policy/service-role/AWSLambdaVPCAccessExecutionRole
+          - !Sub arn:${AWS::Partition}:iam::aws:policy/service-role/AWSLambdaBasicExecutionRole
       Policies:
-        - Statement:
-            - Effect: Allow
-              Action: s3:ListBucket
-              Resource: !GetAtt Bucket.Arn
-            - Effect: Allow
-              Action: s3:GetObject
-              Resource: !Sub ${Bucket.Arn}/docs/*
-            - Effect: Allow
-              Action: [s3:GetObject, s3:PutObject, s3:AbortMultipartUpload]
-              Resource: !Sub ${Bucket.Arn}/landing/*
-            - Effect: Allow
-              Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
-              Resource: !Sub ${Bucket.Arn}/state/*
-            - Effect: Allow
-              Action: secretsmanager:GetSecretValue
-              Resource: !Ref TokenSecret
-            - Effect: Allow
-              Action: states:DescribeExecution # Is the holder of the site's lock still running?
-              Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}:*
-            # These three are for the checks before a run's first paid request.
-            - Effect: Allow
-              Action: [bedrock:GetKnowledgeBase, bedrock:GetDataSource]
-              Resource: !If
-                - OwnKnowledgeBase
-                - !GetAtt KnowledgeBase.KnowledgeBaseArn
-                - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:knowledge-base/${ExistingKnowledgeBaseId}
-            - Effect: Allow
-              Action: s3vectors:GetIndex
-              Resource: !If
-                - OwnKnowledgeBase
-                - !GetAtt VectorIndex.IndexArn
-                - !Sub arn:${AWS::Partition}:s3vectors:${AWS::Region}:${AWS::AccountId}:bucket/*/index/*
-            - Effect: Allow
-              Action: servicequotas:GetServiceQuota # Titan V2's requests and tokens a minute.
-              Resource:
-                - !Sub arn:${AWS::Partition}:servicequotas:${AWS::Region}:${AWS::AccountId}:bedrock/L-26C560CE
-                - !Sub arn:${AWS::Partition}:servicequotas:${AWS::Region}:${AWS::AccountId}:bedrock/L-DE641971
-            - Effect: Allow
-              Action: sns:Publish
-              Resource: !Ref AlertTopic
+        - PolicyName: CrawlFunctionRolePolicy0
+          PolicyDocument:
+            Statement:
+              - Effect: Allow
+                Action: s3:ListBucket
+                Resource: !GetAtt Bucket.Arn
+              - Effect: Allow
+                Action: s3:GetObject
+                Resource: !Sub ${Bucket.Arn}/docs/*
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject, s3:AbortMultipartUpload]
+                Resource: !Sub ${Bucket.Arn}/landing/*
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+                Resource: !Sub ${Bucket.Arn}/state/*
+              - Effect: Allow
+                Action: secretsmanager:GetSecretValue
+                Resource: !Ref TokenSecret
+              - Effect: Allow
+                Action: states:DescribeExecution # Is the holder of the site's lock still running?
+                Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}:*
+              # These three are for the checks before a run's first paid request.
+              - Effect: Allow
+                Action: [bedrock:GetKnowledgeBase, bedrock:GetDataSource]
+                Resource: !If
+                  - OwnKnowledgeBase
+                  - !GetAtt KnowledgeBase.KnowledgeBaseArn
+                  - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:knowledge-base/${ExistingKnowledgeBaseId}
+              - Effect: Allow
+                Action: s3vectors:GetIndex
+                Resource: !If
+                  - S3Vectors
+                  - !GetAtt VectorIndex.IndexArn
+                  - !Sub arn:${AWS::Partition}:s3vectors:${AWS::Region}:${AWS::AccountId}:bucket/*/index/*
+              - Effect: Allow
+                Action: servicequotas:GetServiceQuota # Titan V2's requests and tokens a minute.
+                Resource:
+                  - !Sub arn:${AWS::Partition}:servicequotas:${AWS::Region}:${AWS::AccountId}:bedrock/L-26C560CE
+                  - !Sub arn:${AWS::Partition}:servicequotas:${AWS::Region}:${AWS::AccountId}:bedrock/L-DE641971
+              - Effect: Allow
+                Action: sns:Publish
+                Resource: !Ref AlertTopic
 
   NormalizeFunction:
     Type: AWS::Serverless::Function
@@ -545,6 +906,16 @@ Resources:
             - Effect: Allow
               Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
               Resource: [!Sub "${Bucket.Arn}/docs/*", !Sub "${Bucket.Arn}/state/*"]
+            # For `forget --purge`, which always looks, as versioning can be turned on from outside.
+            - Effect: Allow
+              Action: s3:ListBucketVersions
+              Resource: !GetAtt Bucket.Arn
+            - !If
+              - Versioned
+              - Effect: Allow
+                Action: s3:DeleteObjectVersion
+                Resource: !Sub ${Bucket.Arn}/*
+              - !Ref AWS::NoValue
             - Effect: Allow
               Action:
                 - bedrock:StartIngestionJob
@@ -562,31 +933,74 @@ Resources:
               Action: states:StartExecution # A sync, after a write that came too late.
               Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}
 
+  # The key opens only what a role may already read or write, and only through that service.
+  KeyPolicy:
+    Type: AWS::IAM::Policy
+    Condition: HasKey
+    Properties:
+      PolicyName: UseTheKey
+      Roles:
+        - !Ref DispatchFunctionRole
+        - !Ref CrawlFunctionRole
+        - !Ref NormalizeFunctionRole
+        - !Ref ReconcileFunctionRole
+        - !If [HasCustomerId, !Ref DeliveryRole, !Ref AWS::NoValue]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [kms:Decrypt, kms:GenerateDataKey]
+            Resource: !Ref KmsKeyArn
+            Condition:
+              StringEquals:
+                kms:ViaService:
+                  - !Sub s3.${AWS::Region}.amazonaws.com
+                  - !Sub secretsmanager.${AWS::Region}.amazonaws.com
+                  - !Sub sns.${AWS::Region}.amazonaws.com
+                  - !Sub sqs.${AWS::Region}.amazonaws.com
+
   # Operation
 
   OperatorPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
       Description: What the sitekb command needs in order to work with this stack.
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
       PolicyDocument:
         Fn::Transform:
           Name: AWS::Include
           Parameters:
             Location: sam/operator-policy.yaml
 
+  ReaderPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Search and answers from this stack, with no token and no runs.
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PolicyDocument:
+        Fn::Transform:
+          Name: AWS::Include
+          Parameters:
+            Location: sam/reader-policy.yaml
+
   LogGroup:
     Type: AWS::Logs::LogGroup
     Properties:
-      RetentionInDays: 90
+      RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   DeadLetterQueue:
     Type: AWS::SQS::Queue
     Properties:
       MessageRetentionPeriod: 1209600 # 14 days, the longest.
-      SqsManagedSseEnabled: true
+      SqsManagedSseEnabled: !If [HasKey, !Ref AWS::NoValue, true]
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   AlertTopic:
-    Type: AWS::SNS::Topic # Unencrypted, as alarms cannot publish under the key that AWS manages.
+    Type: AWS::SNS::Topic
+    Properties:
+      # Unencrypted without your own key, as alarms cannot publish under the one that AWS manages.
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   AlertSubscription:
     Type: AWS::SNS::Subscription
@@ -745,6 +1159,9 @@ Outputs:
   OperatorPolicyArn:
     Description: Attach it to whoever runs `sitekb --stack`.
     Value: !Ref OperatorPolicy
+  ReaderPolicyArn:
+    Description: Attach it to whoever only searches and asks.
+    Value: !Ref ReaderPolicy
   Seeds:
     Value: !Ref Seeds
   EmbeddingDimension:

@@ -72,7 +72,7 @@ Statement:
     Action: s3vectors:GetIndex
     Resource:
       Fn::If:
-        - OwnKnowledgeBase
+        - S3Vectors
         - Fn::Sub: ${VectorIndex.IndexArn}
         - Fn::Sub: arn:${AWS::Partition}:s3vectors:${AWS::Region}:${AWS::AccountId}:bucket/*/index/*
   - Sid: ReadEmbeddingQuotas
@@ -87,3 +87,19 @@ Statement:
     Resource:
       - Fn::Sub: arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/*
       - Fn::Sub: arn:${AWS::Partition}:bedrock:*::foundation-model/*
+
+  - Fn::If:
+      - HasKey
+      - Sid: UseTheKey
+        Effect: Allow
+        Action:
+          - kms:Decrypt
+          - kms:GenerateDataKey
+        Resource:
+          Ref: KmsKeyArn
+        Condition:
+          StringEquals:
+            kms:ViaService:
+              - Fn::Sub: s3.${AWS::Region}.amazonaws.com
+              - Fn::Sub: secretsmanager.${AWS::Region}.amazonaws.com
+      - Ref: AWS::NoValue

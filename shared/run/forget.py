@@ -11,6 +11,7 @@ from shared.run.loose_files import with_loose_files
 from shared.run.state import Context, Phase, Run
 from shared.store.base import Store
 from shared.store.codec import Damaged
+from shared.store.keys import SITES, SiteKeys
 
 
 def put_on_record(store: Store, run: Run) -> None:
@@ -42,5 +43,8 @@ def end(context: Context) -> None:
     run = context.run
     if run.purge:
         purge.purge_history(context)
+        keys = SiteKeys(run.site)
+        for prefix in (keys.docs, keys.landing, f"{SITES}{run.site}/"):
+            context.services.delete_noncurrent(prefix)  # all, since any of them may hold the text
     if run.report.status != "failed":
         forgotten.mark_done(context.store, run.site, run.forgetting)

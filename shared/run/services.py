@@ -36,6 +36,7 @@ class Services:
     is_running: Callable[[str], bool] = lambda owner: False
 
     preflight: Callable[[FetcherKind], None] = lambda kind: None  # before a run's first payment
+    delete_noncurrent: Callable[[str], None] = lambda prefix: None  # a bucket's own old versions
     start_run: Callable[[Request], object] = lambda request: None
     notify: Callable[[str, str], object] = print  # with a subject and a message
     on_progress: Callable[[str, int, int], None] = lambda activity, done, total: None

@@ -83,6 +83,7 @@ class ReconcileEnvironment(NormalizeEnvironment, frozen=True):
         return replace(
             services,
             index=index,
+            delete_noncurrent=store.delete_noncurrent,
             consumers=[Ingestion(services.store, index)],
             accounts=Accounts(Account(unlocker_zone=self.unlocker_zone, stack=self.stack)),
             notify=partial(_notify, session, self.alert_topic_arn),

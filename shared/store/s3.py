@@ -15,6 +15,7 @@ from botocore.exceptions import (
     ResponseStreamingError,
 )
 
+from shared.errors import SitekbError
 from shared.store.base import ABSENT, Conflict
 
 if TYPE_CHECKING:
@@ -132,6 +133,24 @@ class S3Store:
 
     def delete_if(self, key: str, etag: str) -> None:
         self._delete_batch([{"Key": key, "ETag": etag}])
+
+    def delete_noncurrent(self, prefix: str) -> None:
+        """Delete what a bucket with versioning keeps of replaced and deleted objects."""
+        paginator = self.client.get_paginator("list_object_versions")
+        old: list[ObjectIdentifierTypeDef] = [
+            {"Key": version["Key"], "VersionId": version["VersionId"]}
+            for page in paginator.paginate(Bucket=self.bucket, Prefix=prefix)
+            for version in page.get("Versions", [])
+            if not version["IsLatest"]
+        ]
+        try:
+            for start in range(0, len(old), _KEYS_PER_DELETE):
+                self._delete_batch(old[start : start + _KEYS_PER_DELETE])
+        except DeleteFailed as error:
+            raise SitekbError(
+                f"S3 refused to delete the noncurrent versions under {prefix}, which may hold the "
+                "text. Deploy with BucketVersionDays above 0, or delete them yourself."
+            ) from error
 
     def _delete_batch(self, objects: "list[ObjectIdentifierTypeDef]") -> None:
         for _ in range(_ATTEMPTS):

@@ -21,7 +21,7 @@ from sitekb.tidy import tidy_up
 
 _OUT_OF_REACH = (
     "A purge cannot reach Bright Data's snapshots, logs and alerts, HTML reports that were already "
-    "written, backups or bucket versions, the files that you ingested from, or other pages that "
+    "written, backups or replicas, the files that you ingested from, or other pages that "
     "quote the text. The addresses stay on record, to keep them out."
 )
 

@@ -7,6 +7,7 @@ nobody reads. Only clients and parsed definitions outlive a test. moto's data ne
 import io
 import os
 import threading
+import uuid
 from contextlib import contextmanager
 from datetime import UTC
 from functools import cache
@@ -18,7 +19,7 @@ import moto.s3.urls
 from botocore.response import StreamingBody
 from botocore.validate import validate_parameters
 from moto import mock_aws
-from moto.s3.models import S3Backend, s3_backends
+from moto.s3.models import FakeKey, S3Backend, s3_backends
 from moto.stepfunctions.parser.asl.parse.asl_parser import AmazonStateLanguageParser
 from moto.stepfunctions.parser.asl.parse.preprocessor import Preprocessor
 
@@ -45,6 +46,12 @@ def emulated():
         yield
     for key in [key for key in _clients if key[1]]:  # whose stand-in has gone
         del _clients[key]
+
+
+def random_etags():
+    """Under a KMS key, each write gets an ETag that has nothing to do with its bytes."""
+    etag = property(lambda key: vars(key).setdefault("random_etag", f'"{uuid.uuid4().hex}"'))
+    return mock.patch.object(FakeKey, "etag", etag)
 
 
 @cache

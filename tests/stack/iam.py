@@ -7,24 +7,36 @@ from botocore.exceptions import ClientError
 
 from tests.stack.template import ACCOUNT, REGION, arn
 
-OPERATOR = "OperatorPolicy"
-# The conditions that hold for every call here. A policy with any other raises.
+OPERATOR, READER = "OperatorPolicy", "ReaderPolicy"
+# The conditions that hold for every call here. Any other raises, except kms:ViaService.
 TRUE_CONDITIONS = [None, {"StringEquals": {"aws:ResourceAccount": ACCOUNT}}]
+_OPEN, _SEAL = ["kms:Decrypt"], ["kms:GenerateDataKey"]
+# What a service asks of the key in its caller's name.
+KEY_USES = {
+    "s3:GetObject": _OPEN,
+    "s3:PutObject": _SEAL + _OPEN,  # the second, for an upload in parts
+    "secretsmanager:GetSecretValue": _OPEN,
+    "secretsmanager:PutSecretValue": _SEAL + _OPEN,
+    "sns:Publish": _SEAL + _OPEN,
+    "sqs:SendMessage": _SEAL + _OPEN,
+}
 
 
 @dataclass(frozen=True)
 class Access:
     """A call that was made or, with wildcards, a grant."""
 
-    principal: str  # the logical id of a role, OPERATOR, or the ARN of a role outside the stack
+    principal: str  # the logical id of a role or managed policy, or the ARN of an outside role
     action: str
     resource: str
+    via: frozenset = frozenset()  # the service that calls KMS, or those that may
 
     def covers(self, call):
         return (
             self.principal == call.principal
             and fnmatchcase(call.action, self.action)
             and fnmatchcase(call.resource, self.resource)
+            and (not self.via or bool(self.via & call.via))
         )
 
 
@@ -41,39 +53,60 @@ def grants_of(deployment):
             if deployment.get(name) in policy["Roles"]
         ]
         statements += [(name, s) for p in policies for s in p["PolicyDocument"]["Statement"]]
-    statements += [
-        (OPERATOR, s) for s in deployment.resources[OPERATOR]["PolicyDocument"]["Statement"]
-    ]
+    for name, policy in deployment.of_type("IAM::ManagedPolicy").items():
+        statements += [(name, s) for s in policy["PolicyDocument"]["Statement"]]
     statements += [
         (s["Principal"]["AWS"], s)
         for s in deployment.resources["BucketPolicy"]["PolicyDocument"]["Statement"]
         if s["Effect"] == "Allow"
     ]
     for _, statement in statements:
-        if statement["Effect"] != "Allow" or statement.get("Condition") not in TRUE_CONDITIONS:
+        only_via = {"StringEquals": {"kms:ViaService": _via(statement)}}
+        is_known = statement.get("Condition") in [*TRUE_CONDITIONS, only_via]
+        if statement["Effect"] != "Allow" or not is_known:
             raise NotImplementedError(f"cannot evaluate {statement}")
     return {
-        Access(principal, action, resource)
+        Access(principal, action, resource, frozenset(_via(statement)))
         for principal, statement in statements
         for action in listed(statement["Action"])
         for resource in listed(statement["Resource"])
     }
 
 
+def _via(statement):
+    return statement.get("Condition", {}).get("StringEquals", {}).get("kms:ViaService", [])
+
+
+def keys_of(deployment):
+    """Map each service that the stack's code calls to the key of its resource there, or None."""
+    resources = deployment.resources
+    [rule] = resources["Bucket"]["BucketEncryption"]["ServerSideEncryptionConfiguration"]
+    return {
+        "s3": rule["ServerSideEncryptionByDefault"].get("KMSMasterKeyID"),
+        "secretsmanager": resources["TokenSecret"].get("KmsKeyId"),
+        "sns": resources["AlertTopic"].get("KmsMasterKeyId"),
+        "sqs": resources["DeadLetterQueue"].get("KmsMasterKeyId"),
+    }
+
+
 class Iam:
     def __init__(self, deployment):
         self.deployment = deployment
-        self.grants = grants_of(deployment)
+        self.grants, self.keys = grants_of(deployment), keys_of(deployment)
         self.used, self.calls, self.denied = set(), [], []
 
-    def require(self, principal, action, resource):
-        call = Access(principal, action, resource)
+    def require(self, principal, action, resource, via=frozenset()):
+        call = Access(principal, action, resource, via)
         self.calls.append(call)
         if not (grants := {grant for grant in self.grants if grant.covers(call)}):
             self.denied.append(call)
             message = f"{principal} is not authorized to perform {action} on {resource}"
             raise ClientError({"Error": {"Code": "AccessDenied", "Message": message}}, action)
         self.used |= grants
+        service = action.partition(":")[0]
+        for use in KEY_USES.get(action, []) if self.keys.get(service) else []:
+            via = frozenset([f"{service}.{REGION}.amazonaws.com"])
+            self.require(principal, use, self.keys[service], via)
 
     def check(self, principal, service, operation, params):
         try:
@@ -118,6 +151,11 @@ def _s3(operation, params):
     bucket = f"arn:aws:s3:::{params['Bucket']}"
     if operation == "ListObjectsV2":
         return [("s3:ListBucket", bucket)]
+    if operation == "ListObjectVersions":
+        return [("s3:ListBucketVersions", bucket)]
+    if operation == "DeleteObjects" and "VersionId" in params["Delete"]["Objects"][0]:
+        objects = params["Delete"]["Objects"]
+        return [("s3:DeleteObjectVersion", f"{bucket}/{each['Key']}") for each in objects]
     if operation == "DeleteObjects":
         return [
             (action, f"{bucket}/{each['Key']}")

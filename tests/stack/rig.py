@@ -22,9 +22,9 @@ from moto.secretsmanager.models import secretsmanager_backends
 from moto.sqs.models import sqs_backends
 
 from tests.cli.result import Result
-from tests.stack.aws import emulated, own_client, s3_shortcut
+from tests.stack.aws import emulated, own_client, random_etags, s3_shortcut
 from tests.stack.functions import FunctionError, Functions, environment
-from tests.stack.iam import OPERATOR, Iam
+from tests.stack.iam import OPERATOR, READER, Iam
 from tests.stack.template import ACCOUNT, REGION, Deployment, arn
 from tests.stack.workflow import Workflow
 from tests.standins.bedrock import BedrockStandIn
@@ -71,6 +71,8 @@ class Stack(ExitStack):
     def __enter__(self):
         self.enter_context(mock.patch.dict("os.environ", ENVIRON))
         self.enter_context(emulated())
+        if self.iam.keys["s3"]:
+            self.enter_context(random_etags())
         self.enter_context(
             mock.patch.object(BaseClient, "_make_api_call", lambda *call: self._call(*call))
         )
@@ -90,19 +92,24 @@ class Stack(ExitStack):
 
     # What a user or AWS does
 
-    def cli(self, *argv, stdin=""):
-        """Run `sitekb ARGV --stack NAME` with nothing but the operator's policy."""
+    def cli(self, *argv, stdin="", policy=OPERATOR):
+        """Run `sitekb ARGV --stack NAME` with nothing but one of the stack's managed policies."""
         from sitekb.cli import main
 
         with (
-            self._acting_as(OPERATOR),
-            environment(self._environ),
+            self.acting_with(policy),
             mock.patch("sys.stdin", io.StringIO(stdin)),
             redirect_stdout(io.StringIO()) as out,
             redirect_stderr(io.StringIO()) as err,
         ):
             code = main([*map(str, argv), "--stack", self.deployment.name])
         return Result(code, out.getvalue(), err.getvalue())
+
+    @contextmanager
+    def acting_with(self, policy, **variables):
+        """Let the block call AWS as a program that has this managed policy."""
+        with self._acting_as(policy), environment(self._environ | variables):
+            yield
 
     def fire(self, schedule="Refresh", at=None):
         """Let the schedule `Refresh` or `Hourly` invoke its target."""
@@ -190,6 +197,8 @@ class Stack(ExitStack):
             "Filter": {"Key": {"FilterRules": trigger["Filter"]["S3Key"]["Rules"]}},
         }
         self.s3.create_bucket(Bucket=self.bucket)
+        if versioning := resources["Bucket"].get("VersioningConfiguration"):
+            self.s3.put_bucket_versioning(Bucket=self.bucket, VersioningConfiguration=versioning)
         self.s3.put_bucket_notification_configuration(
             Bucket=self.bucket, NotificationConfiguration={"QueueConfigurations": [notification]}
         )
@@ -281,7 +290,13 @@ class Stack(ExitStack):
         service = client.meta.service_model.service_name
         if principal != ADMIN:
             self.watch(principal, operation, params)
-            self.iam.check(principal, service, operation, params)
+            try:
+                self.iam.check(principal, service, operation, params)
+            except ClientError:
+                if operation != "DeleteObjects":
+                    raise
+                objects = params["Delete"]["Objects"]  # S3 answers 200, and refuses each
+                return {"Errors": [each | {"Code": "AccessDenied"} for each in objects]}
         if operation == "DescribeStacks":
             return self._describe_stacks()
         if operation == "DescribeExecution" and principal == OPERATOR:
@@ -297,7 +312,7 @@ class Stack(ExitStack):
             raise
 
     def _sleep(self, seconds):
-        if self._principal != OPERATOR:  # for whom nothing happens between two calls
+        if self._principal not in (OPERATOR, READER):  # for whom nothing happens between two calls
             _sleep(seconds)
 
     def _describe_stacks(self):

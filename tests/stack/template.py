@@ -3,7 +3,6 @@
 `python -m tests.stack.template` prints the expanded template, for cfn-lint.
 """
 
-import copy
 import json
 import re
 from functools import cache
@@ -17,6 +16,7 @@ from samtranslator.yaml_helper import yaml_parse
 
 ROOT = Path(__file__).parents[2]
 ACCOUNT, REGION = "123456789012", "us-east-1"
+STACK_UUID = "5f3a9c10-e6b1-11f1-8a2d-0affd1c2b3a9"
 NO_VALUE = object()
 
 
@@ -68,14 +68,14 @@ def expanded():
 class Deployment:
     """`resources` maps logical ids to resolved properties. Whatever is unknown here raises."""
 
-    def __init__(self, name="docs-kb", uuid="5f3a9c10-e6b1-11f1-8a2d-0affd1c2b3a9", **parameters):
+    def __init__(self, name="docs-kb", uuid=STACK_UUID, region=REGION, **parameters):
         self.name, self.id = name, arn("cloudformation", f"stack/{name}/{uuid}")
-        self.template = copy.deepcopy(expanded())
+        self.template = expanded()
         self.parameters = self._checked(parameters) | {
             "AWS::AccountId": ACCOUNT,
             "AWS::NoValue": NO_VALUE,
             "AWS::Partition": "aws",
-            "AWS::Region": REGION,
+            "AWS::Region": region,
             "AWS::StackId": self.id,
             "AWS::StackName": name,
         }
@@ -155,6 +155,8 @@ class Deployment:
             "Fn::GetAtt": lambda parts: self.get(".".join(parts)),
             "Fn::Select": lambda parts: parts[1][parts[0]],
             "Fn::Split": lambda parts: parts[1].split(parts[0]),
+            "Fn::Join": lambda parts: parts[0].join(parts[1]),
+            "Fn::Contains": lambda parts: parts[1] in parts[0],
             "Fn::Equals": lambda parts: parts[0] == parts[1],
             "Fn::Not": lambda parts: not parts[0],
             "Fn::And": all,
@@ -186,6 +188,11 @@ def _attributes(name):
         "IAM::Role": {"Ref": name, "Arn": f"arn:aws:iam::{ACCOUNT}:role/{name}"},
         "Lambda::Function": {"Ref": name, "Arn": arn("lambda", f"function:{name}")},
         "Logs::LogGroup": {"Ref": name},
+        "OpenSearchServerless::Collection": {
+            "Arn": arn("aoss", "collection/abc123"),
+            "CollectionEndpoint": f"https://abc123.{REGION}.aoss.amazonaws.com",
+        },
+        "OpenSearchServerless::Index": {"Ref": name},
         "S3::Bucket": {"Ref": name, "Arn": f"arn:aws:s3:::{name}"},
         "S3Vectors::Index": {"IndexArn": f"{vectors}/index/pages"},
         "S3Vectors::VectorBucket": {"VectorBucketArn": vectors},

@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.stack.iam import OPERATOR
+from tests.stack.options import COMPANY
+from tests.stack.rig import TOKEN
 from tests.stack.scenes import run
 from tests.standins.website import html
 
@@ -18,7 +20,10 @@ FOR_REPAIRS = {
 
 
 @pytest.mark.slow
-def test_a_tour_of_the_commands_uses_every_grant(stack, site, tmp_path):
+def test_a_tour_of_the_commands_uses_every_grant(deploy, site, tmp_path):
+    stack = deploy(**COMPANY)  # whose key also makes every ETag random
+    stack.cli("token", stdin=TOKEN)
+
     def cli(*argv):
         result = stack.cli(*argv)
         assert result.code == 0, result
@@ -63,6 +68,7 @@ def test_a_tour_of_the_commands_uses_every_grant(stack, site, tmp_path):
     cli("run", "river")  # which recovers the manifest from the documents
     site.pages["/voles"] = html("Voles", "Voles have come back.")
     cli("run", "river")
+    cli("forget", f"{site.url}/newts", "--purge")
     (tmp_path / "one.ndjson").write_text('{"url": "https://example.com/", "markdown": "# Hi"}')
     cli("ingest", tmp_path / "one.ndjson", "--site", "other")
     (tmp_path / "sites.toml").write_text("[sites.other]\n")

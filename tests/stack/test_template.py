@@ -6,12 +6,8 @@ import re
 import pytest
 
 from tests.stack.iam import OPERATOR, Access, grants_of
-from tests.stack.template import ACCOUNT, Deployment, arn, expanded, parse_included
-
-EXISTING = {
-    "ExistingKnowledgeBaseId": "OTHERKB123",
-    "ExistingKnowledgeBaseRoleArn": f"arn:aws:iam::{ACCOUNT}:role/other",
-}
+from tests.stack.options import EXISTING
+from tests.stack.template import Deployment, arn, expanded, parse_included
 
 
 def deploy(**parameters):
@@ -30,7 +26,7 @@ def test_only_the_seeds_are_required_and_no_parameter_takes_the_token():
     parameters = expanded()["Parameters"]
 
     assert [name for name, spec in parameters.items() if "Default" not in spec] == ["Seeds"]
-    assert not [name for name in parameters if re.search("token$|secret|key", name.lower())]
+    assert not [name for name in parameters if re.search("token$|secret|key$", name.lower())]
     assert set(deploy().resources["TokenSecret"]) == {"Description"}
 
 
@@ -242,7 +238,7 @@ def test_logs_expire():
 
     groups = {f["LoggingConfig"]["LogGroup"] for f in stack.of_type("Lambda::Function").values()}
     assert groups == {stack.outputs["LogGroupName"]}
-    assert stack.resources["LogGroup"]["RetentionInDays"] == 90
+    assert stack.resources["LogGroup"]["RetentionInDays"] == "90"
 
 
 @pytest.mark.parametrize(
