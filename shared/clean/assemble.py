@@ -21,9 +21,12 @@ def assemble(document: Document, html: str) -> None:
     hidden = document.select("div[hidden][id]")
     if any(markup.REACT_ID.fullmatch(each.attr("id") or "") for each in (*templates, *hidden)):
         _place_streamed(document, html)
-    for template in reversed(templates):  # the innermost first
-        if template.matches("[shadowrootmode], [shadowroot]"):
-            _open_shadow_root(template)
+    roots = [each for each in templates if each.matches("[shadowrootmode], [shadowroot]")]
+    firsts = {root.parent: root for root in reversed(roots)}  # only a host's first has slots
+    for root in reversed(roots):  # the innermost first
+        if firsts.get(root.parent) == root:
+            _fill_slots(root)
+        root.replace_with(Element("span", None, [node for part in root.children for node in part]))
     for script in formulas:
         write_script(script)
     if markup.EMAIL_MASK_PATH in html or markup.EMAIL_MASK_ATTRIBUTE in html:
@@ -79,14 +82,12 @@ def _says_loading(node: Node) -> bool:
     return len(node.text.strip()) <= MAX_FALLBACK_CHARS and _LOADING.match(node.text) is not None
 
 
-def _open_shadow_root(template: Element) -> None:
-    """Replace a template by its content, with the host's own children in their slots."""
-    if not template.parent:
-        return
+def _fill_slots(template: Element) -> None:
+    """Move the children of a shadow root's host into its slots."""
     own = template.select("slot")
     slots = {slot.attr("name") or "": slot for slot in reversed(own)}
     assigned: dict[str, list[Node]] = {}
-    for node in template.parent.children:
+    for node in template.parent.children if template.parent else ():
         name = (node.attr("slot") or "") if isinstance(node, Element) else ""
         if node != template and name in slots:
             assigned.setdefault(name, []).append(node)
@@ -96,4 +97,3 @@ def _open_shadow_root(template: Element) -> None:
             slots[name].extend(nodes)
     for slot in own:
         make_plain(slot)
-    template.replace_with(Element("span", None, [n for part in template.children for n in part]))

@@ -11,6 +11,8 @@ from shared.clean.nearby import MAX_SIBLINGS, make_plain, text_after, text_befor
 _UNTICKED, _TICKED = "\ufdd0", "\ufdd1"
 BOXES = (f" {_UNTICKED} ", f" {_TICKED} ")
 _BOX = re.compile(f"(^[ >]*)?([{_UNTICKED}{_TICKED}]) ?", re.MULTILINE)
+_NO_BOX = "[hidden], input[aria-hidden=true], [role=switch]:not(td *)"
+_FIELD = "[class*=toggle], :is([name], [value]):not(td *, li > :not(:has(+ label, + a)))"
 _READ_ONLY = "[disabled], [readonly], [aria-disabled=true], [aria-readonly=true]"
 
 
@@ -30,18 +32,18 @@ def _states_a_fact(box: Element) -> bool:
     """Tell an item of a checklist from a field to fill in, and from a switch that works CSS."""
     if not box.matches("[type=checkbox i], [type=radio i][disabled], [aria-checked]"):
         return False
-    if box.closest("pre, code") or box.matches("[hidden], [role=switch]:not(td *)"):
+    if box.closest("pre, code") or box.matches(_NO_BOX) or box.select_one("[type=checkbox]"):
         return False
     if box.matches(_READ_ONLY):
         return True
-    if box.closest("form") or "toggle" in (box.attr("class") or ""):
+    if box.closest("form") or box.matches(_FIELD):
         return False
     label = _next_element(box)
     opened = _next_element(label) if label and label.tag == "label" else None
     if opened and opened.matches("div, section, nav, ul:not(li > *)"):
         return False
     has_label = (text_after(box) + box.text + text_before(box)).strip()
-    return bool(has_label or box.closest("td, li"))
+    return bool(has_label or box.matches("td *, li > input"))
 
 
 def _next_element(element: Element) -> Element | None:

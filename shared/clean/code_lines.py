@@ -21,12 +21,12 @@ def prepare_rows(block: Element) -> None:
         len(rows) == 1 and rows[0].tag in ("code", "div") and len(rows[0]) and not _gutter(rows[0])
     ):
         rows = children(rows[0])
-    rows = [row for row in rows if row.tag != "br" and len(row)]
+    rows = [row for row in rows if row.matches("div, span, p") and len(row)]
     if is_numbered:
         _remove_numbers(rows)
     if "\n" not in block.text.strip() and not block.select_one("br") and all(map(_is_line, rows)):
         for row in rows[:-1]:
-            row.append(Text("\n"))
+            _end_with_line_break(row)
 
 
 def _styling(element: Element) -> str:
@@ -57,6 +57,18 @@ def _remove_numbers(rows: list[Element]) -> None:
     if counts_up and any(row.text.strip() != str(n) for row, n in zip(rows, numbers, strict=True)):
         for gutter in gutters:
             gutter.extract()
+        for row in rows:
+            _end_with_line_break(row)
+
+
+def _end_with_line_break(row: Element) -> None:
+    """Give a row one line break of its own, so that an empty row is an empty line."""
+    if (gap := row.next_sibling) and not len(gap) and not gap.text.strip():
+        gap.extract()
+    for block in (row, *row.select("div")):
+        block.tag = "span"
+    if not row.remove("br").text.endswith("\n"):
+        row.append(Text("\n"))
 
 
 def mark_changed_lines(candidates: list[Element]) -> None:

@@ -12,7 +12,7 @@ from shared.clean.images import source_of
 from shared.clean.links import Resolver
 from shared.clean.markdown import CODE_SPAN, HEADING_TAGS, PERMALINK_LABEL, is_code, split_lines
 from shared.clean.markup import TABS
-from shared.clean.maths import mark_script, protect_raw_tex, write_formula
+from shared.clean.maths import has_escaped_tex, mark_script, protect_raw_tex, write_formula
 from shared.clean.tables import prepare_tables
 from shared.clean.text import printable
 
@@ -44,7 +44,6 @@ def to_markdown(root: Element, resolver: Resolver) -> list[str]:
         write_formula(formula)
     for script in (*found["sup"], *found["sub"]):
         mark_script(script)
-    protect_raw_tex(root)
     for image in found["img"]:
         _prepare_image(image, resolver)
     _prepare_links([link for link in found["a"] if link.tag == "a"], resolver)
@@ -65,11 +64,14 @@ def to_markdown(root: Element, resolver: Resolver) -> list[str]:
 
 
 def _convert(root: Element) -> str:
+    """Convert, and again if the result shows a need that is slow to look for in the tree."""
     markdown = with_brackets(root.to_markdown(_OPTIONS))
-    if printable(markdown) == markdown:
+    has_invisible = printable(markdown) != markdown
+    has_tex = has_escaped_tex(markdown) and protect_raw_tex(root)
+    if not has_invisible and not has_tex:
         return markdown
     # Taking a character out of Markdown could join its neighbours into a tag or a fence.
-    for node in root.descendants:
+    for node in root.descendants if has_invisible else ():
         if isinstance(node, Text) and node.data not in BOXES:
             node.data = printable(node.data)
     return printable(with_brackets(root.to_markdown(_OPTIONS)))

@@ -1,4 +1,4 @@
-"""Text that is hidden from the eye, or from screen readers.
+"""Text that is hidden by an attribute, a style or a class.
 
 Most hidden text is content that a click unfolds, so it stays. It goes only as a copy of what is
 shown, or as a short alternative to it, such as "Sold out" beside "In stock".
@@ -14,19 +14,14 @@ from shared.clean import markup
 from shared.clean.markdown import HEADING_TAGS
 from shared.clean.nearby import (
     INLINE,
-    make_plain,
     names_of,
-    pad,
-    text_after,
-    text_before,
     text_of,
     with_text,
 )
-from shared.clean.prices import CURRENCY_SIGNS
 from shared.clean.text import count_words, words
 
 MAX_ALTERNATIVE_WORDS = 6
-MAX_SHOWN_WORDS = 12  # of the sibling that it is an alternative to
+MAX_SHOWN_WORDS = 12  # of the sibling that it is an alternative to, unless that is a sentence
 MIN_COPY_WORDS = 6  # unless the original is right beside it
 MAX_SEARCHES = 300  # of the whole page, for an original
 
@@ -38,23 +33,21 @@ _OPENER_NAME = re.compile(r"question|toggle|trigger|title|head|summary")
 _FOLDED_NAME = re.compile(
     r"answer|accordion|collaps|expand|faq|fold|more|spoiler|details|pane|(?<![a-z])tabs?(?![a-z])"
 )
-_FOLDED = "[hidden=until-found], [role=tabpanel], [role=region], [aria-labelledby], dd"
+_FOLDED = (
+    "[hidden=until-found], [role=tabpanel], [role=region], [aria-labelledby], dd,"
+    " :is([class*=faq], [class*=accordion]):not(body, main) *"
+)
 # These may yet be cut, and then the copy is all that there is.
 _NOT_ORIGINAL = "template, noscript, nav, aside, footer, dialog"
 _ASKS_TO_UNFOLD = re.compile(r"\b(?:more|show|reveal|expand)\b", re.IGNORECASE)
 _PERIOD = re.compile(r"(?<![a-z])(?:monthly|quarterly|yearly|annual(?:ly)?)(?![a-z])")
-_SIGN = re.compile(rf"[-−–+±~≈<>≤≥.,:/×%‰°{CURRENCY_SIGNS}]{{1,3}}")
-_VERDICT = re.compile(r"[✓✔✅☑✗✘✕✖❌]\ufe0f?|[★☆⭐]{2,10}")
-_STARTS_VALUE = re.compile(rf"\s*[-−+]?[{CURRENCY_SIGNS}]?\s?\d")
-_YES_OR_NO = re.compile(
-    r"yes|no|(?:not |un)?(?:included|available|supported)(?: in .*)?|excluded|pros?|cons?"
-)
 
 
 def copies_and_alternatives(root: Element, hidden: list[Element]) -> list[Element]:
     """Return those of the `hidden` elements that should go."""
     all_hidden = set(hidden)
     shown = cache(lambda: f" {words(' '.join(_shown_strings(root, all_hidden)))} ")
+    all_text = cache(lambda: text_of(root))
     going, searches = [], 0
     for element in hidden:
         if element.closest("pre, code") or element.tag in ("td", "th", "svg"):
@@ -71,7 +64,11 @@ def copies_and_alternatives(root: Element, hidden: list[Element]) -> list[Elemen
         elif any(_is_alternative(element, text, node) for node in beside):
             going.append(element)
         elif count_words(text) >= MIN_COPY_WORDS and (searches := searches + 1) <= MAX_SEARCHES:
-            going += [element] if f" {text} " in shown() else []
+            longest = max(element.stripped_strings, key=len)
+            is_repeated = (
+                all_text().count(" ".join(longest.split())) > 1
+            )  # far quicker than `shown`
+            going += [element] if is_repeated and f" {text} " in shown() else []
     return going
 
 
@@ -117,14 +114,31 @@ def _is_folded(element: Element, before: Node | None, after: Node | None) -> boo
         return True
     if before and text_of(before).endswith(("?", "？", ":", "：", "…", "...")):
         return True
-    if not isinstance(before, Element) or before.tag == "h1":
+    if not isinstance(before, Element) or not _is_opener(before, element):
         return False
-    if before.tag == element.tag and before.matches("button, label, a"):
+    # Under a heading, it may still be one of two like lines.
+    if not isinstance(after, Element) or not after.tag == element.tag != before.tag:
+        return True
+    is_plain_heading = before.matches(HEADING_TAGS) and not before.select_one(_OPENER)
+    return not is_plain_heading or _is_sentence(element) or _is_sentence(after)
+
+
+def _is_sentence(node: Node) -> bool:
+    return text_of(node).endswith((".", "!", "。"))
+
+
+def _is_opener(before: Element, hidden: Element) -> bool:
+    if before.tag == hidden.tag and before.matches("button, label, a"):
         return False  # two states of one control
+    if before.matches(_OPENER):
+        return True
+    if hidden.tag in INLINE or count_words(words(before.text)) > MAX_SHOWN_WORDS:
+        return False
     return bool(
-        before.matches(_OPENER)
-        or _OPENER_NAME.search(names_of(before))
-        or (count_words(words(before.text)) <= MAX_SHOWN_WORDS and before.select_one(_OPENER))
+        _OPENER_NAME.search(names_of(before))
+        or before.select_one(_OPENER)
+        or (before.select_one("b, strong") and not hidden.select_one("b, strong"))
+        or (_is_sentence(hidden) and not _is_sentence(before))
     )
 
 
@@ -137,59 +151,5 @@ def _is_alternative(element: Element, text: str, sibling: Node) -> bool:
         return sibling.tag == element.tag
     is_inline = not isinstance(sibling, Element) or sibling.tag in INLINE
     is_alike = is_inline == (element.tag in INLINE)
-    return is_alike and 0 < count_words(words(sibling.text)) <= MAX_SHOWN_WORDS
-
-
-def said_twice(spoken: list[Element]) -> Iterator[Element]:
-    """Yield the poorer of each text for screen readers and its twin for the eye.
-
-    The caller removes each before it asks for the next.
-    """
-    for element in spoken:
-        near = (*with_text(element.previous_siblings)[:1], *with_text(element.next_siblings)[:1])
-        said = "".join(element.text.split())
-        for twin in near if said else ():
-            if not isinstance(twin, Element) or twin.attr("aria-hidden") != "true":
-                continue
-            seen = "".join(twin.text.split())
-            letters = words(seen).replace(" ", "")
-            signs_a_value = any(_STARTS_VALUE.match(text_after(e)) for e in (element, twin))
-            if said in seen or (_SIGN.fullmatch(seen) and said.isalpha() and signs_a_value):
-                yield element
-                break
-            if letters and letters in words(said).replace(" ", ""):
-                make_plain(element)
-                element.append(Text(" " if element.text.rstrip().endswith(".") else ""))
-                yield twin
-                break
-
-
-def keep_parts_of_values(spoken: list[Element], unspoken: list[Element]) -> None:
-    """Make plain text of what either kind says about a value: its sign, "Was", "Not included"."""
-    for element in unspoken:
-        text = text_of(element)
-        if element.closest("a, button, summary, pre"):
-            continue
-        if _SIGN.fullmatch(text):
-            if _STARTS_VALUE.match(text_after(element)) or text_before(element)[-1:].isdecimal():
-                make_plain(element)
-        elif _VERDICT.fullmatch(text):
-            make_plain(element)
-            pad(element)
-    for element in spoken:
-        if element.tag not in INLINE or not element.parent:
-            continue
-        if element.attr("class") or element.attr("style"):  # else it has taken its twin's place
-            if not element.closest("a, button, label") and _tells_of_a_value(element):
-                make_plain(element)
-            pad(element)
-
-
-def _tells_of_a_value(element: Element) -> bool:
-    text = words(element.text)
-    return bool(
-        re.search(r"\d", text)
-        or _YES_OR_NO.fullmatch(text)
-        or _STARTS_VALUE.match(text_after(element))
-        or text_before(element).rstrip()[-1:].isdecimal()
-    )
+    most = MAX_ALTERNATIVE_WORDS if _is_sentence(sibling) else MAX_SHOWN_WORDS
+    return is_alike and 0 < count_words(words(sibling.text)) <= most

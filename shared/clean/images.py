@@ -20,7 +20,7 @@ def source_of(image: Element) -> str:
     if lazy := next(filter(_is_real, map(image.attr, markup.LAZY_SOURCES)), None):
         return lazy
     source = image.attr("src") or ""
-    if _is_real(source):
+    if _is_real(source) and not source.endswith((".svg", ".gif")):  # as placeholders mostly are
         return source
     picture = image.closest("picture")
     holders = [image, *islice(picture.iter_elements("source") if picture else (), 5)]
@@ -51,5 +51,5 @@ def use_noscript_image(noscript: Element) -> None:
             if source_of(twin) == source_of(image) or twin.attr("alt") == image.attr("alt"):
                 noscript.extract()
                 return
-    if image.attr("alt"):  # one without is likely to count visitors
+    if image.attr("alt") and noscript.closest("figure, picture, p, a"):  # others count visitors
         noscript.tag = "span"

@@ -10,7 +10,7 @@ from turbohtml import Element
 
 from shared.clean import markup
 
-MAX_CLASSES = 100  # that are looked for on one page
+MAX_QUERIED_CLASSES = 8  # with more, it is quicker to look at every element that has a class
 MAX_NAME_CHARS = 80
 
 
@@ -32,15 +32,25 @@ class Look(Enum):
     CODE_LINE = (markup.CHANGED_LINE_CLASS, None)
 
 
+_FLAGS = re.ASCII | re.IGNORECASE
+_BY_CLASS = {look: re.compile(look.value[0], _FLAGS) for look in Look}
+_BY_STYLE = {look: re.compile(look.value[1]) for look in Look if look.value[1]}
+_ANY_CLASS = re.compile("|".join(look.value[0] for look in Look), _FLAGS)
+
+
 def find_looks(root: Element) -> defaultdict[Look, list[Element]]:
     """Return the elements that have each look, in the order of the page."""
     # Testing every element for every class is slow. A page has few different ones.
     classes = set(" ".join(set(cast(list[str], root.xpath(".//@class")))).split())
-    known = sorted(name for name in classes if len(name) < MAX_NAME_CHARS and _of_class(name))
-    selectors = ["[style]", "[hidden]", *(f"[class~='{name}']" for name in known[:MAX_CLASSES])]
+    known = [f"[class~='{name}']" for name in filter(_of_class, classes)]
+    selectors = [
+        "[style]",
+        "[hidden]",
+        *(known if len(known) <= MAX_QUERIED_CLASSES else ["[class]"]),
+    ]
     found: defaultdict[Look, list[Element]] = defaultdict(list)
     for element in root.select(", ".join(selectors)):
-        looks = _of(element.attr("class") or "", (element.attr("style") or "")[:500])
+        looks = _of(element.attr("class") or "", (element.attr("style") or "")[:500].lower())
         for look in looks | {Look.HIDDEN} if "hidden" in element.attrs else looks:
             found[look].append(element)
     return found
@@ -48,10 +58,12 @@ def find_looks(root: Element) -> defaultdict[Look, list[Element]]:
 
 @lru_cache(maxsize=4096)
 def _of(classes: str, style: str) -> frozenset[Look]:
-    styled = [look for look in Look if look.value[1] and re.search(look.value[1], style.lower())]
+    styled = [look for look, each in _BY_STYLE.items() if each.search(style)] if style else []
     return frozenset(styled).union(*map(_of_class, classes.split()))
 
 
 @lru_cache(maxsize=16384)
 def _of_class(name: str) -> frozenset[Look]:
-    return frozenset(look for look in Look if re.fullmatch(look.value[0], name, re.ASCII | re.I))
+    if len(name) > MAX_NAME_CHARS or not _ANY_CLASS.fullmatch(name):
+        return frozenset()
+    return frozenset(look for look, each in _BY_CLASS.items() if each.fullmatch(name))

@@ -16,9 +16,12 @@ _OPERATORS = {  # before each part but the first
     **{"mover": "^", "munder": "_", "munderover": "_^"},
 }
 _SEPARATORS = {"mtable": "; ", "mtr": ", ", "mfenced": ", "}
+_ESCAPED_TEX = re.compile(r"\\\\(?:\(|\\\[|begin)|\$(?:\$|[^$\n]{0,400}?\\\\)")
+_DISPLAY = r"\{(?:equation|align|gather|multline|eqnarray)\*?\}"  # these may hold others
 _RAW_TEX = re.compile(
-    r"(\$\$(?=[^$]{0,2000}?[\\^_=])[^$]{1,2000}\$\$"
+    r"(\$\$(?=[^$]{0,2000}?[\\^_=*+])[^$]{1,2000}\$\$"
     r"|\\\((?:[^\\]|\\[^()]){1,2000}+\\\)|\\\[(?:[^\\]|\\\\|\\[^\[\]]){1,2000}+\\\]"
+    rf"|\\begin{_DISPLAY}(?s:.{{1,2000}}?)\\end{_DISPLAY}"
     r"|\\begin\{[a-z]+\*?\}(?:[^\\]|\\(?!begin|end)){1,2000}+\\end\{[a-z]+\*?\}"
     r"|\$(?=[^$]{0,200}?\\[A-Za-z])[^\s$][^$]{0,200}(?<!\s)\$(?!\d))"
 )
@@ -64,18 +67,28 @@ def write_formula(math: Element) -> None:
             element.append(Text(element.attr("close", ")") or ""))
 
 
-def protect_raw_tex(root: Element) -> None:
-    """Make code of TeX that waits for a script to draw it, so that nothing in it is escaped."""
+def has_escaped_tex(markdown: str) -> bool:
+    return ("\\\\" in markdown or "$$" in markdown) and _ESCAPED_TEX.search(markdown) is not None
+
+
+def protect_raw_tex(root: Element) -> bool:
+    """Make code of TeX that no script has drawn, so that it is not escaped. Say if there is any."""
+    found = False
     holders = root.xpath(".//text()[contains(., '\\') or contains(., '$$')]/..")
     for holder in cast(list[Element], holders):
         if holder.closest("pre, code, kbd, samp, tt"):
             continue
+        has_only_breaks = all(child.tag == "br" for child in children(holder))
+        if has_only_breaks and _RAW_TEX.fullmatch(whole := " ".join(holder.stripped_strings)):
+            holder.text = whole
         for node in [node for node in holder.children if isinstance(node, Text)]:
             if len(parts := _RAW_TEX.split(node.data)) > 1:
+                found = True
                 texts = [Text(" ".join(p.split()) if n % 2 else p) for n, p in enumerate(parts)]
                 node.replace_with(
                     *(Element("code", None, [t]) if n % 2 else t for n, t in enumerate(texts))
                 )
+    return found
 
 
 def term(text: str) -> str:

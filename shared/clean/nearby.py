@@ -63,7 +63,8 @@ def make_plain(element: Element, text: str | None = None) -> None:
     """Make an element an ordinary <span>, which no later rule takes for a control."""
     for name in ("class", "id", "role", "aria-hidden", "hidden", "style"):
         element.attrs.pop(name, None)
-    element.tag = "span"
+    if element.tag != "template":  # which cannot be renamed
+        element.tag = "span"
     if text is not None:
         element.text = text
 

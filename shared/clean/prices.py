@@ -4,7 +4,7 @@ import re
 
 from turbohtml import Element, Text
 
-from shared.clean.nearby import make_plain, names_of, text_after, text_before, text_of
+from shared.clean.nearby import make_plain, names_of, text_after, text_before, text_of, with_text
 
 CURRENCY_SIGNS = "$£¥€₠-₿¢円元원"
 CURRENCY = (
@@ -35,7 +35,8 @@ def write_cents(element: Element) -> None:
         gap.data = gap.data.rstrip()
     number = whole["number"]
     point = "" if number[-1] in ".," else "," if "." in number else "."
-    make_plain(element, point + cents[0])
+    element.tag = "span"
+    element.text = point + cents[0]
 
 
 def strike(element: Element) -> None:
@@ -53,12 +54,9 @@ def list_priced_options(select: Element) -> None:
     options = [_option_text(each) for each in select.select("option:not([value=''])")]
     if not any(map(PRICE.search, options)):
         return
-    label = select.closest("label")
-    if not label and select.parent:
-        labels = select.parent.find_all("label", attrs={"for": select.attr("id") or ""}, limit=1)
-        label = labels[0] if labels else None
-    if label:
-        make_plain(label)
+    for label in (select.closest("label"), *with_text(select.previous_siblings)[:1]):
+        if isinstance(label, Element) and label.tag == "label":
+            make_plain(label)
     make_plain(select, "")
     select.append(Element("ul", None, [Element("li", None, [Text(t)]) for t in options if t]))
 

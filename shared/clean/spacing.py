@@ -13,8 +13,8 @@ _FIELDS = "div > :is(span, a, time) + *, :is(li, td, dd) > span + span"
 _VERBATIM = f"pre, code, math, {markup.DOXYGEN_LISTING}"
 # Each is matched against the end of one text, a line break, and the start of the next.
 _ONE_VALUE = re.compile(
-    rf"(?:^[-−+]|[{CURRENCY_SIGNS}(]|^[.,]|^[\d,.{CURRENCY_SIGNS}]*\d[.,])\n[\d{CURRENCY_SIGNS}]"
-    r"|\n[.,%)]|^\w\n\w$|^[A-Z]\n[a-z]"
+    rf"(?:^[-−+]|[{CURRENCY_SIGNS}(]|^[.,])\n[\d{CURRENCY_SIGNS}]|\d[.,]\n\d\d$"
+    r"|\n[.,%)]|^[^\W\d]\n[^\W\d]$|^[A-Z]\n[a-z]"
 )
 _TWO_FIELDS = re.compile(rf".[\w.!?:%)]\n[A-Z\d{CURRENCY_SIGNS}].")
 

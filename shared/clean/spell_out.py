@@ -5,10 +5,11 @@ This comes before controls and boilerplate are cut, which would take those facts
 
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import chain
 
 from turbohtml import Element
 
-from shared.clean import hidden_text, markup, prices
+from shared.clean import hidden_text, markup, prices, spoken_text
 from shared.clean.checkboxes import write_checkbox
 from shared.clean.code_lines import mark_changed_lines, prepare_rows
 from shared.clean.icons import name_icons
@@ -35,30 +36,29 @@ def spell_out(root: Element, drop: Callable[[Element, str], None]) -> None:
     for element in marked:
         roles[element.attr("role")].append(element)
 
-    for formula in (*looks[Look.FORMULA], *tagged[markup.MATHJAX]):
-        write_typeset(formula)
-    for noscript in tagged["noscript"]:
-        use_noscript_image(noscript)
-    for block in tagged["pre"]:
-        prepare_rows(block)
+    _each(write_typeset, looks[Look.FORMULA], tagged[markup.MATHJAX])
+    _each(use_noscript_image, tagged["noscript"])
+    _each(prepare_rows, tagged["pre"])
     mark_changed_lines(looks[Look.CODE_LINE])
     panels = name_panels(root, roles["tab"], tagged["input"], looks[Look.TAB_STRIP])
-    for element in (*tagged["sup"], *tagged["small"], *looks[Look.CENTS]):
-        prices.write_cents(element)
 
-    hidden = [element for element in looks[Look.HIDDEN] if element not in panels]
     unspoken = [element for element in marked if element.attr("aria-hidden") == "true"]
+    hidden = [element for element in looks[Look.HIDDEN] if element not in panels]
     for element in hidden_text.copies_and_alternatives(root, hidden):
         drop(element, HIDDEN_TEXT)
-    for element in hidden_text.said_twice(looks[Look.SPOKEN]):
+    _each(prices.write_cents, tagged["sup"], tagged["small"], looks[Look.CENTS])
+    _each(spoken_text.write_labelled_value, marked)
+    for element in spoken_text.said_twice(looks[Look.SPOKEN]):
         drop(element, "")
     name_icons([*tagged["svg"], *tagged["i"], *looks[Look.ICON], *marked])
-    hidden_text.keep_parts_of_values(looks[Look.SPOKEN], unspoken)
+    spoken_text.keep_parts_of_values(looks[Look.SPOKEN], unspoken)
 
-    for box in (*tagged["input"], *roles["checkbox"], *roles["switch"]):
-        write_checkbox(box)
-    for select in tagged["select"]:
-        prices.list_priced_options(select)
-    for element in looks[Look.STRUCK]:
-        prices.strike(element)
+    _each(write_checkbox, tagged["input"], roles["checkbox"], roles["switch"])
+    _each(prices.list_priced_options, tagged["select"])
+    _each(prices.strike, looks[Look.STRUCK])
     separate(root, looks[Look.ROW], looks[Look.APART])
+
+
+def _each(rewrite: Callable[[Element], None], *groups: list[Element]) -> None:
+    for element in chain(*groups):
+        rewrite(element)

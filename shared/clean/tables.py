@@ -77,7 +77,11 @@ def _expand_spans(table: Element, budget: _Budget) -> bool:
             if cell and cell not in placed:
                 is_across = len(cells) == 1 and grid.get((0, y)) == grid.get((width - 1, y))
                 cell.attrs.clear()
-                placed[cell] = 0 if is_across and _is_caption(cell, width) else len(cell.inner_html)
+                is_emblem = not y and cell == cells[0] and not cell.text.strip()  # of a note
+                is_value = not is_emblem and not (
+                    is_across and _is_caption(cell, width, y == len(rows) - 1)
+                )
+                placed[cell] = len(cell.inner_html) if is_value else 0
                 row.append(cell)
             elif cell and (size := placed[cell]):
                 budget.chars -= size
@@ -89,9 +93,9 @@ def _expand_spans(table: Element, budget: _Budget) -> bool:
     return True
 
 
-def _is_caption(cell: Element, width: int) -> bool:
+def _is_caption(cell: Element, width: int, is_last: bool) -> bool:
     """Say whether a cell across a whole row heads the rows below, or is a note on those above."""
-    is_heading = cell.matches("th, :has(b, strong, h4, h5, h6)")
+    is_heading = cell.tag == "th" or (not is_last and cell.matches(":has(b, strong, h4, h5, h6)"))
     return is_heading or width > MAX_UNLABELLED_COLUMNS or len(cell.text.strip()) > MAX_VALUE_CHARS
 
 

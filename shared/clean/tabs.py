@@ -6,13 +6,15 @@ from functools import cache
 from itertools import groupby, islice
 from operator import attrgetter
 
-from turbohtml import Element, Node
+from turbohtml import Element, Node, Text
 
 from shared.clean import markup
-from shared.clean.nearby import MAX_LEVELS, children, names_of, text_of
+from shared.clean.markdown import HEADING_TAGS
+from shared.clean.nearby import MAX_LEVELS, children, make_plain, names_of, text_of
 from shared.clean.text import words
 
 MAX_TABS = 60  # in one strip
+MAX_NAME_CHARS = 100  # a tab that says more is moved whole
 
 _NAMED = "data-sitekb-named"
 _PANEL_NAME = re.compile(r"(?<![a-z])tab(?!le)|pane|content")
@@ -68,12 +70,14 @@ def _tabs_in(strip: Element) -> list[Element]:
         items = children(items[0])
     if strip.tag != "div" or any(item.matches("a, button, li") for item in items):
         items = [item for item in items if item.matches("a, button, li")]
-    elif strip.select_one("p, pre, table, div div"):
+    elif strip.select_one("p, pre, table, :scope > * > div"):
         return []
     return [item.select_one("a, button") or item for item in items]
 
 
 def _is_tab(tab: Element) -> bool:
+    if tab.select_one("[role=tabpanel], [role=tab]"):
+        return False  # an item of an accordion
     leads_away = not (tab.attr("href") or "#").startswith(("#", "javascript:"))
     return tab.parent is not None and (not leads_away or "aria-controls" in tab.attrs)
 
@@ -87,7 +91,7 @@ def _by_reference(tabs: list[Element], index: Callable[[str], dict[str | None, E
         if name := tab.attr("id"):
             found.append(index("aria-labelledby").get(name))
         panel = next((each for each in found if each and each.tag != "input"), None)
-        if not panel or panel == tab or panel in tab.ancestors:
+        if not panel or panel == tab or panel in tab.ancestors or tab in panel.ancestors:
             continue
         if _NAMED in panel.attrs or not panel.parent:
             return []  # a page may use the same ids for each of its sets
@@ -98,11 +102,12 @@ def _by_reference(tabs: list[Element], index: Callable[[str], dict[str | None, E
 
 def _by_place(tabs: list[Element]) -> _Pairs:
     """Pair tabs with as many blocks, which stand between them or after the last."""
-    between = [next(iter(_blocks_after(tab)), tab) for tab in tabs]
-    if len(tabs) > 1 and all(e.matches("div, section") and e not in tabs for e in between):
+    between = [next(iter(_blocks_after(tab, 1)), tab) for tab in tabs]
+    is_set = len(tabs) > 1 or "tab" in names_of(between[0])
+    if is_set and all(e.matches("div, section") and e not in tabs for e in between):
         return list(zip(tabs, between, strict=True)) if _are_panels(tabs, between) else []
     steps = (tabs[-1], *islice(tabs[-1].ancestors, MAX_LEVELS))
-    blocks = next(filter(None, map(_blocks_after, steps)), [])
+    blocks = next(filter(None, (_blocks_after(step, len(tabs)) for step in steps)), [])
     for _ in range(MAX_LEVELS):
         declared = [block for block in blocks if block.attr("role") == "tabpanel"]
         alike = declared or next((list(run) for _, run in groupby(blocks, attrgetter("tag"))), [])
@@ -116,8 +121,9 @@ def _by_place(tabs: list[Element]) -> _Pairs:
     return []
 
 
-def _blocks_after(node: Node) -> list[Element]:
-    near = (each for each in islice(node.next_siblings, 4 * MAX_TABS) if isinstance(each, Element))
+def _blocks_after(node: Node, count: int) -> list[Element]:
+    """Return the next elements with text. There is room for the markup between `count` of them."""
+    near = (each for each in islice(node.next_siblings, 4 * count + 8) if isinstance(each, Element))
     return [e for e in near if e.attr("role") == "tabpanel" or any(e.stripped_strings)]
 
 
@@ -130,10 +136,11 @@ def _are_panels(tabs: list[Element], blocks: list[Element]) -> bool:
     around = [each for each in (tabs[0].parent, blocks[0].parent) if isinstance(each, Element)]
     if any(_PANEL_NAME.search(names_of(block)) or "hidden" in block.attrs for block in blocks):
         return True
-    if not blocks[0].matches("div, section, article, pre, table, figure"):
-        return False
+    if blocks[0].tag == "p":
+        return blocks[0].parent in set(tabs[0].ancestors) and "tab" in names_of(around[-1])
     is_named = any("tab" in names_of(each) for each in around)
-    return is_named or not tabs[0].closest("form, fieldset")
+    is_block = blocks[0].matches("div, section, article, pre, table, figure")
+    return is_block and (is_named or not tabs[0].closest("form, fieldset"))
 
 
 def _is_selected(tab: Element) -> bool:
@@ -144,22 +151,35 @@ def _rewrite(tabs: list[Element], pairs: _Pairs) -> None:
     """Move the names. One whose panel is empty goes, or it would seem to head the next."""
     names = [_name(tab) for tab, _ in pairs]
     is_carousel = names == [str(number) for number in range(1, len(names) + 1)]
-    for name, (_, panel) in zip(names, pairs, strict=True):
+    # Tabs that all work on one panel are its filters, and head nothing.
+    targets = {tab.attr("aria-controls") for tab in tabs}
+    are_filters = len(tabs) > 1 and len(targets) == 1 and None not in targets
+    for tab in () if are_filters else filter(_is_plain, tabs):
+        item = tab.closest("li")
+        (item if item and item.text.strip() == tab.text.strip() else tab).extract()
+    for name, (tab, panel) in zip(names, pairs, strict=True):
         panel.attrs[_NAMED] = ""
         panel.attrs.pop("aria-hidden", None)
         first = next(panel.stripped_strings, "")
-        if not name or is_carousel or not (first or panel.select_one("img")):
+        if not _is_plain(tab):
+            make_plain(tab)
+            tab.tag = "div"
+            _put_before(panel, tab)
+        elif is_carousel or not name or not (first or (text_of(tab) and panel.select_one("img"))):
             continue
-        if panel.matches("pre, :has(pre)") or words(first) != words(name):
-            line = Element("p", None, [Element("strong")])
-            children(line)[0].text = name
-            if panel.tag in ("li", "td"):
-                panel.insert(0, line)
-            else:
-                panel.insert_before(line)
-    for tab in tabs:
-        item = tab.closest("li")
-        (item if item and item.text.strip() == tab.text.strip() else tab).extract()
+        elif panel.matches("pre, :has(pre)") or words(first) != words(name):
+            _put_before(panel, Element("p", None, [Element("strong", None, [Text(name)])]))
+
+
+def _is_plain(tab: Element) -> bool:
+    return len(text_of(tab)) <= MAX_NAME_CHARS and not tab.select_one(HEADING_TAGS)
+
+
+def _put_before(panel: Element, name: Element) -> None:
+    if panel.tag in ("li", "td") or not panel.parent:
+        panel.insert(0, name)
+    else:
+        panel.insert_before(name)
 
 
 def _name(tab: Element) -> str:

@@ -8,7 +8,7 @@ from turbohtml import Element, Text
 
 from shared.clean import markup
 from shared.clean.maths import term
-from shared.clean.nearby import children, make_plain, text_of
+from shared.clean.nearby import children, make_plain
 
 _GLYPH = re.compile(r"(?:^|mjx-c)([0-9A-F]{2,5})\b")
 _STACKS = {"mfrac", "msup", "msub", "msubsup", "munder", "mover", "munderover", "mroot", "mtable"}
@@ -85,7 +85,7 @@ def _read_katex(element: Element) -> str:
         return "; ".join(", ".join(column) for column in columns if column)
     parts = _katex_rows(stack)
     if element.has_class("mfrac"):
-        parts = parts or [text_of(child) for child in children(element)]
+        parts = parts or list(element.stripped_strings)
         return f" {'/'.join(map(term, parts))} "
     if not parts:
         inner = (_read_katex(n) if isinstance(n, Element) else n.text for n in element.children)

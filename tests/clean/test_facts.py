@@ -50,6 +50,8 @@ LABELS = label("Monthly") + label("Yearly")
         f"<div><label>{radio('a')}Monthly</label><label>{radio('b')}Yearly</label></div>{PANELS}",
         "<ul class='nav nav-tabs'><li><a href=#a>Monthly</a><li><a href=#b>Yearly</a></ul>"
         "<div class=tab-content><div id=a>$29</div><div id=b>$24</div></div>",
+        f"<div class=tabs>{RADIOS}{LABELS}<p>$29<p>$24</div>",
+        f"<div class=tabs><div>Monthly</div><div>Yearly</div></div>{PANELS}",
         "<div class=tab><button>Monthly</button><button>Yearly</button></div>"
         "<div class=tabcontent>$29</div><div class=tabcontent style=display:none>$24</div>",
     ],
@@ -73,6 +75,17 @@ def test_a_tab_whose_panel_was_not_sent_names_no_other(empty):
     tabs = "<b role=tab>Monthly</b><b role=tab aria-selected=true>Yearly</b>"
     html = f"<div role=tablist>{tabs}</div>{empty}<div role=tabpanel>$24</div>"
     assert converted(html) == "**Yearly**\n\n$24"
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        "<div role=tab id=a><h3>Why</h3><div role=tabpanel aria-labelledby=a>So</div></div>",
+        "<div role=tab id=a><h3>Why</h3></div><div role=tabpanel aria-labelledby=a>So</div>",
+    ],
+)
+def test_an_accordion_with_the_roles_of_tabs_stays_as_it_is(item):
+    assert converted(f"<div role=tablist>{item}</div>") == "### Why\n\nSo"
 
 
 def test_the_choices_of_a_form_are_no_tabs():
@@ -137,6 +150,9 @@ def test_a_box_that_works_a_style_is_no_fact():
         "12.50",
     ),
     ("<span class=a-offscreen>$12.50</span><span aria-hidden=true>$<b>12</b>50</span>", "$12.50"),
+    ("<b aria-hidden=true>12</b><b aria-hidden=true>50</b><i class=sr-only>$12.50</i>", "$12.50"),
+    ("<span aria-label=$12.50><b aria-hidden=true>12</b>50</span>", "$12.50"),
+    ("<p class=sr-only>4 out of 5 stars", "4 out of 5 stars"),
     ("<span aria-hidden=true>−</span>5 °C", "−5 °C"),
     ("<span aria-hidden=true>−</span><span class=sr-only>minus</span>$5", "−$5"),
     ("<span class=visually-hidden>Was</span>$20", "Was $20"),
@@ -175,6 +191,9 @@ def test_what_css_sets_apart_stays_apart(html, markdown):
     ("<h3>Delivery</h3><div hidden>Three days</div>", "### Delivery\n\nThree days"),
     ("<div>Delivery</div><div class=answer hidden>Three days</div>", "Delivery\n\nThree days"),
     ("<p>It is <span id=more hidden>quite long.</span>", "It is quite long."),
+    ("<h2>Stock</h2><p hidden>Sold out<p>In stock", "## Stock\n\nIn stock"),
+    ("<div>Can I cancel</div><div hidden>At any time.</div>", "Can I cancel\n\nAt any time."),
+    ("<p><b>Refunds</b><p hidden>Within 30 days", "**Refunds**\n\nWithin 30 days"),
     ("<ul><li>One<li hidden>Two</ul>", "- One\n- Two"),
     (
         "<p><span class=monthly>$29</span><span class=yearly hidden>$24</span>",
@@ -196,6 +215,7 @@ def rows(row, *lines):
 
 @cases(
     (rows("<div style=display:flex><span>{}</span><span>{}</span></div>", "a", " b"), "a\n b"),
+    (rows("<div class=flex><span>{}</span><span>{}</span></div>\n", "a", "", "b"), "a\n\nb"),
     (rows("<span class=flex><span>{}</span><span>{}</span></span>", "a", "2"), "a\n2"),
     (rows("<span><span class=select-none>{}</span>{}</span>\n", "a"), "a"),
     (rows("<span class=line><span>{}</span> {}</span>\n", "a", "b"), "1 a\n2 b"),
@@ -230,6 +250,10 @@ def glyphs(code):
     ("<span class=MathJax_Preview>a2</span><script type=math/tex>a^2</script>", "`a^2`"),
     (r"$$\frac{a}{b}$$", r"`$$\frac{a}{b}$$`"),
     (r"\(a_1 * b\) or \[x \\ y\] or $\pi$", r"`\(a_1 * b\)` or `\[x \\ y\]` or `$\pi$`"),
+    (
+        r"\begin{align}\begin{split}a\end{split}\end{align}",
+        r"`\begin{align}\begin{split}a\end{split}\end{align}`",
+    ),
     ("$5 or $$ or $$$", "$5 or $$ or $$$"),
     (katex("3" + stack("mfrac", "2", "", "1")), "3 1/2"),
     (
