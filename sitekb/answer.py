@@ -1,19 +1,21 @@
-"""Have a Bedrock model answer a question from passages, and tie its citations to their pages."""
+"""Have a model answer a question from passages, and tie its citations to their pages."""
 
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-
-import boto3
+from dataclasses import dataclass, replace
 
 from shared.index.base import Hit
-from shared.models.bedrock_calls import CLIENT_CONFIG, explained
-from shared.models.regions import default_model
+from shared.models.base import Ending, Model, Prompt
 
 MAX_ANSWER_TOKENS = 1500
-NO_PASSAGES = "Nothing in the corpus matches this question."
+NO_ANSWER = "The site has no answer to this question."
 
+_NOTES = {
+    Ending.CUT_OFF: "(The model's reply was cut off.)",
+    Ending.REFUSED: "(The model, or a filter in front of it, refused to answer.)",
+    Ending.MALFORMED: "(The model's reply was malformed.)",
+}
 _INSTRUCTIONS = (
     "The user's message is a JSON object with numbered sources and a question. Answer the question"
     " in its own language, using only those sources. If they do not hold the answer, say so."
@@ -40,13 +42,12 @@ class Citation:
 class Answer:
     text: str
     citations: tuple[Citation, ...] = ()
+    ending: Ending = Ending.COMPLETE
 
 
-def write_answer(
-    session: boto3.Session, question: str, passages: Sequence[Hit], model: str | None = None
-) -> Answer:
+def write_answer(model: Model, question: str, passages: Sequence[Hit]) -> Answer:
     if not passages:
-        return Answer(NO_PASSAGES)
+        return Answer(NO_ANSWER)
     pages: dict[str, list[Hit]] = {}
     for passage in passages:
         pages.setdefault(passage.source_url, []).append(passage)
@@ -55,20 +56,13 @@ def write_answer(
         {"number": number, "title": hits[0].title, "passages": [hit.text for hit in hits]}
         for number, hits in enumerate(pages.values(), 1)
     ]
-    prompt = json.dumps({"sources": sources, "question": question}, ensure_ascii=False)
-    client = session.client("bedrock-runtime", config=CLIENT_CONFIG)
-    model = model or default_model(client.meta.region_name)
-    with explained(f"answer with the model {model}"):
-        reply = client.converse(
-            modelId=model,
-            system=[{"text": _INSTRUCTIONS}],
-            messages=[{"role": "user", "content": [{"text": prompt}]}],
-            inferenceConfig={"maxTokens": MAX_ANSWER_TOKENS},
-        )
-    text = "".join(block.get("text", "") for block in reply["output"]["message"]["content"]).strip()
-    if reply["stopReason"] != "end_turn":
-        text += f"\n\n(The model stopped early: {reply['stopReason']}.)"
-    return cite(text, [hits[0] for hits in pages.values()])
+    message = json.dumps({"sources": sources, "question": question}, ensure_ascii=False)
+    reply = model.reply(Prompt(_INSTRUCTIONS, message, MAX_ANSWER_TOKENS))
+    ending = (
+        Ending.MALFORMED if reply.ending is Ending.COMPLETE and not reply.text else reply.ending
+    )
+    text = f"{reply.text}\n\n{_NOTES.get(ending, '')}".strip()
+    return replace(cite(text, [hits[0] for hits in pages.values()]), ending=ending)
 
 
 def cite(text: str, sources: Sequence[Hit]) -> Answer:

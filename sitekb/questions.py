@@ -1,12 +1,14 @@
-"""What `search`, `ask` and `mcp` share: building a query, and turning to the live web."""
+"""What `search`, `ask` and `mcp` share: building a query, the floor, and the live web."""
 
-from dataclasses import dataclass, replace
+import re
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated
 
 from typer import Option
 
 from shared.corpus.document import MAX_SECTION_CHARS
+from shared.errors import SettingsError
 from shared.index.base import Hit, Query
 from shared.index.evaluate import load_floor
 from shared.index.terms import terms
@@ -16,6 +18,8 @@ from sitekb.output import terminal_safe, warn
 
 _DAYS = ["%Y-%m-%d", "%Y%m%d"]
 _SINCE = "Only pages that changed on this day or later."
+_PUBLISHED = "Only pages that say they were published on this day or later."
+_WHERE = "Only pages with this sidecar attribute. Give a key again to allow another value."
 _LIVE = "If the corpus has no answer, send the question to the open web (paid)."
 
 
@@ -26,6 +30,10 @@ class SearchOptions:
     changed_since: Annotated[
         datetime | None, Option(formats=_DAYS, metavar="YYYY-MM-DD", help=_SINCE)
     ] = None
+    published_since: Annotated[
+        datetime | None, Option(formats=_DAYS, metavar="YYYY-MM-DD", help=_PUBLISHED)
+    ] = None
+    where: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help=_WHERE)] = None
     rerank: Rerank = False
     live: Annotated[bool, Option("--live", help=_LIVE)] = False
 
@@ -33,9 +41,36 @@ class SearchOptions:
         """A filter that is empty, as agents often send it, is no filter."""
         if self.site:
             corpus.select_sites(self.site)
-        section = terminal_safe(self.section or "").strip("/")[:MAX_SECTION_CHARS]
-        since = int(f"{self.changed_since:%Y%m%d}") if self.changed_since else None
-        return Query(text, limit, self.site or None, section or None, since, self.rerank)
+        return Query(
+            text,
+            limit,
+            site=self.site or None,
+            section=terminal_safe(self.section or "").strip("/")[:MAX_SECTION_CHARS] or None,
+            changed_since=_day(self.changed_since),
+            published_since=_day(self.published_since),
+            where=_by_name(self.where or []),
+            rerank=self.rerank,
+        )
+
+
+def _day(when: datetime | None) -> int | None:
+    return int(f"{when:%Y%m%d}") if when else None
+
+
+def _by_name(conditions: list[str]) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for condition in conditions:
+        name, _, value = (part.strip() for part in terminal_safe(condition).partition("="))
+        if not (re.fullmatch(r"\w[\w.-]*", name) and value):
+            raise SettingsError(f"A filter is KEY=VALUE, as in language=en, not {condition!r:.60}.")
+        values.setdefault(name, []).append(value)
+    return values
+
+
+def reaching_floor(corpus: Corpus, query: Query, hits: list[Hit]) -> list[Hit]:
+    """Return the hits, or none if even the best is under `eval`'s floor."""
+    floor = load_floor(corpus.store, corpus.index, site=query.site, rerank=query.rerank)
+    return hits if floor is None or any(hit.score >= floor for hit in hits) else []
 
 
 def with_live_web(corpus: Corpus, query: Query, hits: list[Hit]) -> list[Hit]:
@@ -51,7 +86,7 @@ def with_live_web(corpus: Corpus, query: Query, hits: list[Hit]) -> list[Hit]:
         )
         return hits
     # The floor was set without these filters, and a mistyped one must not send a question outside.
-    whole = replace(query, section=None, changed_since=None)
+    whole = query.unfiltered()
     judged = hits if whole == query else corpus.index.search(whole)
     if not terms(query.text) or any(hit.score >= floor for hit in judged):
         return hits

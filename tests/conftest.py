@@ -10,6 +10,7 @@ from hypothesis import settings
 from shared.store.folder import FolderStore
 from shared.store.s3 import S3Store
 from tests.stack.aws import emulated
+from tests.standins.chat import ChatStandIn
 from tests.standins.memory import MemoryStore
 
 for name in list(os.environ):
@@ -41,3 +42,12 @@ def either_store(request, tmp_path):
         client = boto3.Session().client("s3")
         client.create_bucket(Bucket="corpus")
         yield S3Store(client, "corpus")
+
+
+@pytest.fixture
+def chat(monkeypatch):
+    """A language model that the SITEKB_MODEL variables name."""
+    with ChatStandIn() as stand_in:
+        for name, value in stand_in.environ.items():
+            monkeypatch.setenv(name, value)
+        yield stand_in

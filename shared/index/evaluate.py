@@ -35,6 +35,13 @@ class Band(BaseModel, frozen=True, defer_build=True):
     lowest_answered: float | None  # of the best scores of questions that found their page
 
 
+class Errors(BaseModel, frozen=True, defer_build=True):
+    """How many questions a floor misjudges."""
+
+    unanswerable_let_through: int
+    answered_turned_away: int  # of the questions that found their page
+
+
 class Evaluation(BaseModel, frozen=True, defer_build=True):
     k: int
     site: str | None
@@ -46,6 +53,7 @@ class Evaluation(BaseModel, frozen=True, defer_build=True):
     misses: tuple[Miss, ...]
     band: Band
     floor: float | None  # None if every question expects a page, or nothing was found at all
+    floor_errors: Errors | None
 
     def falls_under(self, min_hit_rate: float) -> bool:
         return self.hit_rate is not None and self.hit_rate < min_hit_rate
@@ -90,6 +98,7 @@ def evaluate(
         else:
             got = tuple(found.values())
             misses.append(Miss(question=question.question, expect=question.expect, got=got))
+    floor = choose_floor(answered, unanswerable)
     return Evaluation(
         k=k,
         site=site,
@@ -103,24 +112,34 @@ def evaluate(
             highest_unanswerable=max(unanswerable, default=None),
             lowest_answered=min(answered, default=None),
         ),
-        floor=choose_floor(answered, unanswerable),
+        floor=floor,
+        floor_errors=None if floor is None else _errors(floor, answered, unanswerable),
     )
 
 
 def choose_floor(answered: Sequence[float], unanswerable: Sequence[float]) -> float | None:
-    """Return the score that puts the fewest questions on its wrong side.
+    """Return the score with the least sum of the two rates of error.
 
+    Rates and not counts, because a golden set has few unanswerable questions and users have many.
     Among equals the lowest wins, because a question under the floor may be sent outside.
     """
     if not unanswerable or not any((*answered, *unanswerable)):
         return None
     scores = sorted({*answered, *unanswerable})
     candidates = [fmean(pair) for pair in pairwise(scores)] + [math.nextafter(scores[-1], math.inf)]
-    return min(
-        [scores[0], *candidates],
-        key=lambda floor: (
-            sum(score < floor for score in answered) + sum(score >= floor for score in unanswerable)
-        ),
+
+    def weighed(floor: float) -> int:
+        errors = _errors(floor, answered, unanswerable)
+        let_through = errors.unanswerable_let_through * max(len(answered), 1)
+        return let_through + errors.answered_turned_away * len(unanswerable)
+
+    return min([scores[0], *candidates], key=weighed)
+
+
+def _errors(floor: float, answered: Sequence[float], unanswerable: Sequence[float]) -> Errors:
+    return Errors(
+        unanswerable_let_through=sum(score >= floor for score in unanswerable),
+        answered_turned_away=sum(score < floor for score in answered),
     )
 
 

@@ -40,8 +40,8 @@ class Reply:
 
 
 class Model(Protocol):
-    @property
-    def name(self) -> str: ...
+    name: str
+    safe_message_chars: int  # a longer message may be cut without a word
 
     def reply(self, prompt: Prompt) -> Reply:
         """Raise Busy if asking later may help, and SitekbError if it will not."""

@@ -1,6 +1,7 @@
 """A model in Amazon Bedrock, through its Converse API."""
 
 import json
+import sys
 from typing import Any
 
 import boto3
@@ -8,6 +9,7 @@ from botocore.config import Config
 
 from shared.models.base import REPLY_SECONDS, Ending, Prompt, Reply, Schema
 from shared.models.bedrock_calls import CLIENT_CONFIG, explained
+from shared.models.regions import default_model
 
 _ENDINGS = {
     "end_turn": Ending.COMPLETE,
@@ -23,8 +25,10 @@ _FORCED_CALLERS = ("amazon.nova", "anthropic.", "application-inference-profile")
 
 
 class ConverseModel:
+    safe_message_chars = sys.maxsize  # Bedrock refuses what is too long
+
     def __init__(self, session: boto3.Session, name: str) -> None:
-        self.name = name
+        self.name = name or default_model(session.region_name)
         config = CLIENT_CONFIG.merge(Config(read_timeout=REPLY_SECONDS))
         self._client = session.client("bedrock-runtime", config=config)
 

@@ -9,6 +9,8 @@ from shared.corpus.budget import Budget
 from shared.corpus.change_feed import Consumer
 from shared.fetch.registry import Accounts, FetcherKind
 from shared.index.base import Index
+from shared.models.base import Model
+from shared.models.choice import choose_model
 from shared.run.request import Request
 from shared.site.settings import Config
 from shared.store.base import Store
@@ -23,6 +25,7 @@ class Services:
     config: Callable[[], Config]
     index: Index | None = None  # for searching
     consumers: Sequence[Consumer] = ()
+    model: Callable[[str | None], Model] = choose_model  # of this name, or the one that is set up
     accounts: Accounts = field(default_factory=Accounts)
     poll_seconds: float = DEFAULT_POLL_SECONDS
 

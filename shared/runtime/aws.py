@@ -18,6 +18,7 @@ from shared.fetch.brightdata.account import Account, Destination
 from shared.fetch.registry import Accounts, FetcherKind, check_accounts
 from shared.index.bedrock import BedrockIndex
 from shared.index.ingestion import Ingestion
+from shared.models.choice import choose_model
 from shared.run.request import Request
 from shared.run.services import Services
 from shared.runtime.local import poll_seconds
@@ -83,6 +84,7 @@ class ReconcileEnvironment(NormalizeEnvironment, frozen=True):
         return replace(
             services,
             index=index,
+            model=partial(choose_model, session=session),
             delete_noncurrent=store.delete_noncurrent,
             consumers=[Ingestion(services.store, index)],
             accounts=Accounts(Account(unlocker_zone=self.unlocker_zone, stack=self.stack)),

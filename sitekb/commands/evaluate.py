@@ -27,7 +27,7 @@ def evaluate(
     rerank: Rerank = False,
     as_json: Json = False,
 ) -> None:
-    """Measure search on a golden set. This sets the floor for --live."""
+    """Measure search on a golden set. This sets the floor under which there is no answer."""
     questions = load_golden(file)
     if min_hit_rate and not any(question.expect for question in questions):
         raise SettingsError(f"--min-hit-rate needs a question in {file} that expects a page.")
@@ -65,8 +65,12 @@ def _show_figures(result: golden.Evaluation) -> None:
         say(f"hit@{result.k} {result.hit_rate:.3f} ({hits}), MRR {result.mrr:.3f}", bold=True)
     if result.band.lowest_answered is not None:
         say(f"Answered questions score {result.band.lowest_answered:.3f} or more.")
-    if result.floor is None:
-        say('For a --live floor, give questions that find a page and others with "expect": [].')
-    else:
-        say(f"Unanswerable questions score {result.band.highest_unanswerable:.3f} or less.")
-        say(f"The floor between them is {result.floor:.3f}.")
+    if not (errors := result.floor_errors):
+        say('For a floor, give questions that find a page and others with "expect": [].')
+        return
+    say(f"Unanswerable questions score {result.band.highest_unanswerable:.3f} or less.")
+    say(
+        f"The floor is {result.floor:.3f}. It lets {errors.unanswerable_let_through} of "
+        f"{result.unanswerable} unanswerable questions through, and turns away "
+        f"{errors.answered_turned_away} of {result.answerable - len(result.misses)} answered ones."
+    )

@@ -2,19 +2,23 @@
 
 import re
 from dataclasses import asdict
+from itertools import accumulate
 from typing import Annotated
 
 from typer import Argument, Option
 
 from shared.errors import SettingsError
+from shared.index.base import Hit
 from shared.index.terms import searchable, terms
+from sitekb.answer import write_answer
 from sitekb.corpus import Corpus
 from sitekb.hits import current_hits
 from sitekb.options import MAX_LIMIT, Json
 from sitekb.output import one_line, print_json, say
-from sitekb.questions import SearchOptions, with_live_web
+from sitekb.questions import SearchOptions, reaching_floor, with_live_web
 
 EXCERPT_CHARS = 300
+DEFAULT_PASSAGES = 8
 
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\(<?https?://[^\s)]*\)")
 
@@ -47,30 +51,27 @@ def ask(
     corpus: Corpus,
     options: SearchOptions,
     question: Annotated[str, Argument(metavar="QUESTION")],
-    model: Annotated[
-        str | None,
-        Option("--model", metavar="ID", help="A Bedrock model.", show_default="Amazon Nova Pro"),
+    name: Annotated[
+        str | None, Option("--model", metavar="ID", help="A model.", show_default="$SITEKB_MODEL")
     ] = None,
-    limit: Annotated[int, Option("--limit", min=1, max=MAX_LIMIT, help="Passages to read.")] = 8,
+    limit: Annotated[
+        int | None,
+        Option(min=1, max=MAX_LIMIT, help="Passages to read.", show_default=str(DEFAULT_PASSAGES)),
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Have Bedrock answer a question, with citations."""
-    if not corpus.stack:
-        raise SettingsError(
-            "Answers are written by Amazon Bedrock, so `ask` needs a deployed stack "
-            "(--stack NAME) and AWS credentials; `sitekb search` needs neither."
-        )
+    """Have a language model answer a question, with citations."""
     if not question.strip():
         raise SettingsError("The question is empty.")
-    from shared.index.bedrock import BedrockIndex
-    from sitekb.answer import write_answer  # boto3 is slow to import
-
-    assert isinstance(corpus.index, BedrockIndex)
-    query = options.query(corpus, question, limit)
-    passages = current_hits(corpus, corpus.index.passages, query)
-    if options.live:
-        passages = with_live_web(corpus, query, passages)
-    answer = write_answer(corpus.index.session, question, passages, model)
+    model = corpus.model(name)
+    query = options.query(corpus, question, limit or DEFAULT_PASSAGES)
+    found = current_hits(corpus, corpus.index.passages, query)
+    passages = with_live_web(corpus, query, found) if options.live else found
+    if not any(passage.live for passage in passages):
+        passages = reaching_floor(corpus, query, passages)
+    if not limit:
+        passages = _within(passages, model.safe_message_chars)
+    answer = write_answer(model, question, passages)
     # Whether or not the model cited them, live passages may have shaped what it wrote.
     is_live = any(passage.live for passage in passages)
     if as_json:
@@ -78,7 +79,14 @@ def ask(
         for cited in citations:
             if cited["live"]:  # it is no stored page
                 del cited["last_confirmed"], cited["stale"]
-        print_json({"answer": answer.text, "citations": citations, "live": is_live})
+        print_json(
+            {
+                "answer": answer.text,
+                "citations": citations,
+                "live": is_live,
+                "ending": answer.ending,
+            }
+        )
         return
     if is_live:
         say("This answer draws on the live web.\n", color="yellow")
@@ -88,6 +96,11 @@ def ask(
         note = _note(when, stale=citation.stale) if when else ""
         say(f"[{citation.number}] {_label(citation.title, live=citation.live)}{note}", bold=True)
         say(f"    {one_line(citation.source_url)}", color="cyan")
+
+
+def _within(passages: list[Hit], chars: int) -> list[Hit]:
+    totals = accumulate(len(passage.text) for passage in passages)
+    return passages[: max(1, sum(total <= chars for total in totals))]
 
 
 def _label(title: str, *, live: bool) -> str:

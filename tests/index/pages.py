@@ -8,7 +8,7 @@ def address(name):
     return f"https://example.com/{name}"
 
 
-def write(store, name, body, *, title=None, site="docs", section="guide", date=20260101):
+def write(store, name, body, *, title=None, site="docs", section="guide", date=20260101, **more):
     """Store the page `https://example.com/<name>` and return its key."""
     title, url = title or f"Page {name}", address(name)
     pair = lay_out(
@@ -17,7 +17,7 @@ def write(store, name, body, *, title=None, site="docs", section="guide", date=2
         title=title,
         section=section,
         date=date,
-        attributes={"site": site},
+        attributes={"site": site, **more},
     )
     key = f"docs/{site}/{slug(url)}.md"
     store.put(f"{key}.metadata.json", pair.sidecar)

@@ -124,7 +124,9 @@ def test_the_terminal_shows_the_matching_paragraph_as_plain_text(sitekb):
         (["search", "x", "--data", "typo"], "no documents in typo"),
         (["search", "x", "--site", "zo"], "no site 'zo'; it has zoo"),
         (["search", "x", "--rerank"], "needs --stack"),
-        (["ask", "x"], "needs a deployed stack"),
+        (["ask", "x"], "Set SITEKB_MODEL"),
+        (["search", "x", "--where", "version"], "KEY=VALUE"),
+        (["search", "x", "--where", 'a"b=1'], "KEY=VALUE"),
         (["eval", "absent.json"], "Cannot read absent.json"),
         (["eval", "golden.json", "--data", "typo"], "no documents in typo"),
     ],
@@ -177,6 +179,47 @@ def test_ask_cites_pages_by_their_address(sitekb, stack, bedrock):
     assert status == 0
     assert out == f"Fish [1], and cake.\ufffd[2J\n\n[1] Otters\n    {address('otters')}\n"
     assert bedrock.requests("Converse")[0]["modelId"] == "other.model"
+
+
+def test_a_local_corpus_answers_through_either_kind_of_model(sitekb, corpus, chat, bedrock):
+    chat.answer = bedrock.answer = "Fish [1]."
+    _, answer, _ = sitekb("ask", "What do otters eat?", "--json")
+    assert (answer["answer"], answer["ending"]) == ("Fish [1].", "complete")
+    assert [cited["source_url"] for cited in answer["citations"]] == [address("guide/otters")]
+    assert "--diet" in chat.requests[0]["messages"][1]["content"]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("SITEKB_MODEL_URL")
+        assert sitekb("ask", "What do otters eat?", "--json")[1] == answer
+    assert bedrock.requests("Converse")[0]["modelId"] == chat.model
+
+
+def test_a_stack_answers_through_a_model_of_your_own(sitekb, stack, chat, bedrock):
+    assert sitekb("ask", "What do otters eat?", *stack)[1].startswith(chat.answer)
+    assert not bedrock.requests("Converse")
+
+
+@pytest.mark.parametrize(
+    ("reason", "note"), [("length", "was cut off"), ("content_filter", "refused to answer")]
+)
+def test_ask_says_when_a_reply_is_not_whole(sitekb, corpus, chat, reason, note):
+    chat.finish_reason = reason
+    assert note in sitekb("ask", "What do otters eat?")[1]
+
+
+def test_under_the_floor_the_site_has_no_answer(sitekb, corpus, chat):
+    _, result, _ = sitekb("eval", "golden.json", "--json")
+    assert result["floor_errors"] == {"unanswerable_let_through": 0, "answered_turned_away": 0}
+    assert "has no answer" in sitekb("ask", GOLDEN[2]["question"])[1]
+    assert "has no answer" in sitekb("ask", GOLDEN[0]["question"], "--where", "section=api")[1]
+    assert chat.requests == []
+
+
+def test_a_local_model_gets_no_more_than_it_can_read_unless_asked(sitekb, corpus, chat):
+    sitekb("ask", "sentence of a long page")
+    sitekb("ask", "sentence of a long page", "--limit", "8")
+    by_default, asked = (len(request["messages"][1]["content"]) for request in chat.requests)
+    assert by_default < 11_000 < asked
 
 
 def test_ask_labels_an_answer_from_the_live_web(sitekb, stack, web):

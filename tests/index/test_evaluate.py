@@ -72,9 +72,10 @@ def test_only_unanswerable_questions_give_a_floor_and_no_rate():
         ([0.1, 0.7, 0.8], [0.2, 0.3], 0.5),
         ([0.4, 0.8], [0.2, 0.6], 0.3),
         ([0.5, 0.6], [0.9], 0.5),
+        ([0.1, 0.2, *[0.8] * 8], [0.3], 0.55),  # a fifth of one kind, against all of the other
     ],
 )
-def test_the_floor_misjudges_the_fewest_questions(answered, unanswerable, floor):
+def test_the_floor_weighs_both_kinds_of_error_equally(answered, unanswerable, floor):
     assert choose_floor(answered, unanswerable) == pytest.approx(floor)
 
 

@@ -143,6 +143,44 @@ def test_filters_apply_before_the_limit(store, index):
     assert found(index, "otters", limit=1, changed_since=20260101) == ["api"]
 
 
+@pytest.mark.parametrize(
+    ("filters", "pages"),
+    [
+        ({"where": {"version": ["2"]}}, ["number", "text"]),
+        ({"where": {"version": ["2.0"]}}, ["number"]),
+        ({"where": {"version": ["2.10", "3"]}}, ["other"]),
+        ({"where": {"beta": ["True"]}}, ["number"]),
+        ({"where": {"für.wen": ["Käufer"]}}, ["text"]),
+        ({"where": {"version": ["2"], "beta": ["false"]}}, ["text"]),
+        ({"where": {"title": ["Page other"]}}, ["other"]),
+        ({"where": {"version": ["2' OR 1=1 --"]}}, []),
+        ({"where": {"absent": ["2"]}}, []),
+        ({"published_since": 20260301}, ["number"]),
+    ],
+)
+def test_any_attribute_can_be_filtered_by(store, index, filters, pages):
+    write(store, "number", "Otters.", version=2, beta=True, published_date=20260301)
+    write(store, "text", "Otters.", version="2", beta=False, **{"für.wen": ["Käufer", "alle"]})
+    write(store, "other", "Otters.", version="2.10", published_date=20260228)
+    assert found(index, "otters", **filters) == pages
+
+
+def test_several_passages_may_come_from_one_page(store, index):
+    write(store, "a", "## Food\n\nOtters eat.\n\n## Sleep\n\nOtters float.", title="Otters")
+    write(store, "b", "Beavers do not like otters much.")
+    passages = index.passages(Query("otters"))
+    assert names(passages) == ["a", "a", "b"]
+    assert passages[0] == index.search(Query("otters"))[0]
+
+
+def test_an_index_of_format_1_keeps_its_identity_and_so_its_floors(store, index):
+    write(store, "a", "Otters.")
+    sync(index, "docs")
+    before = index.identity()
+    run_sql("ALTER TABLE pages DROP attributes; PRAGMA user_version = 1")(index.database.path)
+    assert (found(index, "otters"), index.identity()) == (["a"], before)
+
+
 def test_a_job_reads_only_what_changed(store, index, monkeypatch):
     kept, changed, moved, gone = (write(store, name, "Otters.") for name in "abcd")
     assert found(index, "otters") == list("abcd")
@@ -213,7 +251,7 @@ def test_a_broken_database_is_rebuilt_under_a_new_identity(store, index, damage)
     sync(index, "docs")
     before = index.identity()
     assert KeywordIndex(store).identity() == before
-    damage(index.path)
+    damage(index.database.path)
     assert found(index, "otters") == ["a", "b"]
     assert index.identity() != before
 
