@@ -64,6 +64,11 @@ class Code(StrEnum):
     REDIRECT = auto()
     DUPLICATE = auto()
     NEAR_DUPLICATE = auto()
+    CANONICAL = auto()
+    LISTING = auto()
+    FOLLOW_ONLY = auto()
+    VIEW = auto()
+    TOOL = auto()
     NOINDEX = auto()
     ABSENT = auto()
     ADDED = auto()
@@ -129,6 +134,11 @@ _SENTENCES = {
     Code.REDIRECT: "redirects to {detail}[: {cause}]",
     Code.DUPLICATE: "same text as {detail}",
     Code.NEAR_DUPLICATE: "nearly the same text as {detail}",
+    Code.CANONICAL: "says no more than its canonical page, {detail}",
+    Code.LISTING: "only lists pages that are stored",
+    Code.FOLLOW_ONLY: "matches the follow_only pattern '{detail}'",
+    Code.VIEW: "another view of {detail}",
+    Code.TOOL: "{detail}, not content",
     Code.NOINDEX: "marked noindex",
     Code.ABSENT: "absent from a complete delivery",
     Code.ADDED: "new page",

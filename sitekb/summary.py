@@ -68,7 +68,9 @@ def _lines(corpus: Corpus, report: Report) -> dict[str, str]:
     )
     return {
         "Pages": counts("fetched", "added", "changed", "unchanged", "removed"),
-        "Left out": counts("duplicates", "noindex", "with_nothing_to_store", "gone", "skipped"),
+        "Left out": counts(
+            "duplicates", "listings", "views", "noindex", "with_nothing_to_store", "gone", "skipped"
+        ),
         "Failed": failed,
         "Others": counts("queued"),
         "Corpus": counts("documents", "stale", "pending_removal") or "no documents",

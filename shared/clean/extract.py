@@ -143,7 +143,7 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
     robots = [meta.attr("content") or "" for meta in document.select(_ROBOTS)]
     redirects = bool(redirect) and resolver.pages([redirect]) != resolver.pages([record.served])
     clues = _clues(document, has_links=bool(found))
-    stated = read_statements(document, record.timestamp)
+    stated = read_statements(document, resolver, record.timestamp)
     offers = read_offers(document)
     if crawling:
         found += resolver.followable(links.translations_of(document))

@@ -43,6 +43,9 @@ class Statements:
 
     language: str = ""  # the primary tag, in lower case
     published_date: int = 0  # YYYYMMDD
+    canonical: str = ""
+    kind: str = ""  # "listing", "attachment" or "wiki tool", if its generator says so
+    has_form: bool = False  # besides those that every page has
 
 
 @dataclass(frozen=True)

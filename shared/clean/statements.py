@@ -1,4 +1,4 @@
-"""What a page states about itself in its markup: its language, and when it was published."""
+"""What a page states about itself in its markup: its language, its date, what kind it is."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from datetime import date, datetime, timedelta
 
 from turbohtml import Document, Element
 
+from shared.clean.links import Resolver
 from shared.clean.model import Statements
 
 _LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?![a-z0-9])", re.IGNORECASE)
@@ -22,11 +23,22 @@ _PUBLISHED_TIME = "[pubdate], [itemprop~=datePublished], .published, .dt-publish
 _OTHER_TIME = re.compile(r"updat|modif|edit|event|start|\bend", re.IGNORECASE)
 _NOT_THE_ARTICLES = "nav, aside, li, td, [class*=comment]:not(html, body, article), article article"
 _NOT_THE_PAGE = {"WebSite", "Comment", "Review", "Answer"}  # types in JSON-LD
+_ON_EVERY_PAGE = "header, nav, aside, footer, dialog"
+# Classes of <body>, and types in JSON-LD.
+_KINDS = {
+    "wiki tool": {"ns-talk", "ns-special", "ns-2", "ns-8", "ns-10"},
+    "attachment": {"single-attachment", "ns-6"},
+    "listing": {
+        *("archive", "search-results", "tag-template", "author-template", "path-taxonomy", "ns-14"),
+        *("catalog-category-view", "page-category", "template-collection"),
+        *("CollectionPage", "SearchResultsPage"),
+    },
+}
 _MAX_JSON_CHARS = 200_000
 _SAME_MOMENT = timedelta(minutes=10)
 
 
-def read_statements(document: Document, fetched: str) -> Statements:
+def read_statements(document: Document, resolver: Resolver, fetched: str) -> Statements:
     """`fetched` is the record's timestamp, if it has one."""
     metas: dict[str, str] = {}
     for meta in document.select("meta"):
@@ -36,10 +48,20 @@ def read_statements(document: Document, fetched: str) -> Statements:
             metas.setdefault(key.lower(), meta.attr("content") or "")
     subjects = list(_subjects(document))
     dates = (_number(text, fetched) for text in _dates(document, metas, subjects))
+    canonicals = (link.attr("href") or "" for link in document.select("link[rel~=canonical i]"))
     return Statements(
         language=next(filter(None, map(_language, _languages(document, metas, subjects))), ""),
         published_date=next(filter(None, dates), 0),
+        canonical=next(iter(resolver.followable(canonicals)), ""),
+        kind=_kind(document, subjects),
+        has_form=any(not form.closest(_ON_EVERY_PAGE) for form in document.select("form")[:9]),
     )
+
+
+def _kind(document: Document, subjects: list[dict[str, object]]) -> str:
+    names = {str(subject.get("@type")) for subject in subjects}
+    names.update(name for body in document.select("body") for name in body.attrs.get("class") or ())
+    return next((kind for kind, marks in _KINDS.items() if names & marks), "")
 
 
 def _subjects(document: Document) -> Iterator[dict[str, object]]:

@@ -65,7 +65,7 @@ def forget(
         near = {
             each
             for each, entry in manifest.entries.items()
-            if entry.outcome is Outcome.DUPLICATE and entry.stands_for in same
+            if entry.outcome in (Outcome.DUPLICATE, Outcome.VIEW) and entry.stands_for in same
         }
         return ForgottenPage(
             since=known.since,

@@ -24,6 +24,8 @@ from shared.store.keys import Landed, SiteKeys, run_time
 class Outcome(StrEnum):
     PAGE = "page"  # good text
     DUPLICATE = "duplicate"  # good text that another address's document holds
+    LISTING = "listing"  # good text that only leads to other pages
+    VIEW = "view"  # good text that is a form, a tool or another view of a page
     REDIRECT = "redirect"
     GONE = "gone"
     NOINDEX = "noindex"
@@ -34,7 +36,7 @@ class Outcome(StrEnum):
 
 
 STORED = Reason(Code.STORED)
-GOOD = (Outcome.PAGE, Outcome.DUPLICATE)
+GOOD = (Outcome.PAGE, Outcome.DUPLICATE, Outcome.LISTING, Outcome.VIEW)
 MISSING = (Outcome.GONE, Outcome.REDIRECT)  # the page is no longer at this address
 INCONCLUSIVE = (Outcome.REJECTED, Outcome.FAILED)
 
@@ -46,7 +48,7 @@ class Entry:
     reason: Reason = STORED
     version: Version | None = None  # the last good text
     published: bool = False  # whether that text is a document
-    stands_for: str = ""  # the page that this one duplicates or redirects to
+    stands_for: str = ""  # the page that this one duplicates, shows or redirects to
 
     doubt: Doubt | None = None
     held: bool = False  # it would lose its text, but that waits for approval

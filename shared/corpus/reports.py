@@ -76,6 +76,8 @@ class Report(codec.Stored):
     unchanged: int = 0
     removed: int = 0
     duplicates: int = 0
+    listings: int = 0
+    views: int = 0
     rejected: int = 0
     noindex: int = 0  # of the rejected, as are the unusable. The rest had nothing to store.
     unusable: int = 0

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from shared.clean.hashes import body_hash, fingerprint, heading_hash, notice_hash
 from shared.corpus.document import DocumentFiles
+from shared.corpus.signs import Sign
 from shared.store.base import Store
 from shared.store.keys import SiteKeys
 
@@ -27,6 +28,8 @@ class Version:
     body_hash: str = ""  # like the next, only for a page short enough to be a notice
     notice_hash: str = ""
     minhash: str = ""  # only for sites that remove near-duplicates
+    outline: str = ""  # hashes of its first lines
+    signs: tuple[Sign, ...] = ()  # that it may not be content
 
     @staticmethod
     def of(files: DocumentFiles, body: str, date: int) -> "Version":

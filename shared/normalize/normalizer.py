@@ -24,6 +24,7 @@ from shared.normalize.writer import PageWriter
 from shared.records.deliveries import BadRow, NotADelivery, read_records
 from shared.records.record import NO_PAGE, Record
 from shared.site.extensions import page_of_twin
+from shared.site.patterns import Patterns
 from shared.site.scope import Scope
 from shared.site.seeds import may_adopt
 from shared.store import codec
@@ -165,7 +166,8 @@ class Normalizer:
 
     def _finish(self, drafted: Iterable[Drafted]) -> Iterator[Observation]:
         vetted, now = self.depths or None, self.now.timestamp()
-        writer = PageWriter(self.store, self.manifest, self.may_publish, vetted, now)
+        follow_only = Patterns(self.recipe.site.follow_only)
+        writer = PageWriter(self.store, self.manifest, self.may_publish, vetted, now, follow_only)
         date = int(f"{self.now:%Y%m%d}")
         forgotten: set[str] = set()
         for seen, draft in drafted:

@@ -18,6 +18,7 @@ from shared.corpus.manifest import Outcome
 from shared.corpus.receipt import Observation
 from shared.corpus.versions import Version
 from shared.discover.sessions import without_session_ids
+from shared.normalize.signs import with_signs
 from shared.records.record import Record
 from shared.site.scope import Scope
 from shared.site.settings import Site
@@ -135,7 +136,7 @@ class Recipe:
             return replace(seen, unstored=version), None
         if self.site.near_duplicates:
             version = replace(version, minhash=minhash(text if titled else page.body))
-        return replace(seen, version=version), files
+        return replace(seen, version=with_signs(version, seen.url, page, draft, self.site)), files
 
     def _attributes(self, draft: Draft) -> dict[str, object]:
         """The site's own `metadata` has the last word."""

@@ -16,6 +16,7 @@ from shared.corpus.receipt import Observation
 from shared.corpus.suspect_text import find_notices, recorded_at, suspicion_of
 from shared.corpus.sync_state import owe_sync
 from shared.corpus.versions import Version, save_version
+from shared.site.patterns import Patterns
 from shared.store.base import Conflict, Store, in_parallel
 from shared.store.keys import SiteKeys
 
@@ -37,6 +38,7 @@ class PageWriter:
     may_publish: Callable[[], bool] | None
     vetted: Collection[str] | None  # in a crawl, the addresses that scope and robots.txt allow
     now: float
+    follow_only: Patterns
     batch: list[_Page] = field(default_factory=list)
     batch_bytes: int = 0
 
@@ -63,6 +65,8 @@ class PageWriter:
             owe_sync(store, site)  # again, in case a sync began in between
 
     def _is_safe(self, seen: Observation, version: Version) -> bool:
+        if version.signs or self.follow_only.match(seen.url):
+            return False  # it may turn out to be a listing, a view or a copy
         if self.texts.setdefault(version.fingerprint, seen.url) != seen.url:
             return False
         if self.vetted is not None and seen.url not in self.vetted:

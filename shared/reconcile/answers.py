@@ -64,7 +64,8 @@ def _look(entry: Entry | None, seen: Observation, is_notice: bool) -> Look:
             Answer.FAILED, replace(seen, outcome=Outcome.FAILED, reason=Reason(Code.NOT_MODIFIED))
         )
     if new and seen.outcome is not Outcome.SKIPPED:
-        reason = suspicion_of(old, new, seen) if old else None
+        is_still_listing = entry and entry.outcome is Outcome.LISTING and new.signs  # of any length
+        reason = suspicion_of(old, new, seen) if old and not is_still_listing else None
         earlier = entry and entry.doubt and entry.doubt.version
         if is_notice:
             reason = Reason(Code.HOLLOW if old and old.heading == new.heading else Code.NOTICE)

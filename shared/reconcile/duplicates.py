@@ -5,10 +5,12 @@ from dataclasses import replace
 from shared.clean.near_duplicates import Neighbours
 from shared.codes import Code, Reason
 from shared.corpus.manifest import GOOD, STORED, Entries, Entry, Outcome
+from shared.reconcile.left_out import find_left_out
+from shared.site.settings import Site
 
 
-def elect(before: Entries, entries: Entries, *, near: bool = False) -> Entries:
-    """Publish one address for each text, and mark the others as its duplicates.
+def elect(before: Entries, entries: Entries, site: Site) -> Entries:
+    """Publish one address for each text that is content, and mark the others as its duplicates.
 
     The address whose document already holds a text keeps it. Otherwise the plainest address
     wins, so that the order of records never matters.
@@ -18,19 +20,26 @@ def elect(before: Entries, entries: Entries, *, near: bool = False) -> Entries:
         old = before[entry.url].document if entry.url in before else None
         holds = bool(old and entry.version and old.fingerprint == entry.version.fingerprint)
         url = entry.url
-        plainness = "?" in url, url.startswith("http:"), len(url), url
+        plainness = (
+            bool(entry.version and entry.version.signs),
+            "?" in url,
+            url.startswith("http:"),
+            len(url),
+            url,
+        )
         return not holds, not old, entry.outcome not in GOOD, *plainness
 
-    elected = dict(entries)
+    left_out = find_left_out(entries, site)
+    elected = entries | left_out
     holders: dict[str, str] = {}
     neighbours = Neighbours()
-    for entry in sorted(entries.values(), key=claim):
+    for entry in sorted((e for url, e in entries.items() if url not in left_out), key=claim):
         # A duplicate that is on its way out does not take over.
         leaving = entry.is_leaving and not entry.published and entry.url in before
         if not (version := entry.version) or leaving:
             elected[entry.url] = replace(entry, published=False) if entry.published else entry
             continue
-        signature = version.minhash if near else ""
+        signature = version.minhash if site.near_duplicates else ""
         if holder := holders.get(version.fingerprint):
             elected[entry.url] = _duplicate(entry, holder, Code.DUPLICATE)
         elif signature and (holder := neighbours.find(signature)):

@@ -8,11 +8,13 @@ from shared.corpus.doubt import Answer
 from shared.corpus.manifest import GOOD, INCONCLUSIVE, MISSING, Entries, Entry, Outcome
 from shared.corpus.receipt import Observation
 from shared.corpus.reports import CLOCK_SKEW, Change
+from shared.corpus.signs import Kind
 from shared.corpus.suspect_text import recorded_at
 from shared.reconcile import removal_limits
 from shared.reconcile.answers import Look, interpret
 from shared.reconcile.duplicates import elect
 from shared.reconcile.evidence import Evidence
+from shared.reconcile.left_out import find_left_out
 from shared.reconcile.page_state import after_look, end_doubt, has_lasted, is_confirmed, is_expired
 from shared.site.settings import Site
 
@@ -42,12 +44,13 @@ def make_plan(before: Entries, evidence: Evidence, site: Site) -> Plan:
     is_news = not error and evidence.action != "reprocess"
     ended = dict(_ended_doubts(before, weighed, looks, evidence, site)) if is_news else {}
     weighed |= _outdated_duplicates(before, weighed | ended, evidence)
-    entries = elect(before, weighed | ended, near=site.near_duplicates)
+    entries = elect(before, weighed | ended, site)
     losing = {
         url
         for url, old in before.items()
         if old.published and (url in ended or not entries[url].published)
         if url not in looks or looks[url].answer is not Answer.RENAMED
+        if not _was_standing_in(old, entries[url])
     }
     held = set() if outage else removal_limits.to_hold(before, weighed, losing, evidence, site)
     kept = held | (losing if error else set())
@@ -57,7 +60,16 @@ def make_plan(before: Entries, evidence: Evidence, site: Site) -> Plan:
         entries[url] = replace(entries[url], lost_at=evidence.now)
     if kept & losing:  # nor may a duplicate or a new page bring in the text that was not believed
         entries |= {url: weighed[url] for url in ended.keys() - losing if ended[url].version}
+        left_out = find_left_out(entries, site)  # nor does a listing return while its pages stay
+        entries |= {u: e for u, e in left_out.items() if not (u in before and before[u].published)}
     return Plan(entries, error, len(outdated))
+
+
+def _was_standing_in(old: Entry, new: Entry) -> bool:
+    """A listing that was stored only until its pages were takes nothing with it when it goes."""
+    is_replaced = new.reason.code in (Code.LISTING, Code.VIEW, Code.CANONICAL)
+    was_known = old.version and any(sign.kind is not Kind.COPY for sign in old.version.signs)
+    return is_replaced and bool(was_known) and not old.held
 
 
 def _not_dated_ahead(entry: Entry, now: float) -> Entry:
@@ -217,7 +229,7 @@ def approved(entries: Entries, site: Site) -> Entries:
         url: end_doubt(entry, believed=True) if entry.held else replace(entry, lost_at=0)
         for url, entry in entries.items()
     }
-    return elect(entries, released, near=site.near_duplicates)
+    return elect(entries, released, site)
 
 
 def changes(before: Entries, after: Entries) -> Iterator[Change]:

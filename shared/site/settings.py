@@ -170,6 +170,8 @@ class Site(_Strict):
     scope: Literal["path", "host", "subdomains"] = "path"
     include: _Patterns = ()
     exclude: _Patterns = ()
+    follow_only: _Patterns = ()
+    always_store: _Patterns = ()
     depth: _Count | None = Field(None, ge=0)
     drop_params: _Several[Annotated[str, AfterValidator(_parameter)]] = ()
 

@@ -1,0 +1,81 @@
+"""What the words of an address suggest about its page. None of it is enough by itself. Pure."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from urllib.parse import unquote, urlsplit
+
+_ENDING = re.compile(r"(?:(?:^|/)(?:index|default))?\.(?:html?|php|aspx?|jsp|cgi)(?=/|$)")
+_PAGER_PATH = re.compile(
+    r"/(?:page|seite|pagina|p)/\d+/?$|/page-?\d+(?:\.html?|/)?$|(?<=/index)\d+"
+)
+_PAGER_PARAMETER = re.compile(r"(?:\w+[-_])?(?:paged?|pg|pagenum\w*|start|offset)=[\d,%C]+", re.I)
+_FILTER_PARAMETER = re.compile(
+    r"(?:\w+_)?(?:sort\w*|order_?(?:by)?|filters?\w*|facets?|refine\w*|price|limit|per_?page"
+    r"|tags?|cat|categor\w+|author|search\w*|[qs]|query|keywords?|year|month|letter)\b[^=]*=.*",
+    re.I,
+)
+# A word that the name of a group of pages follows, as in `/tag/apt`.
+_GROUP = (
+    r"(?:\w+[-_])?(?:tags?|tagged|categor(?:y|ies|ie|ia)|kategorie|schlagwort|labels?|term)"
+    r"|authors?|autor|auteur|collections|brands?|manufacturer|series|search"
+)
+_PERSON = r"u|users?|members?|memberlist|(?:view)?profile"
+_NAMED_GROUP = re.compile(
+    rf"/(?:{_GROUP}|{_PERSON})/[^/]+$|/(?:category|kategorie|catégorie|categoría):"
+    r"|/(?:19|20)\d\d(?:/[01]?\d){0,1}(?:/[0-3]\d)?$"
+    rf"|/(?:{_PERSON})/[^/]+/(?:posts|topics|threads|replies|comments|activity|discussions)$"
+)
+_FEED = re.compile(
+    r"/(?:blogs?|archives?|news|posts|articles|stories|shop|store|products|catalog(?:ue)?|latest|recent)$"
+)
+_LIST_WORD = re.compile(
+    rf"/(?:{_GROUP}|{_PERSON}|c|forums?|viewforum|forumdisplay|boards?|topics|threads)(?:/|$)"
+)
+_THREAD = re.compile(
+    r"/(?:topics?|threads?|discussions?|questions?|[td])/(?!page\b)[^?]*\d|/(?:view|show)(?:topic|thread)"
+    r"|/topic/[^/]|[?&](?:topic|thread|tid|t)(?:_?id)?=\d"
+)
+_CURATED = re.compile(
+    r"//docs?\.|/(?:docs?|documentation|manual|guides?|handbook|reference|api|team|people|staff)/"
+)
+_PROFILE = re.compile(rf"[/=](?:{_PERSON})(?:[/&;]|$)")
+
+
+@dataclass(frozen=True)
+class Address:
+    first_page: str  # without its pager and filters
+    route: str  # its path in lower case, without a pager, a file's ending or a final slash
+    is_paged: bool
+    names_a_group: bool  # a tag, an author, a month, a filter or a search
+    names_a_feed: bool  # the front of a blog or a shop
+    has_list_word: bool  # anywhere in it
+    is_thread: bool
+    is_profile: bool
+    is_curated: bool  # in a manual, or among a firm's people, where lists are written by hand
+
+
+@lru_cache(maxsize=4096)
+def read_address(url: str) -> Address:
+    parts = urlsplit(url)
+    path = _PAGER_PATH.sub(lambda pager: "/" if pager[0][0] == "/" else "", parts.path)
+    pairs = [pair for pair in parts.query.split("&") if pair]
+    unpaged = [pair for pair in pairs if not _PAGER_PARAMETER.fullmatch(pair)]
+    unfiltered = [pair for pair in unpaged if not _FILTER_PARAMETER.fullmatch(unquote(pair))]
+    route = _ENDING.sub("", unquote(path).lower()).rstrip("/")
+    query = unquote("&".join(unfiltered)).lower()
+    # Some sites route by the query, as in `?route=product/category` or `?title=Category:Help`.
+    routes = [route, *(f"/{value}" for value in re.split("[&=]", query)[1::2])]
+    is_curated = bool(_CURATED.search(f"//{parts.netloc}{route}/"))
+    return Address(
+        first_page=parts._replace(path=path, query="&".join(unfiltered)).geturl(),
+        route=route,
+        is_paged=path != parts.path or unpaged != pairs,
+        names_a_group=unfiltered != unpaged
+        or (any(map(_NAMED_GROUP.search, routes)) and (not is_curated or "/tags/" in route)),
+        names_a_feed=not is_curated and bool(_FEED.search(route) or not (route or query)),
+        has_list_word=not is_curated and any(map(_LIST_WORD.search, routes)),
+        is_thread=bool(_THREAD.search(f"{route}?{query}") or _THREAD.search(f"/{query}")),
+        is_profile=not is_curated and bool(_PROFILE.search(f"{route}&{query}")),
+        is_curated=is_curated,
+    )

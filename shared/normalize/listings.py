@@ -1,0 +1,189 @@
+"""Whether one page looks like a listing, and of which pages. Pure.
+
+It must read as a row of items that each open with a link, and its address, its markup or the form
+of its items must agree. `reconcile/left_out.py` then looks at the pages that it lists.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from shared.clean.markdown import LINK, is_code, split_lines, visible
+from shared.clean.model import Statements
+from shared.clean.text import count_words, words
+from shared.corpus.signs import Kind, Sign, key_of, opening
+from shared.normalize.addresses import Address, read_address
+from shared.site.settings import Site
+from shared.urls import identity
+
+MAX_OWN_WORDS = 30  # more is a text of its own, such as a category's buying guide
+MAX_OWN_WORDS_IN_DOUBT = 8  # where little but a page number says that it is a listing
+MAX_SUMMARY_WORDS = 80  # that an item of a plain listing may say without quoting its page
+MIN_PROSE_WORDS = 6  # a shorter line is a label, a byline or a price
+MIN_ITEMS_WITHOUT_HINT = 3
+MAX_ITEMS = 100  # that are remembered, spread over the whole list
+_PASSAGES_PER_ITEM = 4
+_MAX_EMPTY_CHARS = 300
+_MAX_CHARS = 300_000
+_MAX_CHARS_WITHOUT_HINT = 30_000
+
+_CARD = re.compile(r"^[-*\d. ]*+(?:#++ \[|\[!\[)", re.MULTILINE)
+_DATED = re.compile(r"\b(?:19|20)\d\d\b|\b\d\d?:\d\d\b|\bago\b")
+_PRICED = re.compile(r"[$€£¥₹] ?\d|\d[.,]\d\d\b")
+_NUMBER = re.compile(r"\S*\d\S*")
+_MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*(?= \d)|\b[ap] m\b")
+_LINE_MARKS = re.compile(r"^(?:[\s>#|*+-]|\d+[.)] )*+")
+_NOTHING_FOUND = re.compile(
+    r"\b(?:no|0) (?:\w+ )?(?:results?|products?|posts?|items?|articles?|topics?|entries|matches)\b"
+    r"|\bnothing (?:was )?found\b"
+)
+
+
+@dataclass
+class _Item:
+    url: str = ""  # none for what stands above the first item
+    lines: list[str] = field(default_factory=list)
+    prose: list[tuple[str, int]] = field(default_factory=list)  # lines, with their word counts
+
+    @property
+    def words(self) -> int:
+        return sum(count for _, count in self.prose)
+
+
+def listing_sign(url: str, body: str, stated: Statements, site: Site) -> Sign | None:
+    address = read_address(url)
+    is_named = address.names_a_group or stated.kind == "listing"
+    has_hint = is_named or address.is_paged or address.names_a_feed or address.has_list_word
+    if address.is_thread or len(body) > (_MAX_CHARS if has_hint else _MAX_CHARS_WITHOUT_HINT):
+        return None
+    if not has_hint and (address.is_curated or len(_CARD.findall(body)) < MIN_ITEMS_WITHOUT_HINT):
+        return None
+
+    top, *items = _read_items(url, split_lines(body), site)
+    if not items:
+        is_only_a_heading = body.startswith("#") and "\n" not in body
+        is_empty = is_only_a_heading or (
+            len(body) < _MAX_EMPTY_CHARS and _NOTHING_FOUND.search(words(body))
+        )
+        return Sign(Kind.TOOL, "an empty listing") if is_named and is_empty else None
+    is_feed = _most(items, _DATED) or _most(items, _PRICED)
+    is_plain = is_named or (address.names_a_feed and (address.is_paged or is_feed))
+    if not (is_plain or _may_be_listing(address, items, is_feed)):
+        return None
+    if top.words > MAX_OWN_WORDS + MAX_SUMMARY_WORDS and address.first_page == url:
+        return None
+
+    listed = list(dict.fromkeys(item.url for item in items))
+    return Sign(
+        Kind.LISTING,
+        originals=(address.first_page,) if address.first_page != url else (),
+        items=tuple(_keys(each, url) for each in listed[:: 1 + (len(listed) - 1) // MAX_ITEMS]),
+        passages=_passages(top, items, MAX_SUMMARY_WORDS if is_plain else 0),
+        max_own_words=MAX_OWN_WORDS
+        if is_plain or (address.has_list_word and is_feed)
+        else MAX_OWN_WORDS_IN_DOUBT,
+    )
+
+
+def _may_be_listing(address: Address, items: list[_Item], is_feed: bool) -> bool:
+    """Tell a list that software made from an index that someone wrote, when hints are weak."""
+    if address.is_curated:
+        return False
+    if address.is_paged:
+        return is_feed or len(items) > 1
+    if address.has_list_word or address.names_a_feed:
+        return is_feed or all(read_address(item.url).names_a_group for item in items)
+    has_excerpts = 2 * sum(bool(item.prose) for item in items) > len(items)
+    is_blog = has_excerpts and _most(items, _DATED)
+    is_shop = _most(items, _PRICED) and _most(items, re.compile(r"!\["))
+    return len(items) >= MIN_ITEMS_WITHOUT_HINT and (is_blog or is_shop)
+
+
+def _most(items: list[_Item], pattern: re.Pattern[str]) -> bool:
+    shown = (LINK.sub(r"\g<image>[\g<label>]", "\n".join(item.lines)) for item in items)
+    return 2 * sum(bool(pattern.search(text)) for text in shown) > len(items)
+
+
+def _read_items(url: str, lines: list[str], site: Site) -> list[_Item]:
+    """Split a page at the lines that open with a link to another page."""
+    leads = [_leading_link(url, line, site) for line in lines]
+    # An item's own tags and author are not items, unless the page lists nothing else.
+    pages = {lead for lead in leads if lead and not _is_byline(lead)} or set(leads) - {""}
+    # Where the titles are headings, the links below them belong to their excerpts.
+    titled = {lead for lead, line in zip(leads, lines, strict=True) if _CARD.match(line)} & pages
+    pages = titled if 2 * len(titled) >= len(pages) else pages
+    items = [_Item()]
+    for line, lead in zip(lines, leads, strict=True):
+        if lead in pages and lead != items[-1].url:
+            items.append(_Item(lead))
+        if line:
+            items[-1].lines.append(line)
+
+    wordings = {line: _wording(line) for line in lines}
+    uses = Counter(wording for item in items for wording in {wordings[x] for x in item.lines})
+    for item in items:
+        for line in item.lines:
+            if line.startswith("# ") and not item.url:
+                continue
+            count = count_words(wordings[line])
+            is_label = uses[wordings[line]] > max(2, len(items) / 2) and count < 2 * MIN_PROSE_WORDS
+            is_data = is_code(line) or (line.startswith("|") and "](" not in line and not item.url)
+            if is_data or (count >= MIN_PROSE_WORDS and not is_label):
+                item.prose.append((line, count_words(words(line)) if is_data else count))
+    return items
+
+
+def _is_byline(url: str) -> bool:
+    address = read_address(url)
+    return address.names_a_group or address.is_profile
+
+
+def _leading_link(url: str, line: str, site: Site) -> str:
+    if "](" not in line or is_code(line):
+        return ""
+    for link in LINK.finditer(line):
+        if count_words(_wording(line[: link.start()])) > 1:
+            break
+        address, _, fragment = link["target"].partition("#")
+        if link["image"] or not (target := identity(address, site.drop_params)):
+            continue
+        is_own_post = fragment and urlsplit(target).path == urlsplit(url).path
+        is_own_part = key_of(read_address(target).first_page) == key_of(
+            read_address(url).first_page
+        )
+        if not (is_own_post or is_own_part):
+            return target
+    return ""
+
+
+def _wording(line: str) -> str:
+    """Return a line's words, but for its links, numbers and dates."""
+    return " ".join(_NUMBER.sub("", _MONTH.sub("", words(LINK.sub(" ", line)))).split())
+
+
+def _keys(target: str, url: str) -> tuple[int, ...]:
+    """A link to one post of a thread stands for the thread."""
+    thread = re.sub(r"(?:\?.*|(?<=\d)/(?:post-)?\d+/?)$", "", target)
+    is_post = read_address(thread).is_thread and not url.startswith(thread)
+    return (key_of(target), key_of(thread)) if is_post and thread != target else (key_of(target),)
+
+
+def _passages(top: _Item, items: list[_Item], summary_words: int) -> tuple[tuple[int, int], ...]:
+    """Return the prose that is the page's own, unless it turns out to quote another."""
+    # What follows the last item may be the page's own text, so it may not far outgrow the others.
+    longest = max((item.words for item in items[:-1]), default=MAX_OWN_WORDS)
+    passages: Counter[int] = Counter()
+    for item in [top, *items]:
+        allowed = min(summary_words, 2 * longest) if item.url else 0
+        prose = [(line, count) for line, count in item.prose if (allowed := allowed - count) < 0]
+        for number, (_, count) in enumerate(prose):
+            # What goes on from quoted lines is taken for more of the same page.
+            line, _ = prose[min(number, _PASSAGES_PER_ITEM - 1) if item.url else number]
+            passages[opening(shown(line))] += count
+    return tuple(passages.items())
+
+
+def shown(line: str) -> str:
+    """Return what a reader sees of a line, wherever it stands."""
+    return _LINE_MARKS.sub("", visible(line)).rstrip()

@@ -1,0 +1,164 @@
+"""Which pages have good text and yet no document: listings, views, tools and copies. Pure.
+
+Each keeps its version, so that it becomes a document if the pages that it stands for go.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from urllib.parse import urlsplit
+
+from shared.codes import Code, Reason
+from shared.corpus.lookup import spellings
+from shared.corpus.manifest import GOOD, Entries, Entry, Outcome
+from shared.corpus.signs import Kind, Sign, key_of, lines_in, openings_in
+from shared.corpus.versions import Version
+from shared.site.patterns import Patterns
+from shared.site.settings import Site
+
+MAX_UNKNOWN_SHARE = 0.1  # a listing's pages that are elsewhere, unfetched or failing stay below it
+MIN_VIEW_SHARE = 0.6  # of a likely view's lines, that its original has too
+_MAX_HOPS = 4
+_OUTCOMES = {
+    Code.LISTING: Outcome.LISTING,
+    Code.FOLLOW_ONLY: Outcome.LISTING,
+    Code.VIEW: Outcome.VIEW,
+    Code.TOOL: Outcome.VIEW,
+    Code.CANONICAL: Outcome.DUPLICATE,
+}
+# The site or its operator wants no document of these.
+_UNWANTED = (Outcome.GONE, Outcome.NOINDEX, Outcome.SKIPPED, Outcome.REJECTED, Outcome.LISTING)
+
+
+def find_left_out(entries: Entries, site: Site) -> Entries:
+    """Return the entries that get no document, whichever of the others do."""
+    follow_only, always_store = Patterns(site.follow_only), Patterns(site.always_store)
+    pages = _Pages(entries, site)
+    reasons: dict[str, Reason] = {}
+    copies = []
+    for url, entry in entries.items():
+        signs = entry.version.signs if entry.version else ()
+        if not entry.version or not (signs or site.follow_only) or always_store.match(url):
+            continue
+        if pattern := follow_only.match(url):
+            reasons[url] = Reason(Code.FOLLOW_ONLY, pattern)
+        elif url not in pages.seeds and urlsplit(url)[2:4] != ("/", ""):
+            if reason := next(pages.confirmed(url, entry.version), None):
+                reasons[url] = reason
+            elif signs[-1].kind is Kind.COPY:
+                copies.append((url, entry.version))
+
+    originals: set[str] = set()
+    for url, version in sorted(copies, key=lambda copy: (-len(copy[0]), copy[0])):
+        original = pages.original_of_copy(version)
+        if original and original not in reasons and url not in originals:
+            reasons[url] = Reason(Code.CANONICAL, original)
+            originals.add(original)
+    left_out = {url: _left_out(entries[url], reason) for url, reason in reasons.items()}
+    return dict(_unconfirmed(entries)) | left_out
+
+
+def _left_out(entry: Entry, reason: Reason) -> Entry:
+    original = reason.detail if reason.code in (Code.VIEW, Code.CANONICAL) else ""
+    entry = replace(entry, published=False, stands_for=original)
+    if entry.outcome not in GOOD:
+        return entry
+    return replace(entry, outcome=_OUTCOMES[reason.code], reason=reason)
+
+
+def _unconfirmed(entries: Entries) -> Iterator[tuple[str, Entry]]:
+    """Keep out what was left out until it is fetched again: it may quote pages that have gone."""
+    latest = max((entry.good_at for entry in entries.values()), default=0)
+    for url, entry in entries.items():
+        if entry.reason.code in _OUTCOMES and not entry.published and entry.good_at < latest:
+            yield url, replace(entry, lastmod="", fetched_with="")
+
+
+class _Pages:
+    """Holds a page's signs against the rest of its site."""
+
+    def __init__(self, entries: Entries, site: Site) -> None:
+        self._entries = entries
+        self._site = site
+
+    @cached_property
+    def seeds(self) -> set[str]:
+        named = {
+            url for seed in self._site.seeds for url in spellings(seed, self._site.drop_params)
+        }
+        return named | {
+            self._served(self._entries[url]).url for url in named & self._entries.keys()
+        }
+
+    @cached_property
+    def _by_key(self) -> dict[int, Entry]:
+        with_text_last = sorted(self._entries.values(), key=lambda e: (bool(e.version), e.url))
+        return {key_of(entry.url): entry for entry in with_text_last}
+
+    def _served(self, entry: Entry) -> Entry:
+        for _ in range(_MAX_HOPS):
+            if entry.outcome is Outcome.REDIRECT and not entry.version:
+                entry = self._entries.get(entry.stands_for, entry)
+        return entry
+
+    def _find(self, *keys: int) -> Entry | None:
+        found = [self._served(self._by_key[key]) for key in keys if key in self._by_key]
+        return max(found, key=lambda entry: bool(entry.version), default=None)
+
+    def confirmed(self, url: str, version: Version) -> Iterator[Reason]:
+        for sign in version.signs:
+            found = (self._find(key_of(each)) for each in sign.originals)
+            originals = [each for each in found if each and each.url != url]
+            if sign.kind is Kind.TOOL:
+                yield Reason(Code.TOOL, sign.what)
+            elif sign.kind is Kind.LISTING and self._is_listing(sign, version, originals):
+                yield Reason(Code.LISTING)
+            for original in originals:
+                if _is_view(sign, version, original):
+                    yield Reason(Code.VIEW, original.url)
+
+    def _is_listing(self, sign: Sign, version: Version, first_pages: list[Entry]) -> bool:
+        listed = [page for keys in sign.items if (page := self._find(*keys))]
+        stored = [page for page in listed if page.version or page.reason.code is Code.FORGOTTEN]
+        known = [page for page in listed if page.version or _is_unwanted(page)]
+        total = len(sign.items)
+        if 2 * len(stored) <= total or total - len(known) >= MAX_UNKNOWN_SHARE * total:
+            return False
+        # Another listing is no source, since it may be quoting this page.
+        sources = [each.version for each in stored if each.version and not _lists(each.version)]
+        sources += [each.version for each in first_pages if each.version]
+        quotable: set[int] = set()
+        for source in sources if sign.passages else ():
+            if source.fingerprint != version.fingerprint:
+                quotable |= openings_in(source.outline)
+        own = sum(count for opening, count in sign.passages if opening not in quotable)
+        return own <= sign.max_own_words
+
+    def original_of_copy(self, version: Version) -> str:
+        """Return a page's canonical address, if that has each of its lines in the same order."""
+        original = self._find(key_of(version.signs[-1].originals[0]))
+        if not original or not (text := original.version) or original.is_leaving:
+            return ""
+        if text.fingerprint == version.fingerprint or not (lines := lines_in(version.outline)):
+            return ""  # the election of duplicates settles it
+        theirs = iter(lines_in(text.outline))
+        is_copy = version.heading == text.heading and all(line in theirs for line in lines)
+        return original.url if is_copy else ""
+
+
+def _is_unwanted(entry: Entry) -> bool:
+    return entry.outcome in _UNWANTED and entry.reason.code not in (Code.ABSENT, Code.SHELL)
+
+
+def _lists(version: Version) -> bool:
+    return any(sign.kind is Kind.LISTING for sign in version.signs)
+
+
+def _is_view(sign: Sign, version: Version, original: Entry) -> bool:
+    if sign.kind is Kind.VIEW:  # it must not bring back a page that has been taken away
+        return bool(original.version) or original.outcome in (Outcome.GONE, Outcome.NOINDEX)
+    if sign.kind is not Kind.LIKELY_VIEW or not (text := original.version):
+        return False
+    lines = set(lines_in(version.outline))
+    shared = lines.intersection(lines_in(text.outline))
+    return version.heading == text.heading and len(shared) >= MIN_VIEW_SHARE * len(lines)
