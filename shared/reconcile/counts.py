@@ -48,6 +48,7 @@ def count_records(
     outcomes = Counter(outcome_of.values())
     report.fetched = len(seen) - outcomes[Outcome.REDIRECT] + evidence.seen.repeats
     report.duplicates = outcomes[Outcome.DUPLICATE] + evidence.seen.repeats
+    report.listings, report.views = outcomes[Outcome.LISTING], outcomes[Outcome.VIEW]
     report.rejected = outcomes[Outcome.REJECTED] + outcomes[Outcome.NOINDEX]
     report.noindex = outcomes[Outcome.NOINDEX]
     report.unusable = sum(
