@@ -37,6 +37,7 @@ CLEANER_VERSION = 2  # raise it with any change that can alter a page's output
 MAX_ELEMENTS = 1_000_000
 MAX_LINK_CHARS = 50_000_000  # in all of a page's links, once they are absolute
 MAX_REDIRECT_PAGE_CHARS = 300
+HEAD_CHARS = 4096  # in which a page declares its character set
 
 _ROBOTS = "meta:is([name=robots i], [name=sitekb i])"
 _NOT_A_PAGE = re.compile(
@@ -135,7 +136,7 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
     if too_many or addresses * len(base) > MAX_LINK_CHARS:
         return _TOO_COMPLEX
     assemble(document, html)
-    charset = resolve_encoding(record.charset) or html_body_declared_encoding(html)
+    charset = resolve_encoding(record.charset) or html_body_declared_encoding(html[:HEAD_CHARS])
     resolver = links.Resolver(base, charset or "utf-8")
     found = resolver.followable(hrefs) if crawling else resolver.first_followable(hrefs)
     named = document.select_one("title:not(svg *)")
@@ -148,7 +149,7 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
     if crawling:
         found += resolver.followable(links.translations_of(document))
 
-    region = find_content(document, site)
+    region = find_content(document, site, record.served)
     if region is None:
         return _TOO_COMPLEX
     protected = region.root.select(KEPT) if site.keep_selectors else []

@@ -104,8 +104,8 @@ _join_cached = lru_cache(maxsize=8192)(_join)
 
 
 def base_of(document: Document, served: str) -> str:
-    declared = document.select_one("base[href]")
-    base = _join(served, declared.attr("href") or "") if declared else ""
+    declared = document.select("base[href]")  # unlike `select_one`, this uses the parser's index
+    base = _join(served, declared[0].attr("href") or "") if declared else ""
     return base if base.startswith(_WEB) else served
 
 

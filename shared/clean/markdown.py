@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from shared.clean.model import Page
 from shared.clean.text import words
 
+MAX_CHARS_ABOVE_HEADING = 2000  # with link targets
+
 # Every repeat is possessive or bounded, so that a line of brackets cannot make a search quadratic.
 _LABEL = r"(?:[^\[\]\\\n`]++|`[^`\n]{0,200}+`|`|\\.|\[(?:[^\[\]\\\n]++|\\.)*+\]){0,200}+"
 _TARGET = r"<[^<>\n]*+>|(?:[^()\\\n\"]++|\\.|\([^()\n]*+\))*+"
@@ -142,11 +144,25 @@ def heading_text(line: str) -> str:
 
 def with_heading(page: Page) -> str:
     """Return the document: the body, under the title unless it opens with its own heading."""
-    first, _, rest = page.body.partition("\n")
+    body = _title_first(page.body, words(page.title))
+    first, _, rest = body.partition("\n")
     heading, title = words(heading_text(first)), words(page.title)
     may_be_comment = rest[:1].strip("\n") or (first[2:3].islower() and " " in first[2:])
     is_own = first.startswith("# ") and not may_be_comment
     if heading and (is_own or heading in title or title in heading):
-        return f"{page.body}\n"
+        return f"{body}\n"
     escaped = re.sub(r"[\\`*\[\]<]|&(?=#?\w+;)", r"\\\g<0>", page.title)
-    return f"# {escaped}\n\n{page.body}\n"
+    return f"# {escaped}\n\n{body}\n"
+
+
+def _title_first(body: str, title: str) -> str:
+    """Move the page's heading above a date or a caption, so that the title is not added again."""
+    if body.startswith("# ") or "\n\n# " not in body[:MAX_CHARS_ABOVE_HEADING]:
+        return body
+    above, _, rest = body.partition("\n\n# ")
+    heading, _, below = rest.partition("\n")
+    text = words(visible(heading))
+    is_title = bool(text) and (text in title or title in text)
+    if not is_title or below[:1].strip("\n") or "```" in above or "~~~" in above:
+        return body
+    return f"# {heading}\n\n{above}\n{below}".rstrip()

@@ -41,9 +41,20 @@ TEXINFO_MENU = _any_generators("chapter_menu")  # a chapter's list of its sectio
 DOCBOOK_SECTION = _any_generators("section")
 DOCBOOK_TITLE = _any_generators("title")  # a heading that has no heading's tag
 TABS = "[role=tablist], [role=tab], " + _any_generators("tabs")
-SCREEN_READER_TEXT = "span:is(.sr-only, .visually-hidden, .screen-reader-text)"
+SCREEN_READER_TEXT = ":is(span, div, p):is(.sr-only, .visually-hidden, .screen-reader-text)"
 TAB_STRIP_CLASS = _any_class("tab_strip_class")
 TAB_TARGETS = ("aria-controls", "href", "data-bs-target", "data-target", "data-tab")
+
+# What a generator adds to the content
+CHROME_CLASS = _any_class("chrome_class")  # a block with this class or id is never content
+AROUND_A_POST = _any_generators("around_a_post")  # in a thread
+EDIT_LINK = _any_generators("edit_link")
+JUMP_LINK = _any_generators("jump_link")
+
+# Kinds of page, by their <body> or a <meta>
+ARTICLE_PAGE = _any_generators("article_page")
+PRODUCT_PAGE = _any_generators("product_page")
+THREAD_PAGE = _any_generators("thread_page")
 
 # Styles
 HIDDEN_CLASS = _any_class("hidden_class")

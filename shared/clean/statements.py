@@ -46,7 +46,7 @@ def read_statements(document: Document, resolver: Resolver, fetched: str) -> Sta
         if name or (meta.parent and not meta.closest(_NOT_THE_ARTICLES)):
             key = name or meta.attr("itemprop") or ""
             metas.setdefault(key.lower(), meta.attr("content") or "")
-    subjects = list(_subjects(document))
+    subjects = list(json_ld_subjects(document))
     dates = (_number(text, fetched) for text in _dates(document, metas, subjects))
     canonicals = (link.attr("href") or "" for link in document.select("link[rel~=canonical i]"))
     return Statements(
@@ -64,7 +64,7 @@ def _kind(document: Document, subjects: list[dict[str, object]]) -> str:
     return next((kind for kind, marks in _KINDS.items() if names & marks), "")
 
 
-def _subjects(document: Document) -> Iterator[dict[str, object]]:
+def json_ld_subjects(document: Document) -> Iterator[dict[str, object]]:
     """Yield what the page's JSON-LD describes at its top level."""
     for script in document.select("script"):
         if (script.attr("type") or "").lower() != "application/ld+json":
