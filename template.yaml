@@ -652,6 +652,9 @@ Resources:
         Variables:
           SITEKB_ALERT_TOPIC_ARN: !Ref AlertTopic
           SITEKB_SEEDS: !Ref Seeds
+          # So that it sees when a new data source is owed a sync.
+          SITEKB_KNOWLEDGE_BASE_ID: !If [OwnKnowledgeBase, !Ref KnowledgeBase, !Ref ExistingKnowledgeBaseId]
+          SITEKB_DATA_SOURCE_ID: !GetAtt DataSource.DataSourceId
       Events:
         Refresh:
           Type: ScheduleV2
@@ -825,7 +828,7 @@ Resources:
                 Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}:*
               # These three are for the checks before a run's first paid request.
               - Effect: Allow
-                Action: [bedrock:GetKnowledgeBase, bedrock:GetDataSource]
+                Action: [bedrock:GetKnowledgeBase, bedrock:GetDataSource, bedrock:Retrieve]
                 Resource: !If
                   - OwnKnowledgeBase
                   - !GetAtt KnowledgeBase.KnowledgeBaseArn
@@ -920,6 +923,7 @@ Resources:
               Action:
                 - bedrock:StartIngestionJob
                 - bedrock:GetIngestionJob
+                - bedrock:GetKnowledgeBaseDocuments
                 - bedrock:ListKnowledgeBaseDocuments
                 - bedrock:Retrieve
               Resource: !If

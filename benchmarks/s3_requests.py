@@ -13,7 +13,8 @@ from botocore.awsrequest import AWSPreparedRequest, AWSResponse
 from botocore.config import Config as ClientConfig
 
 from benchmarks.scale import record
-from shared.index.ingestion import Ingestion, Job, Listed
+from shared.index.ingestion import Ingestion
+from shared.index.knowledge_base import Documents, Job, Listed
 from shared.run.on_landed import normalize_landed
 from shared.run.request import Request
 from shared.run.services import Services
@@ -83,8 +84,8 @@ class InstantIndex:
     def job(self, job_id: str) -> Job:
         return Job("complete")
 
-    def documents(self, site: str) -> dict[str, Listed]:
-        return {key: Listed("indexed") for key in self.bucket.objects if key.endswith(".md")}
+    def list_page(self, cursor: str) -> tuple[Documents, str]:
+        return {key: Listed("indexed") for key in self.bucket.objects if key.endswith(".md")}, ""
 
 
 def main() -> None:

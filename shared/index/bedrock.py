@@ -1,6 +1,8 @@
 """An Index in an Amazon Bedrock Knowledge Base."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,14 +12,16 @@ from shared.corpus.document import full_url
 from shared.errors import SettingsError
 from shared.index.base import Hit, Query
 from shared.index.bedrock_failures import failures_in
-from shared.index.ingestion import Failure, Job, Listed
+from shared.index.knowledge_base import DOCUMENTS_PER_PAGE, Documents, Failure, Job, Listed
 from shared.models.bedrock_calls import CLIENT_CONFIG, explained
 from shared.models.regions import RERANK_MODEL, RERANK_REGIONS
+from shared.store.keys import SiteKeys
 from shared.store.s3 import S3Store
 from shared.urls import short_hash
 
 if TYPE_CHECKING:
     from mypy_boto3_bedrock_agent import AgentsforBedrockClient
+    from mypy_boto3_bedrock_agent.type_defs import KnowledgeBaseDocumentDetailTypeDef
     from mypy_boto3_bedrock_agent_runtime import AgentsforBedrockRuntimeClient
     from mypy_boto3_bedrock_agent_runtime.type_defs import KnowledgeBaseRetrievalResultTypeDef
 
@@ -48,7 +52,7 @@ class BedrockIndex:
         return self.session.client("bedrock-agent-runtime", config=CLIENT_CONFIG)
 
     @property
-    def _source(self) -> dict[str, Any]:
+    def source(self) -> dict[str, Any]:
         return {"knowledgeBaseId": self.knowledge_base_id, "dataSourceId": self.data_source_id}
 
     def identity(self) -> str:
@@ -57,7 +61,7 @@ class BedrockIndex:
     def start_job(self, site: str, token: str) -> str:
         with explained(f"start an ingestion job in Knowledge Base {self.knowledge_base_id}"):
             reply = self._agent.start_ingestion_job(
-                **self._source,
+                **self.source,
                 clientToken=short_hash(f"{self.identity()} {site} {token}", 64),
                 description=f"sitekb: {site}",
             )
@@ -65,29 +69,55 @@ class BedrockIndex:
 
     def job(self, job_id: str) -> Job:
         with explained(f"read ingestion job {job_id}"):
-            reply = self._agent.get_ingestion_job(**self._source, ingestionJobId=job_id)
+            reply = self._agent.get_ingestion_job(**self.source, ingestionJobId=job_id)
         job = reply["ingestionJob"]
         if job["status"] not in ("COMPLETE", "FAILED", "STOPPED"):
             return Job("running")
         failures = failures_in(job.get("failureReasons", []))
         if job["status"] != "COMPLETE":
             return Job("failed", failures or (Failure(f"The job ended as {job['status']}."),))
-        if not failures and (count := job.get("statistics", {}).get("numberOfDocumentsFailed")):
+        statistics = job.get("statistics", {})
+        if not failures and (count := statistics.get("numberOfDocumentsFailed")):
             failures = (Failure(f"Bedrock gave no reason for its failed documents ({count})."),)
-        return Job("complete", failures)
+        return Job(
+            "complete",
+            failures,
+            started=job["startedAt"],
+            scanned=statistics.get("numberOfDocumentsScanned", 0),
+            modified=statistics.get("numberOfModifiedDocumentsIndexed", 0),
+        )
 
-    def documents(self, site: str) -> dict[str, Listed]:
-        listed = {}
+    def list_page(self, cursor: str) -> tuple[Documents, str]:
+        after: dict[str, Any] = {"nextToken": cursor} if cursor else {}
         with explained(f"list the documents of Knowledge Base {self.knowledge_base_id}"):
-            for page in self._agent.get_paginator("list_knowledge_base_documents").paginate(
-                **self._source, PaginationConfig={"PageSize": 1000}
-            ):
-                for detail in page["documentDetails"]:
-                    uri = detail["identifier"]["s3"]["uri"] if "s3" in detail["identifier"] else ""
-                    key = uri.removeprefix(f"s3://{self.store.bucket}/")
-                    if key.startswith(f"docs/{site}/") and detail["status"] not in _GONE:
-                        listed[key] = _listed(detail["status"], detail.get("statusReason", ""))
-        return listed
+            reply = self._agent.list_knowledge_base_documents(
+                **self.source, **after, maxResults=DOCUMENTS_PER_PAGE
+            )
+        return self._documents(reply["documentDetails"]), reply.get("nextToken", "")
+
+    def look_up(self, keys: Sequence[str]) -> Documents:
+        uris = (f"s3://{self.store.bucket}/{key}" for key in keys)
+        with explained(f"look up documents in Knowledge Base {self.knowledge_base_id}"):
+            reply = self._agent.get_knowledge_base_documents(
+                **self.source,
+                documentIdentifiers=[{"dataSourceType": "S3", "s3": {"uri": uri}} for uri in uris],
+            )
+        return self._documents(reply.get("documentDetails", []))
+
+    def _documents(self, details: Iterable["KnowledgeBaseDocumentDetailTypeDef"]) -> Documents:
+        bucket = f"s3://{self.store.bucket}/"
+        return {
+            detail["identifier"]["s3"]["uri"].removeprefix(bucket): _listed(detail)
+            for detail in details
+            if "s3" in detail["identifier"] and detail["status"] not in _GONE
+        }
+
+    def written_at(self, site: str) -> dict[str, datetime]:
+        pages = self.store.client.get_paginator("list_objects_v2").paginate(
+            Bucket=self.store.bucket, Prefix=SiteKeys(site).docs
+        )
+        files = (file for page in pages for file in page.get("Contents", []))
+        return {file["Key"]: file["LastModified"] for file in files}
 
     def search(self, query: Query) -> list[Hit]:
         """Return the best passage of each of the best pages."""
@@ -133,13 +163,19 @@ class BedrockIndex:
             search["rerankingModelType"] = "MANAGED" if query.rerank else "NONE"
         elif query.rerank:
             search["rerankingConfiguration"] = self._reranking(count)
+        return self.retrieve(query.text, search)
+
+    def retrieve(
+        self, text: str, search: dict[str, Any]
+    ) -> list["KnowledgeBaseRetrievalResultTypeDef"]:
+        """Send one search, with its settings as Bedrock spells them."""
         kind = "managedSearchConfiguration" if self._managed else "vectorSearchConfiguration"
         configuration: Any = {kind: search}
         pages = self._runtime.get_paginator("retrieve").paginate(
             knowledgeBaseId=self.knowledge_base_id,
-            retrievalQuery={"text": query.text.strip()[:MAX_QUERY_CHARS]},
+            retrievalQuery={"text": text.strip()[:MAX_QUERY_CHARS]},
             retrievalConfiguration=configuration,
-            PaginationConfig={"MaxItems": count},
+            PaginationConfig={"MaxItems": search["numberOfResults"]},
         )
         return [result for page in pages for result in page["retrievalResults"]]
 
@@ -179,12 +215,12 @@ class BedrockIndex:
         return full_url(source_url, document.decode(errors="replace"))
 
 
-def _listed(status: str, reason: str) -> Listed:
-    if status == "INDEXED":
-        return Listed("indexed")
+def _listed(detail: "KnowledgeBaseDocumentDetailTypeDef") -> Listed:
+    if (status := detail["status"]) == "INDEXED":
+        return Listed("indexed", updated=detail.get("updatedAt"))
     if status in _PENDING:
         return Listed("pending")
-    return Listed("refused", reason or f"Bedrock lists it as {status}.")
+    return Listed("refused", detail.get("statusReason") or f"Bedrock lists it as {status}.")
 
 
 def _filter(query: Query) -> dict[str, Any]:

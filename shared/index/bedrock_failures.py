@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from shared.index.ingestion import Failure
+from shared.index.knowledge_base import Failure
 from shared.store.keys import SIDECAR_SUFFIX
 
 # A file is named by its URI, or by its bare key. A quote ends it in JSON that was cut off.

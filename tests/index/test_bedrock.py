@@ -10,7 +10,7 @@ from shared.errors import SitekbError
 from shared.index.base import Query
 from shared.index.bedrock import BedrockIndex
 from shared.index.bedrock_failures import failures_in
-from shared.index.ingestion import Failure, Job, Listed
+from shared.index.knowledge_base import Failure, Job, Listed
 from tests.index.pages import names, write
 from tests.standins.bedrock import BLOCKED, THROTTLED
 
@@ -22,14 +22,15 @@ def sync(index):
     return job
 
 
-def test_a_job_runs_and_then_lists_the_documents_of_one_site(bucket, bedrock, knowledge_base):
+def test_a_job_runs_and_then_lists_its_documents_page_by_page(bucket, bedrock, knowledge_base):
     keys = [write(bucket, name, "Text.") for name in "abcde"]
-    write(bucket, "f", "Text.", site="docs-two")
-    bedrock.page_size = 2
+    bedrock.page_size = 3
     job_id = knowledge_base.start_job("docs", "run-1")
     assert knowledge_base.job(job_id) == Job("running")
     assert knowledge_base.job(job_id) == Job("complete")
-    assert knowledge_base.documents("docs") == dict.fromkeys(keys, Listed("indexed"))
+    first, cursor = knowledge_base.list_page("")
+    second, end = knowledge_base.list_page(cursor)
+    assert (len(first), first | second, end) == (3, dict.fromkeys(keys, Listed("indexed")), "")
 
 
 @pytest.mark.parametrize("token", ["", "run_1:2", "入" * 300], ids=["empty", "marks", "long"])
@@ -116,14 +117,14 @@ def test_refused_documents_are_named_by_every_job(bucket, bedrock, knowledge_bas
         job = sync(knowledge_base)
         assert job.status == "complete"
         assert {failure.keys for failure in job.failures} == {(long,), (script,), (empty,)}
-    assert knowledge_base.documents("docs")[long] == Listed("refused", "Too many input tokens.")
+    assert knowledge_base.look_up([long])[long] == Listed("refused", "Too many input tokens.")
 
 
 def test_an_oversized_sidecar_shows_only_as_an_absent_document(bucket, knowledge_base):
     sidecar = write(bucket, "a", "Text.") + ".metadata.json"
     bucket.put(sidecar, bucket.get(sidecar).ljust(1025))
     assert sync(knowledge_base) == Job("complete")
-    assert knowledge_base.documents("docs") == {}
+    assert knowledge_base.list_page("") == ({}, "")
 
 
 def test_every_document_status_is_understood(bucket, bedrock, knowledge_base):
@@ -138,7 +139,7 @@ def test_every_document_status_is_understood(bucket, bedrock, knowledge_base):
     sync(knowledge_base)
     for meaning, statuses in meanings.items():
         for bedrock.documents[key].status in statuses.split():
-            listed = knowledge_base.documents("docs").get(key)
+            listed = knowledge_base.look_up([key]).get(key)
             assert (listed and listed.status) == meaning
 
 

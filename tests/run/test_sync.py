@@ -7,8 +7,8 @@ import pytest
 from shared.corpus.change_feed import digests, is_behind
 from shared.corpus.manifest import load_manifest
 from shared.index.base import Query
-from shared.index.ingestion import Failure, Job
 from shared.index.keyword import KeywordIndex
+from shared.index.knowledge_base import Failure, Job
 from shared.store.folder import FolderStore
 from shared.store.keys import SiteKeys
 from tests.standins.corpus import BASE, Corpus, page, pages
@@ -54,8 +54,7 @@ def test_a_document_refused_twice_is_reported_and_owes_nothing_until_it_changes(
 def test_a_removed_page_that_is_still_indexed_fails_the_sync(corpus, monkeypatch):
     corpus.ingest(pages(3))
     corpus.ingest(pages(2))
-    listed = corpus.index.documents("site")
-    monkeypatch.setattr(corpus.index, "documents", lambda site: listed)
+    monkeypatch.setattr(corpus.index, "start_job", lambda *_: next(iter(corpus.index.jobs)))
     assert f"{BASE}/p2 (removed, but still indexed)" in corpus.ingest(pages(2)).error
 
 

@@ -137,6 +137,7 @@ class Iam:
                     "GetDataSource",
                     "GetIngestionJob",
                     "GetKnowledgeBase",
+                    "GetKnowledgeBaseDocuments",
                     "ListKnowledgeBaseDocuments",
                     "Retrieve",
                     "StartIngestionJob",

@@ -17,6 +17,7 @@ from urllib.parse import unquote
 
 import botocore.session
 
+from tests.standins.clock import Rates
 from tests.standins.server import LoopbackServer
 
 SIDECAR = ".metadata.json"
@@ -25,11 +26,19 @@ OPERATIONS = {
         "StartIngestionJob",
         "GetIngestionJob",
         "ListKnowledgeBaseDocuments",
+        "GetKnowledgeBaseDocuments",
         "GetKnowledgeBase",
         "GetDataSource",
     ),
     "bedrock-agent-runtime": ("Retrieve",),
     "bedrock-runtime": ("Converse",),
+}
+REQUESTS_PER_SECOND = {
+    "StartIngestionJob": 0.1,
+    "GetIngestionJob": 10,
+    "ListKnowledgeBaseDocuments": 5,
+    "GetKnowledgeBaseDocuments": 5,
+    "Retrieve": 20,
 }
 RERANK_REGIONS = ("ap-northeast-1", "ca-central-1", "eu-central-1", "us-east-1", "us-west-2")
 # What the embedding model may say, which the Knowledge Base passes on as a ValidationException.
@@ -58,13 +67,15 @@ class Document:
     reason: str = ""
     text: str = ""
     attributes: dict = field(default_factory=dict)
+    updated: float = field(default_factory=time.time)
 
 
 class BedrockStandIn:
     """`jobs` holds the ingestion jobs as the API shows them, `documents` what they took in by key,
     and `calls` every (operation, parameters). The other attributes are switches.
 
-    A job reads the bucket when it starts, so it misses later writes.
+    A job reads the bucket when it starts, so it misses later writes. Give `rates` a clock to be
+    held to the request quotas.
     """
 
     def __init__(self, s3, bucket, knowledge_base_id="KB12345678", data_source_id="DS12345678"):
@@ -85,9 +96,19 @@ class BedrockStandIn:
         self.dimension = 1024
         self.index_arn = "arn:aws:s3vectors:us-east-1:123456789012:bucket/vectors/index/pages"
         self.page_size = 1000
+        self.rates = Rates(REQUESTS_PER_SECOND)
+        # What is not known of the service. Each starts at its harsher reading.
+        self.most_listed = 100  # in one page; botocore says 1,000
+        self.lists_deleted = True  # as NOT_FOUND
+        self.keeps_old_text = True  # of a document whose update is dropped
+        self.limits_lookups = True  # to addresses of 128 characters
+        # And these at the likelier or simpler one.
+        self.dates_updates = True
+        self.embeds_attributes = False  # so that a changed one moves a score
+        self.searches_hybrid = False
         self.answer = "The first passage says so [1]."
 
-        self._tokens, self._running = {}, None
+        self._tokens, self._running, self._deleted = {}, None, set()
         self._lock = threading.Lock()
         self.server = LoopbackServer(_handler(self))
         self.url = self.server.url
@@ -111,7 +132,10 @@ class BedrockStandIn:
             self.calls.append((operation.name, parameters))
             if codes := self.errors.get(operation.name):
                 raise Refusal("The stand-in was told to refuse this.", codes.pop(0))
-            _validate(operation.input_shape, parameters, "request")
+            if not self.rates.allow(operation.name):
+                raise Refusal("Rate exceeded", "ThrottlingException")
+            if operation.name != "GetKnowledgeBaseDocuments" or self.limits_lookups:
+                _validate(operation.input_shape, parameters, "request")
             ours = {"knowledgeBaseId": self.knowledge_base_id, "dataSourceId": self.data_source_id}
             for name, value in ours.items():
                 if parameters.get(name, value) != value:
@@ -152,6 +176,7 @@ class BedrockStandIn:
             yield True
         job.update(outcome | (self.endings.pop(0) if self.endings else {}))
         if job["status"] == "COMPLETE":
+            self._deleted = {*self._deleted, *self.documents} - documents.keys()
             self.documents = documents
 
     def _advance(self):
@@ -180,6 +205,10 @@ class BedrockStandIn:
             elif document := self._read(key, version):
                 documents[key] = document
                 fresh += [key] * (document.status == "INDEXED")
+                if old and not self.dates_updates:
+                    document.updated = old.updated
+            elif old and self.keeps_old_text:
+                documents[key] = old
         statistics = {
             "numberOfDocumentsScanned": len(keys),
             "numberOfMetadataDocumentsScanned": len(tags) - len(keys),
@@ -235,17 +264,27 @@ class BedrockStandIn:
         return attributes if valid else None
 
     def _list_knowledge_base_documents(self, request):
-        details = [
-            {
-                "knowledgeBaseId": self.knowledge_base_id,
-                "dataSourceId": self.data_source_id,
-                "identifier": {"dataSourceType": "S3", "s3": {"uri": f"s3://{self.bucket}/{key}"}},
-                "status": document.status,
-                **({"statusReason": document.reason} if document.reason else {}),
-            }
-            for key, document in self.documents.items()
-        ]
-        return self._page("documentDetails", details, request, request.get("maxResults", 100))
+        if (size := request.get("maxResults", 100)) > self.most_listed:
+            raise Refusal(f"maxResults must be less than or equal to {self.most_listed}.")
+        keys = [*self.documents, *(sorted(self._deleted) if self.lists_deleted else ())]
+        page = self._page("documentDetails", keys, request, size)
+        return page | {"documentDetails": list(map(self._detail, page["documentDetails"]))}
+
+    def _get_knowledge_base_documents(self, request):
+        uris = (each["s3"]["uri"] for each in request["documentIdentifiers"])
+        keys = (uri.removeprefix(f"s3://{self.bucket}/") for uri in uris)
+        return {"documentDetails": list(map(self._detail, keys))}
+
+    def _detail(self, key):
+        document = self.documents.get(key) or Document((), "NOT_FOUND")
+        return {
+            "knowledgeBaseId": self.knowledge_base_id,
+            "dataSourceId": self.data_source_id,
+            "identifier": {"dataSourceType": "S3", "s3": {"uri": f"s3://{self.bucket}/{key}"}},
+            "status": document.status,
+            "updatedAt": document.updated,
+            **({"statusReason": document.reason} if document.reason else {}),
+        }
 
     def _page(self, name, items, request, size):
         start = int(request.get("nextToken", 0))
@@ -296,7 +335,7 @@ class BedrockStandIn:
         if wrong := set(configuration) - {kind}:
             raise Refusal(f"{wrong.pop()} is not supported for this knowledge base. Use {kind}.")
         search = configuration.get(kind, {})
-        if search.get("overrideSearchType") == "HYBRID":
+        if search.get("overrideSearchType") == "HYBRID" and not self.searches_hybrid:
             raise Refusal("HYBRID search is not supported with S3 Vectors.")
         self._embed()
         if reranking := search.get("rerankingConfiguration"):
@@ -314,7 +353,7 @@ class BedrockStandIn:
                 "metadata": document.attributes
                 | {"x-amz-bedrock-kb-data-source-id": self.data_source_id},
                 "score": unrelated
-                + (1 - unrelated) * len(asked & _words(chunk)) / (len(asked) + 1),
+                + (1 - unrelated) * len(asked & self._embedded(document, chunk)) / (len(asked) + 1),
             }
             for key, document in self.documents.items()
             if document.status == "INDEXED" and accepts(document.attributes)
@@ -323,6 +362,10 @@ class BedrockStandIn:
         results.sort(key=lambda result: -result["score"])
         count = search.get("numberOfResults", 5)
         return self._page("retrievalResults", _merged(results[:count]), request, count)
+
+    def _embedded(self, document, chunk):
+        title = document.attributes.get("title", "") if self.embeds_attributes else ""
+        return _words(f"{title} {chunk}")
 
     def _check_reranker(self, model):
         if model["modelArn"].split(":")[3] not in RERANK_REGIONS:

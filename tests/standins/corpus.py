@@ -11,7 +11,8 @@ from shared.corpus.document import read_sidecar
 from shared.corpus.manifest import load_manifest
 from shared.fetch.brightdata.account import Account
 from shared.fetch.registry import Accounts
-from shared.index.ingestion import Ingestion, Job, Listed
+from shared.index.ingestion import Ingestion
+from shared.index.knowledge_base import Job, Listed
 from shared.run.on_landed import normalize_landed
 from shared.run.request import Request
 from shared.run.services import Services
@@ -111,9 +112,11 @@ class MemoryIndex:
     def job(self, job_id):
         return self.jobs[job_id]
 
-    def documents(self, site):
-        mine = (key for key in self.held if key.startswith(f"docs/{site}/") and key.endswith(".md"))
-        return {key: Listed("indexed") for key in mine}
+    def list_page(self, cursor):
+        return self.look_up(self.held), ""
+
+    def look_up(self, keys):
+        return {key: Listed("indexed") for key in keys if key in self.held and key.endswith(".md")}
 
 
 class Corpus:
