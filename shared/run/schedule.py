@@ -1,10 +1,11 @@
-"""Which runs are due: crawls, new tries of what failed, and second looks."""
+"""Which runs are due: crawls, new tries of what failed, second looks, and owed syncs."""
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 from itertools import islice, takewhile, tee
 from typing import Literal
 
+from shared.corpus.change_feed import has_unsynced_writes
 from shared.corpus.manifest import load_manifest
 from shared.corpus.pause import paused_because
 from shared.corpus.peek import peek
@@ -35,7 +36,9 @@ def due_requests(services: Services, now: datetime, trigger: Trigger) -> list[Re
     for name in dict.fromkeys([*configured, *services.store.folders(SITES)]):
         site = configured.get(name)
         try:
-            action = _due_action(services, name, now, trigger)
+            action = _due_fetch(services, name, now, trigger)
+            if not action and trigger != "schedule" and _is_sync_due(services, name, now):
+                action = "sync"
         except SitekbError:
             # Its state is damaged. Its own run reports that, and the other sites go on.
             history = _replayable(attempts(services.store, name, None, now))
@@ -46,7 +49,7 @@ def due_requests(services: Services, now: datetime, trigger: Trigger) -> list[Re
     return requests
 
 
-def _due_action(services: Services, name: str, now: datetime, trigger: Trigger) -> Action | None:
+def _due_fetch(services: Services, name: str, now: datetime, trigger: Trigger) -> Action | None:
     store, configured = services.store, services.config().sites.get(name)
     header = manifest.header if (manifest := peek(store, name)) else None
     site = configured or (header and header.site)
@@ -73,7 +76,7 @@ def _due_action(services: Services, name: str, now: datetime, trigger: Trigger) 
     is_crawled_daily = every and every <= timedelta(days=1)
     if last and not is_crawled_daily and _is_second_look_due(services, name, history, now):
         return "second-look"
-    return "sync" if _is_sync_due(history, now) else None
+    return None
 
 
 def _is_crawl_due(site: Site, history: History, now: datetime, trigger: Trigger) -> bool:
@@ -129,14 +132,27 @@ def _is_second_look_due(services: Services, name: str, history: History, now: da
     return any(not series or _is_retry_due(series, now) for series in tries)
 
 
-def _is_sync_due(history: History, now: datetime) -> bool:
-    """A run that failed only in its sync is tried again without fetching."""
-    recent = takewhile(lambda attempt: now - attempt.at < _SERIES_GAP, history())
-    if not any(attempt.sync == "failed" for attempt in recent):
+def _is_sync_due(services: Services, name: str, now: datetime) -> bool:
+    """An owed sync is tried at the next few checks, and then on a few more days.
+
+    That holds for a paused or ingested site too, since a sync fetches nothing.
+    """
+    store = services.store
+    if not any(has_unsynced_writes(store, name, each) for each in services.consumers):
         return False
-    syncs = (each for each in history() if each.action == "sync" or each.sync != "not needed")
-    failures = takewhile(lambda attempt: attempt.sync != "ok", syncs)
-    return _is_retry_due(_series(failures, _SERIES_GAP), now)
+    running, killed = lock_holder(services, name)
+    if running or not (name in services.config().sites or peek(store, name)):
+        return False
+    history = attempts(store, name, killed, now)
+    syncs = (each for each in history if each.action == "sync" or each.sync != "not needed")
+    failed = takewhile(lambda each: each.action == "sync" and each.sync != "ok", syncs)
+    tries = list(islice(failed, 2 * RETRIES))
+    if not tries:
+        return True
+    waited = now - tries[0].at
+    if len(tries) < RETRIES:
+        return waited > (timedelta() if tries[0].has_begun else _SLACK)
+    return len(tries) < 2 * RETRIES and waited >= RETRY_AFTER
 
 
 def _replayable(history: Iterator[Attempt]) -> History:

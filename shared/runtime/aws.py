@@ -57,39 +57,41 @@ class NormalizeEnvironment(BaseModel, frozen=True):
         )
 
 
-class DispatchEnvironment(NormalizeEnvironment, frozen=True):
-    seeds: str
-    alert_topic_arn: str
+class SyncEnvironment(NormalizeEnvironment, frozen=True):
+    """What it takes to make a sync, or to see that one is owed."""
 
-    def services(self, session: boto3.Session) -> Services:
-        services = super().services(session)
-        return replace(
-            services,
-            config=cache(lambda: stack_config(services.store, self.seeds)),
-            notify=partial(_notify, session, self.alert_topic_arn),
-        )
-
-
-class ReconcileEnvironment(NormalizeEnvironment, frozen=True):
     knowledge_base_id: str
     data_source_id: str
     alert_topic_arn: str
-    unlocker_zone: str
 
     def services(self, session: boto3.Session) -> Services:
         services = super().services(session)
         store = S3Store(_client(session, "s3"), self.bucket)
         index = BedrockIndex(session, store, self.knowledge_base_id, self.data_source_id)
-
         return replace(
             services,
             index=index,
             model=partial(choose_model, session=session),
             delete_noncurrent=store.delete_noncurrent,
             consumers=[Ingestion(services.store, index)],
-            accounts=Accounts(Account(unlocker_zone=self.unlocker_zone, stack=self.stack)),
             notify=partial(_notify, session, self.alert_topic_arn),
         )
+
+
+class DispatchEnvironment(SyncEnvironment, frozen=True):
+    seeds: str
+
+    def services(self, session: boto3.Session) -> Services:
+        services = super().services(session)
+        return replace(services, config=cache(lambda: stack_config(services.store, self.seeds)))
+
+
+class ReconcileEnvironment(SyncEnvironment, frozen=True):
+    unlocker_zone: str
+
+    def services(self, session: boto3.Session) -> Services:
+        account = Account(unlocker_zone=self.unlocker_zone, stack=self.stack)
+        return replace(super().services(session), accounts=Accounts(account))
 
 
 class CrawlEnvironment(ReconcileEnvironment, frozen=True):

@@ -8,7 +8,7 @@ import pytest
 from shared.codes import Code
 from shared.corpus.pause import pause
 from shared.errors import SettingsError
-from shared.index.ingestion import Job
+from shared.index.knowledge_base import Job
 from shared.run.schedule import due_requests
 from shared.run.watch import check_freshness, newly_dropped
 from shared.run.workflow import run_here
@@ -114,7 +114,23 @@ def test_a_killed_crawl_is_tried_again_at_the_next_check(corpus):
 def test_a_failed_sync_is_tried_again_without_fetching(corpus, web):
     web.pages["/p1"], corpus.index.result = html("New"), Job("failed")
     assert corpus.run().status == "failed"
-    assert tick(corpus, 400) == [(hour, "sync", "failed") for hour in (20, 40, 60)]
+    ran = tick(corpus, 100, step=1, trigger="hourly")
+    assert ran == [(hour, "sync", "failed") for hour in (1, 2, 3, 23, 43, 63)]
+
+
+@pytest.mark.parametrize("is_paused", [False, True])
+def test_a_replaced_data_source_is_filled_within_the_hour(corpus, web, is_paused):
+    corpus.ingest(pages(2), site="ingested")
+    if is_paused:
+        pause(corpus.store, "site", Code.ROLLED_BACK)
+    corpus.index.name, corpus.index.held = "second", {}
+    assert tick(corpus, 3, step=1, trigger="hourly") == [(1, "sync", "ok")] * 2
+    assert (corpus.is_indexed, fetched(web)) == (True, [])
+
+
+def test_a_loose_file_is_synced_within_the_hour(corpus, web):
+    corpus.drop_loose("one.jsonl", [{"url": f"{web.url}/extra", "markdown": "# Extra\n\nText."}])
+    assert tick(corpus, 3, step=1, trigger="hourly") == [(1, "sync", "ok")]
 
 
 def test_a_doubt_dated_a_year_ahead_still_ends(corpus, web):
