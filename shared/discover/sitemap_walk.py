@@ -14,13 +14,14 @@ from shared.errors import SitekbError
 from shared.fetch.fetchers import Fetchers
 from shared.fetch.http.client import HttpError, RequestOptions
 from shared.fetch.site_files import MAX_FILE_BYTES, file_text, unblocked_text
+from shared.records.memory import count_of
 from shared.site.scope import Scope
 from shared.site.seeds import seed_folder
 from shared.urls import as_sent, identity, origin, spelling_of
 
 MAX_FILES = 1000
-MAX_LISTED = 200_000
-MAX_LISTED_CHARS = 40_000_000
+MAX_LISTED = count_of(200_000, per_mb=100)
+MAX_LISTED_CHARS = 200 * MAX_LISTED
 MAX_OUT_OF_SCOPE = 20_000  # the rest of a large host must not crowd out the site's own pages
 MAX_SECONDS = 240
 OTHER_NAMES = ("sitemap_index.xml", "sitemap-index.xml", "sitemap.xml.gz", "sitemap.txt")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from shared.codes import Code, Reason
 from shared.fetch.base import Row, Target, failure, success
-from shared.fetch.http.client import MAX_PAGE_BYTES, DeadEnd, HttpClient, HttpError, RequestOptions
+from shared.fetch.http.client import PAGE_LIMIT, DeadEnd, HttpClient, HttpError, RequestOptions
 from shared.fetch.http.reply import Reply, seconds_until
 from shared.fetch.robots import RobotsUnreachable
 from shared.records.record import code_for_status
@@ -74,7 +74,7 @@ def _page(target: Target, reply: Reply) -> Row:
     if reply.media_type not in _FIELDS:
         return failure(target, Code.NOT_A_PAGE, f"served as {reply.media_type[:80]}, not a page")
     if reply.is_cut:
-        return failure(target, Code.PAGE_TOO_BIG, f"larger than {MAX_PAGE_BYTES // 2**20} MB")
+        return failure(target, Code.PAGE_TOO_BIG, f"larger than {PAGE_LIMIT}")
     # Lines for all crawlers go first: once joined, they would read as part of a named crawler's.
     directives = sorted(reply.headers.getlist("X-Robots-Tag"), key=lambda line: ":" in line)
     # Last-Modified has whole seconds, so a very fresh one could hide another edit in that second.

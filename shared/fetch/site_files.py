@@ -8,11 +8,12 @@ import turbohtml
 
 from shared.errors import SitekbError
 from shared.fetch.http.reply import decode, is_challenge
+from shared.records.memory import limit_of
 
 # Gets a blocked file through Bright Data: None if it does not exist, SitekbError if it cannot.
 Unblock = Callable[[str], bytes | None]
 
-MAX_FILE_BYTES = 50 * 2**20  # the sitemap protocol's limit
+MAX_FILE_BYTES, _ = limit_of(50, copies=32)  # the sitemap protocol's limit
 
 _HTML = re.compile(
     r"\s*+(<\?xml[^>]*>\s*+)?(<!--.{0,2000}?-->\s*+)*+<(!doctype html|html|head|body|pre)\b",

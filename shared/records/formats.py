@@ -15,13 +15,14 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
+from shared.records.memory import limit_of
 from shared.records.record import BadRow
 
 # Bright Data's largest page is 16 MB, and a record holds it as HTML, as Markdown and as text.
-MAX_RECORD_BYTES = 64 * 2**20
+MAX_RECORD_BYTES, _RECORD_LIMIT = limit_of(64, copies=32)
 CHUNK_BYTES = 2**16
 
-_TOO_BIG = f"is larger than the limit of {MAX_RECORD_BYTES // 2**20} MB for one record"
+_TOO_BIG = f"is larger than the limit of {_RECORD_LIMIT} for one record"
 _NOT_UTF8 = "is not UTF-8 text"
 _NOT_JSON = "is cut off or is not valid JSON"
 _NOT_CSV = "is cut off, or has a stray quote or a cell that is too large"

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from pydantic_core import from_json
 
 from shared.codes import Code, Reason
+from shared.records.memory import too_large_to_clean
 
 PAGE_FIELDS = ("page_html", "markdown", "html2text")
 
@@ -89,13 +90,17 @@ def to_record(row: Mapping[str, Any]) -> Record | None:
         return None
     html = _page(row.get("page_html"))
     markdown = _page(row.get("markdown")) or ("" if html else _page(row.get("html2text")))
-    if code := _error_code(row, has_page=bool(html or markdown)):
+    code = _error_code(row, has_page=bool(html or markdown))
+    error = _text(row.get("error")) or _text(row.get("warning"))
+    if not code and (error := too_large_to_clean(html if html.strip() else markdown)):
+        code = Code.PAGE_TOO_BIG.value
+    if code:
         return Record(
             requested=requested,
             served=requested,
             timestamp=_text(row.get("timestamp")),
             error_code=code,
-            error=_text(row.get("error")) or _text(row.get("warning")) or code,
+            error=error or code,
         )
     if row.keys().isdisjoint((*PAGE_FIELDS, "input", "not_modified")):
         return None

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
 import requests
 
@@ -21,12 +21,13 @@ from shared.fetch.brightdata.client import (
     Unavailable,
     is_from_unlocker,
 )
-from shared.fetch.http.client import MAX_PAGE_BYTES, HttpClient, HttpError, read_body
+from shared.fetch.http.client import MAX_PAGE_BYTES, PAGE_LIMIT, HttpClient, HttpError, read_body
 from shared.fetch.http.reply import decode, retry_after
 from shared.records.record import code_for_status
 from shared.urls import identity
 
 MAX_IN_FLIGHT = 8
+HIDDEN_LINK = "https://www.google.com/goto?"  # only a request for it shows where it leads
 
 _TIMEOUT_SECONDS = 180
 # 429s in five minutes, over all threads. Those in flight can add one each, which makes 17 of the
@@ -94,8 +95,17 @@ def search_web(api: BrightData, question: str, limit: int) -> list[str]:
             f"The zone {api.serp_zone!r} gave no search results; "
             "check that BRIGHTDATA_SERP_ZONE names a SERP zone."
         ) from None
-    usable = (link for link in links if isinstance(link, str) and identity(link))
-    return list(dict.fromkeys(usable))[:limit]
+    addresses = (_result_address(link) for link in links if isinstance(link, str))
+    return list(dict.fromkeys(filter(identity, addresses)))[:limit]
+
+
+def _result_address(link: str) -> str:
+    """Google sometimes gives its own redirect, with the page's address or a token in its place."""
+    if not link.startswith(("/goto?", "/url?")):
+        return link
+    query = link.partition("?")[2]
+    plain = (value for name, value in parse_qsl(query) if name in ("url", "q") and identity(value))
+    return next(plain, HIDDEN_LINK + query)
 
 
 def unlock(
@@ -115,7 +125,8 @@ def unlock(
     except Unavailable as error:
         raise PageFailed(Code.CRAWL_ERROR, str(error)) from None
     if len(body) > max_bytes:
-        raise PageFailed(Code.PAGE_TOO_BIG, f"larger than {max_bytes >> 20} MB")
+        limit = PAGE_LIMIT if max_bytes == MAX_PAGE_BYTES else f"{max_bytes >> 20} MB"
+        raise PageFailed(Code.PAGE_TOO_BIG, f"larger than {limit}")
     if not body and not is_from_unlocker(reply):
         raise BrightDataError(
             f"Bright Data sent an empty answer; check the token and the zone {zone!r}."

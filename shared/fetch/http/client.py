@@ -22,11 +22,12 @@ from shared.fetch.http.private_addresses import AddressGuard, PrivateAddress, gu
 from shared.fetch.http.reply import Reply, retry_after
 from shared.fetch.http.throttle import Throttle
 from shared.fetch.http.transport import EXACT_PATH, time_limit
+from shared.records.memory import limit_of
 from shared.site.settings import Site
 from shared.urls import identity, origin
 
 USER_AGENT = "sitekb/0.1.0"
-MAX_PAGE_BYTES = 16 * 2**20
+MAX_PAGE_BYTES, PAGE_LIMIT = limit_of(16, copies=128)  # several are in flight
 MAX_ERROR_BYTES = 64 * 1024
 MAX_REDIRECTS = 10
 BACK_OFF_SECONDS = (1.0, 2.0)  # before each further try, when a 429 names no time
