@@ -11,10 +11,10 @@ from shared.clean.model import Page
 from shared.codes import Reason
 from shared.corpus.budget import Budget
 from shared.corpus.document import lay_out
-from shared.errors import SettingsError
+from shared.errors import SettingsError, SitekbError
 from shared.fetch.base import Target
 from shared.fetch.brightdata.client import BrightData
-from shared.fetch.brightdata.unlocker import search_web, unlock_page
+from shared.fetch.brightdata.unlocker import HIDDEN_LINK, search_web, unlock_page
 from shared.fetch.http.client import HttpClient
 from shared.fetch.paying import Payer
 from shared.fetch.registry import UNLOCKER
@@ -45,12 +45,16 @@ def search_live(api: BrightData, budget: Budget, query: Query) -> list[Hit]:
         bill.requests = 1 + len(urls)
     with ThreadPoolExecutor(MAX_PAGES) as pool:
         pages = dict(filter(None, pool.map(lambda url: _read(api, url), urls)))
+    if urls and not pages and all(url.startswith(HIDDEN_LINK) for url in urls):
+        raise SitekbError(
+            "Google hid its results' addresses, and Web Unlocker could not follow them: ask again."
+        )
     return _best_passages(pages, query.text) if pages else []
 
 
 def _read(api: BrightData, url: str) -> tuple[str, Page] | None:
     record = to_record(unlock_page(api, HttpClient(_WEB), Target(url), render=False, country=None))
-    if record is None or record.error_code:
+    if record is None or record.error_code or record.served.startswith(HIDDEN_LINK):
         return None
     draft = extract(record, _WEB)
     page = draft if isinstance(draft, Reason) else clean(draft, Boilerplate())

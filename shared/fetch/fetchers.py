@@ -72,7 +72,7 @@ class Fetchers:
                 raise SitekbError(f"{url} was not bought: {error}.") from None
         with self.payer.paying(kind) as bill:
             file = kind.fetch_file(self, url)
-            bill.requests = int(file is not None)
+            bill.requests = int(file is not None or kind.bills_failures)
         return file
 
     def fetch_one(self, kind: FetcherKind, url: str) -> Record:

@@ -41,6 +41,7 @@ class FetcherKind:
     setting: str  # the value of `fetcher` that chooses it
     build: Callable[["Fetchers"], Fetcher]
     usd_per_request: float = 0
+    bills_failures: bool = False  # or may do so
 
     renders: bool = False  # it runs a page's JavaScript
     unblocks: bool = False  # it gets past a block or a bot check
@@ -129,6 +130,7 @@ CRAWL_API = FetcherKind(
     "crawl-api",
     _crawl_api,
     USD_PER_PAID_REQUEST,
+    bills_failures=True,
     is_paced=False,
     connect=lambda accounts: accounts.brightdata.api,
     checks=_check_brightdata,
@@ -139,6 +141,7 @@ UNLOCKER = replace(
     name="unlocker",
     setting="unlocker",
     build=_unlocker,
+    bills_failures=False,
     unblocks=True,
     is_paced=True,
     lacks=_lacks_zone,

@@ -72,7 +72,7 @@ def test_a_wrong_token_is_a_fault_and_is_not_shown(sitekb, brightdata, monkeypat
     assert token not in repr((found, sitekb("doctor")))
 
 
-@pytest.mark.parametrize("status", [0, 200, 429, 503])
+@pytest.mark.parametrize("status", [0, 200, 404, 429, 503])
 def test_an_outage_is_neither_a_pass_nor_a_fault(sitekb, brightdata, status):
     brightdata.fail("snapshots", status)
 

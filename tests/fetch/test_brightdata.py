@@ -51,7 +51,7 @@ def test_a_token_that_cannot_be_sent_is_refused_and_not_shown(token):
     [
         (401, BrightDataError),
         (403, BrightDataError),
-        (404, BrightDataError),
+        (404, Unavailable),
         (302, BrightDataError),
         (429, Throttled),
         (500, Unavailable),

@@ -61,7 +61,7 @@ class Crawl:
 
     def assert_complete(self):
         progress = self.finish()
-        assert (progress.error, progress.rows, progress.billed) == ("", 3, 2)
+        assert (progress.error, progress.rows, progress.billed) == ("", 3, 3)
         assert self.landed() == ALL_LANDED
 
 
@@ -120,7 +120,7 @@ def test_a_wave_is_paid_for_once_and_polled_with_back_off(crawl, vendor):
 def test_a_snapshot_of_only_errors_still_lands_its_rows(crawl):
     crawl.urls = crawl.urls[2:]
 
-    assert (crawl.finish().rows, crawl.progress.billed) == (1, 0)
+    assert (crawl.finish().rows, crawl.progress.billed) == (1, 1)
     assert crawl.landed() == {"gone": "dead_page"}
 
 

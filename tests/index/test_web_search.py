@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from urllib.parse import quote
 
 import pytest
 
@@ -63,3 +64,18 @@ def test_nothing_is_sent_without_both_zones(web, tmp_path, zone):
     with pytest.raises(SettingsError, match=zone.upper()):
         search_live(client(web, **{zone: ""}), budget(tmp_path), QUERY)
     assert web.calls == []
+
+
+def test_links_that_google_hides_are_followed_to_their_pages(web, tmp_path):
+    seals, _, otters = web.search_results
+    web.search_results = ["/goto?url=CAESx", f"/url?q={quote(seals)}&sa=U"]
+    web.hidden_links = {"CAESx": otters}
+    hits = search_live(client(web), budget(tmp_path), QUERY)
+    assert [hit.source_url for hit in hits] == [otters, seals]
+
+
+def test_a_search_whose_links_all_stay_hidden_says_so_and_is_paid_for(web, tmp_path):
+    web.search_results = ["/goto?url=CAESx"]
+    with pytest.raises(SitekbError, match="Google hid"):
+        search_live(client(web), budget(tmp_path), QUERY)
+    assert budget(tmp_path).spent_usd() == CRAWL_API.price(2)

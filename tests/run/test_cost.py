@@ -31,9 +31,9 @@ def test_a_file_without_an_extension_is_paid_for_once_and_skipped(corpus, web, v
         assert corpus.entry(f"{web.url}/p1").outcome is Outcome.REJECTED
 
 
-@pytest.mark.parametrize(("phase", "billed"), [("fetch", 2), ("await_receipts", 1)])
+@pytest.mark.parametrize("phase", ["fetch", "await_receipts"])
 def test_an_aborted_run_keeps_in_the_ledger_what_may_be_billed(
-    corpus, web, vendor, monkeypatch, phase, billed
+    corpus, web, vendor, monkeypatch, phase
 ):
     monkeypatch.setattr(workflow, "SLICE_SECONDS", -1)  # one phase a call
     web.pages = flat(0) | {"/sitemap.xml": sitemap(web, {"/gone": "2026-01-01"})}
@@ -46,8 +46,8 @@ def test_an_aborted_run_keeps_in_the_ledger_what_may_be_billed(
         and workflow.load_run(corpus.store, "site", execution.run_id).phase == phase
     ):
         workflow.advance(services, execution)
-    assert workflow.abort(services, "site", execution.run_id, "Stopped.").paid_requests == billed
-    assert Budget(corpus.store, 50, corpus.now).spent_usd() == CRAWL_API.price(billed)
+    assert workflow.abort(services, "site", execution.run_id, "Stopped.").paid_requests == 2
+    assert Budget(corpus.store, 50, corpus.now).spent_usd() == CRAWL_API.price(2)
 
 
 def test_a_twins_link_to_another_twin_leads_to_its_page(corpus, web, vendor):

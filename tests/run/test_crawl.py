@@ -163,10 +163,10 @@ def test_a_blocking_sites_seed_is_followed_by_its_record(
     vendor.omit_fields = omitted
     corpus.use_brightdata(vendor)
     corpus.configure(seeds=[f"{web.url}/old/"], fetcher="crawl-api")
-    assert corpus.run().paid_requests == vendor.billed == 5  # files that are missing are free
+    assert corpus.run().paid_requests == vendor.billed == 10  # with five files that are missing
     assert sorted(corpus.texts()) == ["/docs/", "/docs/a", "/docs/orphan"]
     assert corpus.run().sync == "not needed"
-    assert (vendor.billed, f"{web.url}/docs/" in vendor.submitted) == (10, False)
+    assert (vendor.billed, f"{web.url}/docs/" in vendor.submitted) == (20, False)
 
 
 def test_a_seeds_record_that_leads_to_a_login_is_not_followed(corpus, web, vendor):

@@ -109,6 +109,7 @@ class BrightDataStandIn:
         self.validation_style = {"line": True, "first_index": 1}
         self.omit_fields = ()  # such as ("page_html",), or ("final_url",) for the older shape
         self.search_results = []
+        self.hidden_links = {}  # the token in one of Google's /goto links -> where it leads
 
         self._faults = {}
         self._lock = threading.Lock()
@@ -194,11 +195,10 @@ class BrightDataStandIn:
         created = time.time()
         with ThreadPoolExecutor(4) as pool:
             rows = list(pool.map(self._collect, inputs))
-        billed = sum("error" not in row for row in rows)
         random.Random(len(rows)).shuffle(rows)
         with self._lock:
             self.submitted += [given["url"] for given in inputs]
-            self.billed += billed
+            self.billed += len(rows)  # error rows too, as one of Bright Data's FAQs has it
             name = f"sd_{len(self.snapshots) + 1:06}"
             self.snapshots[name] = Snapshot(
                 inputs,
@@ -382,7 +382,9 @@ class BrightDataStandIn:
         self.unlocked.append(url)
         if codes := self.page_errors.get(url):
             return _unlocker_failure(codes.pop(0))
-        status, headers, page, final_url = _fetch(url, "render" if "render" in body else "unlocker")
+        target = self.hidden_links.get(url.removeprefix("https://www.google.com/goto?url="), url)
+        route = "render" if "render" in body else "unlocker"
+        status, headers, page, final_url = _fetch(target, route)
         if not status:
             return _unlocker_failure("proxy_error")
         with self._lock:

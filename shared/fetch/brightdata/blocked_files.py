@@ -27,8 +27,8 @@ _AS_SHOWN = re.compile(
 def fetch_file(api: BrightData, url: str, poll_seconds: float) -> bytes | None:
     """Return the file, or None if it does not exist. Raise SitekbError if that is not known.
 
-    This is one request, which is free if the file is missing or BrightDataError is raised. Unlike
-    a wave it blocks, as a direct request for the file would.
+    This is one request, which is free if BrightDataError is raised. Unlike a wave it blocks,
+    as a direct request for the file would.
     """
     if api.unlocker_zone:
         try:
@@ -42,7 +42,8 @@ def fetch_file(api: BrightData, url: str, poll_seconds: float) -> bytes | None:
         code, error = record.error_code, record.error
     if code == Code.DEAD_PAGE:
         return None
-    raise BrightDataError(f"Bright Data could not get {url}: {api.quote(error).rstrip('.')}.")
+    kind = BrightDataError if api.unlocker_zone else SitekbError  # an error row may be billed
+    raise kind(f"Bright Data could not get {url}: {api.quote(error).rstrip('.')}.")
 
 
 def _text(record: Record) -> str:

@@ -20,6 +20,7 @@ DATASET_ID = "gd_m6gjtfmeh43we6cqc"  # the Crawl API, the same for every account
 
 # Bright Data blocks an address, until its support lifts the block, at 25 in this time.
 THROTTLE_WINDOW_SECONDS = 300
+NO_SUCH_CALL = (404, 405)  # from a server that cannot list snapshots or count parts
 _CONNECT_SECONDS = 10
 
 
@@ -61,7 +62,10 @@ class BrightData:
     def check_token(self) -> None:
         """Raise BrightDataError unless the token opens the Crawl API. This costs nothing."""
         query = {"dataset_id": DATASET_ID, "limit": 1}
-        self.json(self.send("GET", "/datasets/v3/snapshots", query=query), list)
+        reply = self.send("GET", "/datasets/v3/snapshots", query=query)
+        if reply.status_code in NO_SUCH_CALL:  # a crawl can do without the list
+            raise Unavailable(self._message(reply, "lists no snapshots", "a crawl tests the token"))
+        self.json(reply, list)
 
     def send(
         self,

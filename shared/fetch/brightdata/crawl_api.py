@@ -168,7 +168,8 @@ class CrawlApiFetcher:
             self._wait(progress, job)
             return
         if status.records is not None:
-            progress.billed = status.records
+            # Bright Data's own pages differ on whether an error row is free.
+            progress.billed = status.records + status.errors
         if status.state == "failed":
             progress.done = job.has_failed = True
             progress.error = (

@@ -14,7 +14,13 @@ import requests
 
 from shared.fetch.base import RECORDS_PER_FILE
 from shared.fetch.brightdata.account import Destination
-from shared.fetch.brightdata.client import DATASET_ID, BrightData, BrightDataError, Unavailable
+from shared.fetch.brightdata.client import (
+    DATASET_ID,
+    NO_SUCH_CALL,
+    BrightData,
+    BrightDataError,
+    Unavailable,
+)
 from shared.fetch.http.reply import server_time
 from shared.urls import identity, short_hash
 
@@ -25,14 +31,13 @@ _WHOLE: dict[str, Any] = {"format": "ndjson", "compress": "true"}
 _IN_PARTS = _WHOLE | {"batch_size": RECORDS_PER_FILE}
 _CLOCK_SLACK_SECONDS = 2
 _DOWNLOAD_SECONDS = 300
-_NO_SUCH_CALL = (404, 405)  # from a server that cannot list snapshots or count parts
 _EMPTY = ("snapshot is empty", "no data found")
 
 
 @dataclass(frozen=True)
 class Status:
     state: Literal["running", "ready", "failed"]
-    records: int | None = None  # the successes, which are what is billed
+    records: int | None = None  # the successes
     errors: int = 0
     message: str = ""
 
@@ -102,7 +107,7 @@ def created_since(api: BrightData, since: float | None) -> tuple[float, list[str
     if since is None:
         since = server_time(reply.headers).timestamp() - _CLOCK_SLACK_SECONDS
     found = []
-    for item in [] if reply.status_code in _NO_SUCH_CALL else api.json(reply, list):
+    for item in [] if reply.status_code in NO_SUCH_CALL else api.json(reply, list):
         with suppress(ValueError, LookupError, TypeError):
             created = datetime.fromisoformat(item["created"])
             found.append((created.replace(tzinfo=created.tzinfo or UTC).timestamp(), item["id"]))
@@ -126,17 +131,18 @@ def status(api: BrightData, snapshot_id: str) -> Status:
     body = api.json(reply, dict)
     state, records = body.get("status"), _count(body, "records")
     message = api.quote(body.get("error_message") or body.get("error") or "no reason given")
+    errors = _count(body, "errors") or 0
     if state == "ready":
-        return Status("ready", records, _count(body, "errors") or 0)
+        return Status("ready", records, errors)
     if state in ("canceled", "cancelled"):
-        return Status("failed", records, message="it was cancelled")
+        return Status("failed", records, errors, "it was cancelled")
     if state not in ("failed", "error"):
         return Status("running")
     if any(words in message.lower() for words in _EMPTY):
         return Status("ready", records=0)
     if "failed to deliver" in message.lower():  # collected and paid for, so worth a download
         return Status("ready")
-    return Status("failed", records, message=message)
+    return Status("failed", records, errors, message)
 
 
 def cancel(api: BrightData, snapshot_id: str) -> None:
@@ -172,7 +178,7 @@ def count_parts(api: BrightData, snapshot_id: str) -> int:
     """Return 0 if the snapshot can only be downloaded whole."""
     reply = api.send("GET", f"{_ROOT}/snapshot/{snapshot_id}/parts", query=_IN_PARTS)
     _check_built(reply)
-    if reply.status_code in _NO_SUCH_CALL:
+    if reply.status_code in NO_SUCH_CALL:
         return 0
     if (parts := _count(api.json(reply, dict), "parts")) is None:
         raise NotReady
