@@ -27,6 +27,19 @@ Statement:
       - s3:AbortMultipartUpload
     Resource:
       Fn::Sub: ${Bucket.Arn}/landing/*
+  # `doctor --live` tests Bedrock with files of its own, in a throw-away site that it then clears.
+  - Sid: WriteProbes
+    Effect: Allow
+    Action:
+      - s3:PutObject
+      - s3:DeleteObject
+    Resource:
+      Fn::Sub: ${Bucket.Arn}/docs/doctor-????????/*
+  - Sid: ClearProbes
+    Effect: Allow
+    Action: s3:DeleteObject
+    Resource:
+      Fn::Sub: ${Bucket.Arn}/landing/doctor-????????/*
   - Sid: PublishAndPause
     Effect: Allow
     Action:
@@ -61,6 +74,8 @@ Statement:
       - bedrock:Retrieve
       - bedrock:GetKnowledgeBase
       - bedrock:GetDataSource
+      - bedrock:GetKnowledgeBaseDocuments
+      - bedrock:ListKnowledgeBaseDocuments
     Resource:
       Fn::If:
         - OwnKnowledgeBase

@@ -67,6 +67,7 @@ def survey(context: Context) -> float | None:
 def await_receipts(context: Context) -> float | None:
     """Wait until receipts account for every row of the wave, then plan the next one."""
     run, store = context.run, context.store
+    run.first_job = run.first_job or run.progress.job
     files = wave_files(context, run.wave)
     if context.services.stack and run.polls < _POLLS_FOR_RECEIPTS:
         written = set(store.keys(run.keys.wave_receipts(run.wave)))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum, auto
+from typing import Any
 from uuid import uuid4
 
 from pydantic import Field
@@ -78,6 +79,7 @@ class Run(codec.Stored):
     progress: Progress = Field(default_factory=Progress)
     fetches_so_far: int = 0  # in all waves
     fetches_expected: int = 0  # going by the addresses met so far
+    first_job: dict[str, Any] = {}  # the fetcher's state as the first wave ended, for `doctor`
     pauses: list[int] = []  # seconds that the site has asked for, with no answer in between
     turned_away: bool = False  # it asked for too many, so nothing more is fetched
     takes_over: bool = False  # earlier runs have left records that this one can use

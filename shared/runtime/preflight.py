@@ -1,4 +1,7 @@
-"""Checking a stack's Knowledge Base, vector index, data source and quotas. Every call is free."""
+"""Checking a stack's Knowledge Base, vector index, data source and quotas.
+
+Every call is free, but for the embedding of one word.
+"""
 
 import json
 from collections.abc import Iterator
@@ -10,6 +13,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from shared.errors import Finding
+from shared.models.bedrock_calls import advice_on, is_transient
 
 TITAN_V2 = "amazon.titan-embed-text-v2:0"
 TITAN_V2_DIMENSION = 1024  # unless the Knowledge Base names another
@@ -51,7 +55,10 @@ def check_knowledge_base(
         detail = "Only the Knowledge Base can say which one it uses."
         return findings + [Finding(c, "unchecked", detail) for c in ("index", "embedding quota")]
     model = (_dig(base, *_EMBEDDING, "embeddingModelArn") or "").rpartition("/")[2]
-    return findings + _check_index(session, base, model) + _check_quotas(session, model)
+    findings += _check_index(session, base, model) + _check_quotas(session, model)
+    with asking_aws("model access", findings):
+        findings.append(_check_model_access(session, base_id))
+    return findings
 
 
 @contextmanager
@@ -95,6 +102,20 @@ def _check_quotas(session: boto3.Session, model: str) -> list[Finding]:
             reply = client.get_service_quota(ServiceCode="bedrock", QuotaCode=code)
             findings.append(_judge_quota(unit, _dig(reply, "Quota", "Value")))
     return findings
+
+
+def _check_model_access(session: boto3.Session, base_id: str) -> Finding:
+    """Search once, since an account that has a quota may still be kept from the model."""
+    client = session.client("bedrock-agent-runtime", config=_IMPATIENT)
+    try:
+        client.retrieve(knowledgeBaseId=base_id, retrievalQuery={"text": "sitekb"})
+    except ClientError as error:
+        said = error.response["Error"].get("Message", "")
+        if is_transient(said) or not (advice_on(said) or "embedding model" in said):
+            raise
+        fix = advice_on(said) or "Let the Knowledge Base's role call bedrock:InvokeModel on it."
+        return Finding("model access", "fault", f"A search fails: {said.rstrip('.')}.", fix)
+    return Finding("model access", "ok", "A search works, so Bedrock lets the account embed.")
 
 
 def _check_data_source(source: Any, bucket: str) -> Finding:

@@ -25,10 +25,14 @@ def doctor(
     as_json: Json = False,
 ) -> None:
     """Check the settings, token, zones and Knowledge Base."""
+    facts: dict[str, str] = {}
     if corpus.stack:
-        from sitekb.doctor.stack_checks import check_stack  # boto3 is slow to import
+        from sitekb.doctor.stack_checks import check_live, check_stack  # boto3 is slow to import
 
-        findings = check_stack(corpus, None if live is None else parse_seed(live))
+        if live is None:
+            findings = check_stack(corpus)
+        else:
+            findings, facts = check_live(corpus, parse_seed(live))
     elif live is None:
         findings = list(check_settings(corpus))
     else:
@@ -36,9 +40,10 @@ def doctor(
     failed = bool(faults(findings))
     if as_json:
         listed = [asdict(finding) for finding in findings]
-        print_json({"status": "failed" if failed else "ok", "findings": listed})
+        print_json({"status": "failed" if failed else "ok", "findings": listed, "facts": facts})
     else:
         _print(findings)
+        _print_facts(facts)
     raise typer.Exit(int(failed))
 
 
@@ -54,3 +59,12 @@ def _print(findings: list[Finding]) -> None:
     if unchecked := sum(finding.status == "unchecked" for finding in findings):
         summary += f" Checks that could not be made: {unchecked}."
     say(f"\n{summary}", bold=True)
+
+
+def _print_facts(facts: dict[str, str]) -> None:
+    if not facts:
+        return
+    say("\nWhat the services did", bold=True)
+    for question, answer in facts.items():
+        say(f"{question:<{max(map(len, facts))}}  {one_line(answer)}")
+    say("\nThis result holds no token, account, bucket or address. Paste it into a bug report.")

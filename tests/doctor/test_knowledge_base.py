@@ -7,7 +7,7 @@ import pytest
 
 from shared.errors import Finding, SitekbError, raise_faults
 from shared.runtime.preflight import check_knowledge_base
-from tests.standins.bedrock import BedrockStandIn
+from tests.standins.bedrock import BLOCKED, THROTTLED, BedrockStandIn
 from tests.standins.embedding import REQUESTS, TOKENS, EmbeddingStandIn
 
 SESSION = boto3.Session()
@@ -74,6 +74,13 @@ def test_a_zero_quota_is_a_fault_and_a_tiny_one_a_warning(check, embedding, code
 
     assert statuses(check) == expected
     assert all(code in finding.fix for finding in check().values())
+
+
+@pytest.mark.parametrize(("said", "status"), [(BLOCKED, "fault"), (THROTTLED, "unchecked")])
+def test_an_account_with_a_quota_may_still_be_blocked(check, bedrock, said, status):
+    bedrock.model_errors = [said]
+
+    assert statuses(check) == {"model access": status}
 
 
 @pytest.mark.parametrize("keys", [[], ["AMAZON_BEDROCK_TEXT"]])

@@ -1,16 +1,19 @@
 """`sitekb doctor --stack`, the same checks before a run pays, and one page sent live."""
 
+from functools import partial
+
 import pytest
 
 from tests.stack.rig import TOKEN
 from tests.stack.scenes import PATHS, counts, indexed, run
 from tests.stack.template import ACCOUNT
+from tests.standins.bedrock import BLOCKED
 from tests.standins.embedding import REQUESTS
 from tests.standins.website import Reply, html
 
 pytestmark = pytest.mark.slow
 
-LIVE = ("fetch", "delivery", "record", "normalizer", "indexing", "search", "removal")
+LIVE = ("fetch", "delivery", "record", "normalizer", "indexing", "search", "change", "removal")
 
 
 def doctor(stack, *options):
@@ -24,6 +27,10 @@ def doctor(stack, *options):
 def live(stack, url):
     found = doctor(stack, "--live", url).items()
     return {check.removeprefix("live "): status for check, status in found if "live" in check}
+
+
+def kept(stack):
+    return stack.objects("docs/") | stack.objects("landing/") | stack.objects("state/sites/")
 
 
 def only_unlocked(page):
@@ -54,6 +61,12 @@ def test_an_existing_knowledge_base_is_checked_too(deploy, kind, faults):
     assert list(doctor(stack).values()).count("fault") == faults
     assert "make s3://" in run(stack)["error"]
     assert stack.brightdata.billed == 0
+
+
+def test_a_blocked_account_stops_a_run_before_anything_is_paid(stack):
+    stack.bedrock.model_errors = [BLOCKED]
+
+    assert ("ask AWS Support" in run(stack)["error"], stack.brightdata.billed) == (True, 0)
 
 
 def test_a_fault_stops_a_run_with_its_fix_before_anything_is_paid(stack):
@@ -89,14 +102,96 @@ def test_a_check_that_cannot_be_made_stops_nothing(stack):
 
 def test_live_confirms_each_step_for_one_page_and_leaves_the_real_site_alone(stack, site):
     run(stack)
-    before = stack.objects("docs/") | stack.objects("state/sites/")
+    before = kept(stack)
     stack.brightdata.submitted.clear()
 
     assert live(stack, f"{site.url}/otters") == dict.fromkeys(LIVE, "ok")
-    assert stack.brightdata.submitted == [f"{site.url}/otters"]
+    page, missing = sorted(stack.brightdata.submitted)
+    assert (page, missing[:-8]) == (f"{site.url}/otters", f"{site.url}/otters/doctor-")
     stack.settle()
-    assert stack.objects("docs/") | stack.objects("state/sites/") == before
+    assert kept(stack) == before
     assert (indexed(stack), stack.alerts()) == (PATHS, [])
+
+
+def facts(stack, url):
+    result = stack.cli("doctor", "--json", "--live", url)
+    assert (result.code, kept(stack), stack.bedrock.documents) == (0, {}, {}), result
+    return result.json["facts"]
+
+
+READINGS = {  # each question, with its answer from the stand-ins as they are, and as they may be
+    "A record has final_url": ("yes", "no"),
+    "A missing page comes back as": ("dead_page", "a page"),
+    "/snapshots lists the snapshot": ("yes", "no"),
+    "Its /input is what was submitted": ("yes", "no"),
+    "A delivery writes the files": (
+        "brd test+file.txt, SNAPSHOT_1.jsonl.gz",
+        "SNAPSHOT_1.jsonl.gz",
+    ),
+    "It has as many rows as /progress counts": ("yes", "no"),
+    "A listing takes 1,000 documents a page": ("no", "yes"),
+    "So can an address of over 128 characters": ("no", "yes"),
+    "A search can be HYBRID": ("no", "yes"),
+    "An update that is dropped": (
+        "keeps its old text, and is INDEXED",
+        "loses its old text, and is NOT_FOUND",
+    ),
+    "Writing the same bytes indexes them again": ("no", "yes"),
+    "A new embedded attribute is embedded": ("no", "yes"),
+    "A change moves updatedAt": ("yes", "yes"),
+    "A change leaves only the new text": ("yes", "yes"),
+    "A deleted document is": ("NOT_FOUND", "NOT_FOUND"),
+}
+
+
+def notice_rewrites(bedrock, principal, operation, params):
+    if operation == "PutObject" and (document := bedrock.documents.get(params["Key"])):
+        document.version = ()
+
+
+@pytest.mark.parametrize("reading", [0, 1])
+def test_live_settles_what_is_unknown_either_way(stack, site, reading):
+    if reading:
+        vars(stack.brightdata).update(
+            omit_fields=("final_url",), list_lag=99, stray_objects=False, lose_delivered_rows=1
+        )
+        stack.brightdata.fail("input", 200, "url\nhttps://example.com/")
+        site.fallback = html("Home", "Welcome to the river, whatever you were looking for.")
+        stack.watch = partial(notice_rewrites, stack.bedrock)
+        vars(stack.bedrock).update(
+            most_listed=1000,
+            limits_lookups=False,
+            lists_deleted=False,
+            searches_hybrid=True,
+            keeps_old_text=False,
+            embeds_attributes=True,
+        )
+
+    found = facts(stack, f"{site.url}/otters")
+    assert {q: found[q] for q in READINGS} == {q: both[reading] for q, both in READINGS.items()}
+
+
+def test_live_passes_where_dates_do_not_follow_changes_and_lookups_are_refused(stack, site):
+    stack.bedrock.dates_updates = False
+    stack.bedrock.errors["GetKnowledgeBaseDocuments"] = ["ValidationException"] * 2
+
+    found = facts(stack, f"{site.url}/otters")
+    assert found["A document can be looked up"].startswith("not settled: Bedrock could not")
+    assert found["Writing the same bytes indexes them again"].startswith("not settled")
+
+
+def test_lives_result_holds_no_secret(stack, site):
+    url = f"{site.url}/otters?X-Amz-Signature=c0ffee"
+    site.pages[url.removeprefix(site.url)] = site.pages["/otters"]
+    secrets = [TOKEN, ACCOUNT, stack.bucket, "c0ffee", site.url, stack.outputs["CustomerId"]]
+    stack.bedrock.refuse = {
+        "otters": f"Refused {url} for {' and '.join(secrets[:3] + secrets[4:])}."
+    }
+
+    result = stack.cli("doctor", "--live", url)
+    assert "Refused [address] for [token] and [account] and [bucket]" in result.out
+    assert "Paste it into a bug report" in result.out
+    assert [secret for secret in secrets if secret in result.out + result.err] == []
 
 
 def test_live_tells_a_fallback_from_the_real_thing(stack, site):
@@ -114,7 +209,7 @@ def test_live_finds_a_document_that_bedrock_drops_and_still_cleans_up(deploy, si
 
     found = live(stack, f"{site.url}/otters")
     assert (found["delivery"], found["indexing"], found["removal"]) == ("skipped", "fault", "ok")
-    assert stack.objects("docs/") == stack.objects("state/sites/") == {}
+    assert kept(stack) == stack.bedrock.documents == {}
 
 
 def test_live_says_why_a_page_was_not_stored(stack, site):

@@ -34,14 +34,16 @@ def test_a_tour_of_the_commands_uses_every_grant(deploy, site, tmp_path):
         f'[sites.river]\nseeds = ["{site.url}/"]\nrate = 1000\ngolden = "golden.json"\n'
     )
     cli("publish", "--config", tmp_path / "sites.toml")
-    cli("doctor")
+    cli("doctor", "--live", f"{site.url}/otters")
+    stack.brightdata.snapshots.clear()
+    earlier = len(stack.workflow.executions())
 
     stack.brightdata.running_polls = 1000  # a run that holds the lock, and so refuses another
     stack.fire()
     while not stack.brightdata.snapshots:
         stack.step()
     stack.fire(at=datetime.now(UTC) + timedelta(hours=1))
-    assert len(stack.workflow.executions()) == 1
+    assert len(stack.workflow.executions()) == earlier + 1
     assert run(stack)["status"] == "failed"
     stack.functions.errors["CrawlFunction"] = ["Runtime.OutOfMemory"] * 4
     stack.settle()
