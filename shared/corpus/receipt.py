@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from shared.codes import Reason
 from shared.corpus.manifest import STORED, Outcome
+from shared.corpus.signs import Kind
 from shared.corpus.versions import Version
 from shared.store import codec
 from shared.store.base import Store
@@ -19,6 +20,7 @@ class Observation:
     unstored: Version | None = None  # the text of a page that is marked noindex or out of scope
     suspicion: Reason | None = None  # why either text may not be the page's own
     text_hash: str = ""  # of a rejected page, or of one that is still a draft
+    draft_signs: tuple[Kind, ...] = ()  # of such a draft
     target: str = ""  # of a redirect
     is_temporary: bool = False
     is_dead_end: bool = False  # the page has no link that may be followed

@@ -8,6 +8,7 @@ from enum import StrEnum, auto
 
 from shared.clean.text import words
 
+EMPTY_LISTING = "an empty listing"  # the one tool that may come to link to new pages
 OUTLINE_LINES = 24
 _OPENING_WORDS = 6
 _OPENING_CHARS = 36  # for scripts without spaces

@@ -22,9 +22,9 @@ from shared.discover.frontier_entry import (
     Listing,
 )
 from shared.discover.refresh import skip_unchanged_pages
-from shared.discover.shapes import look_of
+from shared.discover.shapes import look_of, shape
 from shared.discover.traps import Traps
-from shared.discover.yields import Gave, gave_before, gave_now, settings_name
+from shared.discover.yields import Gave, gave_before, gave_now, is_like_before, settings_name
 from shared.errors import SitekbError
 from shared.fetch.registry import TWIN, FetcherKind, stronger
 from shared.records.record import NO_PAGE
@@ -76,8 +76,9 @@ class Frontier:
         year, filters = datetime.fromtimestamp(self.now, UTC).year, Filters(self.entries)
         self._traps = Traps(self.state.trap_counts, year, filters)
         self._seeds = {identity(seed, self.site.drop_params): seed for seed in self.site.seeds}
-        self._settings = settings_name(self.site)
-        self._asked_for = Patterns(self.site.include)
+        site = self.site
+        self._settings = settings_name(site)
+        self._asked_for = Patterns((*site.include, *site.always_store, *site.follow_only))
 
     def open(self, seeds: Iterable[str], listed: Mapping[str, Listing]) -> None:
         """Start from the seeds, the sitemaps and every known page, linked to or not."""
@@ -267,6 +268,7 @@ class Frontier:
 
     def _new_entry(self, url: str) -> FrontierEntry:
         entry = self.entries[url] = FrontierEntry(look=look_of(url))
+        entry.sampled_as = shape(url) if entry.look else ""
         entry.is_wanted = bool(self._asked_for.match(url))
         if stored := self.known.get(url):
             self._recall(entry, stored)
@@ -291,12 +293,9 @@ class Frontier:
     def _note_answer(self, entry: FrontierEntry, seen: Observation) -> None:
         stored = self.known.get(seen.url)
         before = gave_before(stored, self._settings) if stored else None
-        had_text = bool(stored and stored.version)
-        if before and had_text and seen.outcome is Outcome.PAGE and not differs(stored, seen):
-            entry.gave = before
-            return
-        entry.gave = gave_now(seen)
-        entry.text = seen.version.fingerprint if seen.version else seen.text_hash
+        entry.gave = before if before and is_like_before(stored, seen) else gave_now(seen)
+        if seen.version or seen.text_hash:
+            entry.text = seen.version.fingerprint if seen.version else seen.text_hash
         entry.has_changed = differs(stored, seen) or entry.gave not in (before, Gave.FAILED)
 
     def _queue_or_refuse(self, url: str, entry: FrontierEntry, trap: Code | None) -> None:

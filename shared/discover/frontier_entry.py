@@ -51,7 +51,7 @@ class FrontierEntry:
     is_dead: bool = False  # it answered that there is no such page, or with no content
     # What it is good for, to learn which shapes give nothing.
     look: Look = Look.PLAIN
-    narrows: str = ""  # the list whose filters its path combines
+    sampled_as: str = ""  # its shape, unless its look is plain
     is_stored: bool = False
     is_wanted: bool = False  # it is fetched whatever its shape gives
     gave: Gave | None = None  # in this run, or else in the last that fetched it

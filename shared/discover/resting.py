@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from shared.codes import Code
 from shared.corpus.manifest import Entry
 from shared.discover.frontier_entry import QUEUED, FrontierEntry
-from shared.discover.sampling import Entries, Samples, leading_to
+from shared.discover.sampling import Entries, Samples, is_listing, leading_to
 from shared.discover.shapes import shape
 from shared.discover.yields import Gave
 from shared.urls import short_hash
@@ -31,7 +31,7 @@ def let_rest(entries: Entries, known: Mapping[str, Entry], now: float) -> None:
 
     def may_rest(url: str, entry: FrontierEntry, stored: Entry) -> bool:
         if entry.gave is Gave.LINKS:  # a new page may be linked from here alone
-            return shape(url) not in fruitful and (samples.is_filter(url) or has_good_sitemap)
+            return shape(url) not in fruitful and (has_good_sitemap or not is_listing(entries, url))
         if (
             entry.gave is Gave.ALIAS
             and stored.version
@@ -55,7 +55,7 @@ def let_rest(entries: Entries, known: Mapping[str, Entry], now: float) -> None:
 
 
 def _is_sound(stored: Entry | None) -> bool:
-    return bool(stored and stored.published and not (stored.doubt or stored.held))
+    return bool(stored and stored.version and not (stored.doubt or stored.held))
 
 
 def _is_edition(url: str, original: str) -> bool:
@@ -90,13 +90,12 @@ def wake(entries: Entries, known: Mapping[str, Entry]) -> None:
         return
     new_pages = [url for url, e in changed.items() if e.gave is Gave.PAGE and not e.is_stored]
     alive = {shape(url) for url in (*new_pages, *leading_to(entries, new_pages))}
-    have_lists_changed = new_pages or any(e.gave is Gave.LINKS for e in changed.values())
-    samples = Samples(entries, ())
+    have_lists_changed = new_pages or any(is_listing(entries, url) for url in changed)
     for url in resting:
         entry, stored = entries[url], known[url]
-        is_listing = entry.gave is Gave.LINKS and not samples.is_filter(url)
+        is_outdated_list = have_lists_changed and is_listing(entries, url)
         is_outdated_copy = stored.version and stored.stands_for in changed
-        if shape(url) in alive or is_outdated_copy or (is_listing and have_lists_changed):
+        if shape(url) in alive or is_outdated_copy or is_outdated_list:
             _look_at(entry)
             entry.gave = None
 

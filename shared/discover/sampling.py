@@ -4,13 +4,14 @@ Only addresses with a query or the look of a view are sampled. Nothing about a p
 follows from its neighbours: one translated page may stand among fifty dead links.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from shared.codes import Code, Reason
 from shared.discover.frontier_entry import QUEUED, FrontierEntry
-from shared.discover.shapes import Look, shape
+from shared.discover.shapes import Look
 from shared.discover.yields import Gave
 from shared.urls import short_hash
 
@@ -18,10 +19,11 @@ Entries = Mapping[str, FrontierEntry]
 
 # The less an address suggests that it gives nothing, the more answers have to say so.
 SAMPLE_SIZES = {Look.VIEW: 3, Look.QUERY: 12, Look.PICKS_A_PAGE: 48}
+_OF_A_MEMBER = re.compile(r"/(?:u|users?|members?|memberlist|profiles?)[/.]")
 _PARTS_OF_AN_ORIGIN = 3  # of `https://host`, split at its slashes
 
 
-@dataclass
+@dataclass(slots=True)
 class _Sample:
     """The answers of a group of addresses."""
 
@@ -47,14 +49,13 @@ class Samples:
 
     def __init__(self, entries: Entries, leading: Iterable[str]) -> None:
         self._entries = entries
-        self._by_shape: dict[str, _Sample] = {}
-        self._by_path: dict[tuple[str, str], _Sample] = {}
+        self._groups: dict[tuple[str, str], _Sample] = {}
         for url, entry in entries.items():
             if entry.look and entry.state != "refused":
                 self._count(url, entry)
         for url in leading:
             if entries[url].look:
-                self._of_shape(url).is_fruitful = True
+                self._sample(entries[url], "").is_fruitful = True
 
     def is_barren(self, url: str) -> bool:
         samples = self._samples(url) if self._entries[url].look else ()
@@ -64,8 +65,8 @@ class Samples:
         """Queue each address, skip it, or let it wait for its sample."""
         for url in sorted(urls, key=short_hash):  # so that a sample is spread over its shape
             entry, samples = self._entries[url], self._samples(url)
-            if self.is_barren(url):
-                entry.state, entry.reason = "refused", Reason(Code.BARREN_SHAPE, shape(url))
+            if any(sample.is_barren for sample in samples):
+                entry.state, entry.reason = "refused", Reason(Code.BARREN_SHAPE, entry.sampled_as)
             elif all(sample.has_room for sample in samples):
                 entry.state, entry.reason = "queued", QUEUED
                 for sample in samples:
@@ -82,8 +83,7 @@ class Samples:
             of_path.awaited += is_awaited
             return
 
-        is_listing = entry.gave is Gave.LINKS and not self.is_filter(url)
-        if entry.gave is Gave.PAGE or is_listing:
+        if entry.gave is Gave.PAGE or is_listing(self._entries, url):
             of_shape.is_fruitful = True
         elif entry.gave in (Gave.DEAD, Gave.FAILED) and entry.look != Look.VIEW:
             of_shape.unclear += 1
@@ -95,20 +95,15 @@ class Samples:
         of_path.texts.add(entry.text or url)
         of_path.is_fruitful = len(of_path.texts) > 1
 
-    def is_filter(self, url: str) -> bool:
-        """Tell whether a listing only shows a part of another, or shows it in another order."""
-        look, whole = self._entries[url].look, self._entries.get(url.partition("?")[0])
-        is_of_a_list = whole is not None and whole.gave is Gave.LINKS and whole.depth != 0
-        return look == Look.VIEW or (look == Look.QUERY and is_of_a_list)
-
     def _samples(self, url: str) -> tuple[_Sample, _Sample]:
-        of_shape = self._of_shape(url)
-        key = url.partition("?")[0], shape(url)
-        return of_shape, self._by_path.setdefault(key, _Sample(of_shape.size))
+        """Return that of an address's shape, and that of the shape on its own path."""
+        entry = self._entries[url]
+        return self._sample(entry, ""), self._sample(entry, url.partition("?")[0])
 
-    def _of_shape(self, url: str) -> _Sample:
-        size = SAMPLE_SIZES[self._entries[url].look]
-        return self._by_shape.setdefault(self._entries[url].narrows or shape(url), _Sample(size))
+    def _sample(self, entry: FrontierEntry, path: str) -> _Sample:
+        if (key := (entry.sampled_as, path)) not in self._groups:
+            self._groups[key] = _Sample(SAMPLE_SIZES[entry.look])
+        return self._groups[key]
 
 
 def review(entries: Entries, known: Mapping[str, object]) -> None:
@@ -120,6 +115,17 @@ def review(entries: Entries, known: Mapping[str, object]) -> None:
     # A plainer way to a new page may yet turn up, as long as there is something else to fetch.
     if not any(entry.state == "queued" for entry in entries.values()):
         Samples(entries, leading_to(entries, pages)).decide(undecided)
+
+
+def is_listing(entries: Entries, url: str) -> bool:
+    """Tell whether an address gave links of its own.
+
+    A filter, a sort order and what one member has posted only repeat those of other lists.
+    """
+    entry, whole = entries[url], entries.get(url.partition("?")[0])
+    is_of_a_list = whole is not None and whole.gave is Gave.LINKS and whole.depth != 0
+    is_filter = entry.look == Look.VIEW or (entry.look == Look.QUERY and is_of_a_list)
+    return entry.gave is Gave.LINKS and not is_filter and not _OF_A_MEMBER.search(url)
 
 
 def leading_to(entries: Entries, pages: Iterable[str]) -> set[str]:
@@ -141,7 +147,7 @@ def mark_path_filters(entries: Entries) -> None:
     listings = {url.rstrip("/") for url, entry in entries.items() if entry.gave is Gave.LINKS}
     for url, entry in entries.items() if listings else ():
         if not entry.look and (whole := _narrowed_list(url, listings)):
-            entry.look, entry.narrows = Look.VIEW, whole
+            entry.look, entry.sampled_as = Look.VIEW, f"{whole.partition('://')[2]}/*/*"
 
 
 def _narrowed_list(url: str, listings: set[str]) -> str:

@@ -24,6 +24,8 @@ _VIEW_PARAMETER = re.compile(
     r"|next|back|return(?:to|url)?|redirect(?:to|url)?|continue|destination|goto|ref|referr?er"
     r"|token|nonce|csrf"
 )
+# A command other than to show a page or a list.
+_COMMAND = re.compile(r"(?:^|&)(?:action|do)=(?!view|show|read|display|list|browse|cat|\*)")
 _PICKS_A_PAGE = re.compile(
     r"\w*id|[pt]|pg|paged?|start|offset|topic|thread|variant|v|version|lang|language|locale|hl"
 )
@@ -59,7 +61,7 @@ def _look(shape: str) -> Look:
     is_action = any(map(_ACTION.fullmatch, [*re.findall(r"[a-z]+", last), *words]))
     # As in `/wiki/Special:Log/Otter`: a tool, and the page that it is used on.
     is_tool = folder.endswith(":*")
-    if is_action or is_tool or any(map(_VIEW_PARAMETER.fullmatch, words)):
+    if is_action or is_tool or _COMMAND.search(query) or any(map(_VIEW_PARAMETER.fullmatch, words)):
         return Look.VIEW
     if any(map(_PICKS_A_PAGE.fullmatch, names)):
         return Look.PICKS_A_PAGE

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from shared.clean.markdown import LINK, is_code, split_lines, visible
 from shared.clean.model import Statements
 from shared.clean.text import count_words, words
-from shared.corpus.signs import Kind, Sign, key_of, opening
+from shared.corpus.signs import EMPTY_LISTING, Kind, Sign, key_of, opening
 from shared.normalize.addresses import Address, read_address
 from shared.site.settings import Site
 from shared.urls import identity
@@ -66,7 +66,7 @@ def listing_sign(url: str, body: str, stated: Statements, site: Site) -> Sign | 
         is_empty = is_only_a_heading or (
             len(body) < _MAX_EMPTY_CHARS and _NOTHING_FOUND.search(words(body))
         )
-        return Sign(Kind.TOOL, "an empty listing") if is_named and is_empty else None
+        return Sign(Kind.TOOL, EMPTY_LISTING) if is_named and is_empty else None
     is_feed = _most(items, _DATED) or _most(items, _PRICED)
     is_plain = is_named or (address.names_a_feed and (address.is_paged or is_feed))
     if not (is_plain or _may_be_listing(address, items, is_feed)):

@@ -20,6 +20,7 @@ from shared.discover.trailing_slash import doubtful_links
 from shared.discover.traps import calendar_family, describe_links
 from shared.normalize.drafts import read_drafts, tee_drafts
 from shared.normalize.observe import Drafted, Recipe, observe
+from shared.normalize.signs import signs_of
 from shared.normalize.writer import PageWriter
 from shared.records.deliveries import BadRow, NotADelivery, read_records
 from shared.records.record import NO_PAGE, Record
@@ -70,7 +71,7 @@ class Normalizer:
                 drafted = tee_drafts(out, self.read(receipt)) if file.drafts else self.read(receipt)
                 try:
                     body = codec.pack(
-                        self._finish(drafted) if finish else starmap(_unfinished, drafted)
+                        self._finish(drafted) if finish else starmap(self._unfinished, drafted)
                     )
                 finally:
                     self.after_writing()
@@ -164,6 +165,15 @@ class Normalizer:
             links.setdefault(f"{page}/", Link(page, depth, unless_found=doubtful))
         return links
 
+    def _unfinished(self, seen: Observation, draft: Draft | None) -> Observation:
+        """Say what a draft already shows, as a crawl goes by that before the page is finished."""
+        if not (draft and self.depths) or seen.outcome is not Outcome.PAGE:
+            return seen
+        if draft.noindex:
+            return replace(seen, outcome=Outcome.NOINDEX, reason=Reason(Code.NOINDEX))
+        kinds = tuple(sign.kind for sign in signs_of(seen.url, draft.body, draft, self.recipe.site))
+        return replace(seen, text_hash=fingerprint(draft.title + draft.body), draft_signs=kinds)
+
     def _finish(self, drafted: Iterable[Drafted]) -> Iterator[Observation]:
         vetted, now = self.depths or None, self.now.timestamp()
         follow_only = Patterns(self.recipe.site.follow_only)
@@ -191,15 +201,6 @@ class Normalizer:
             yield seen.url
         if seen.unstored and scope.refuses_text(seen.unstored.fingerprint):
             yield seen.unstored.fingerprint
-
-
-def _unfinished(seen: Observation, draft: Draft | None) -> Observation:
-    """Say what a draft already shows, as the crawl goes by it before the page is finished."""
-    if not draft or seen.outcome is not Outcome.PAGE:
-        return seen
-    if draft.noindex:
-        return replace(seen, outcome=Outcome.NOINDEX, reason=Reason(Code.NOINDEX))
-    return replace(seen, text_hash=fingerprint(draft.title + draft.body))
 
 
 def _note_links(receipt: Receipt, links: Mapping[str, Link]) -> None:

@@ -13,15 +13,20 @@ from shared.urls import identity
 
 
 def with_signs(version: Version, url: str, page: Page, draft: Draft, site: Site) -> Version:
+    signs = signs_of(url, page.body, draft, site)
+    return replace(version, signs=signs, outline=_outline(page.body))
+
+
+def signs_of(url: str, body: str, draft: Draft, site: Site) -> tuple[Sign, ...]:
     canonical = identity(draft.stated.canonical, site.drop_params) or url
     canonical = "" if canonical == url else canonical
     signs = (
-        tool_sign(url, page.body, draft),
+        tool_sign(url, body, draft),
         view_sign(url, canonical),
-        listing_sign(url, page.body, draft.stated, site),
+        listing_sign(url, body, draft.stated, site),
         Sign(Kind.COPY, originals=(canonical,)) if canonical else None,
     )
-    return replace(version, signs=tuple(filter(None, signs)), outline=_outline(page.body))
+    return tuple(filter(None, signs))
 
 
 def _outline(body: str) -> str:

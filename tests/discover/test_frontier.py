@@ -22,7 +22,7 @@ NOW = 20_000 * DAY
 
 def stored(path, outcome=Outcome.PAGE, **fields):
     page = {
-        "version": SimpleNamespace(digest="old", fingerprint="old"),
+        "version": SimpleNamespace(digest="old", fingerprint="old", signs=()),
         "published": True,
         "fetched_at": NOW - DAY,
     }
@@ -199,7 +199,11 @@ def test_a_page_that_a_redirect_brought_is_not_fetched_again():
 @pytest.mark.parametrize(("digest", "expected"), [("old", []), ("new", ["/b", "/c"])])
 def test_an_audit_that_finds_a_change_fetches_everything(digest, expected):
     frontier = opened(**CHANGED)
-    answer(frontier, ok("/"), ok("/a", version=SimpleNamespace(digest=digest, fingerprint=digest)))
+    answer(
+        frontier,
+        ok("/"),
+        ok("/a", version=SimpleNamespace(digest=digest, fingerprint=digest, signs=())),
+    )
     assert wave(frontier) == expected
 
 

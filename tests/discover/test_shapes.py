@@ -32,6 +32,8 @@ def test_an_address_keeps_only_what_tells_its_kind(path, expected):
         ("/viewtopic.php?f=2&t=7", Look.PICKS_A_PAGE),
         ("/index.php?route=product/product&product_id=7", Look.PICKS_A_PAGE),
         ("/index.php?title=Edit", Look.QUERY),
+        ("/index.php?action=view&id=7", Look.PICKS_A_PAGE),
+        ("/wiki.php?do=media&id=otter", Look.VIEW),
         ("/node/7/edit", Look.VIEW),
         ("/wiki/Special:Log/Otter", Look.VIEW),
         ("/index.php?route=account/login", Look.VIEW),

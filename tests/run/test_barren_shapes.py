@@ -12,7 +12,7 @@ from tests.standins.memory import MemoryStore
 from tests.standins.website import Reply, fetched, html, sitemap
 
 NAMES = [f"/{name}" for name in ("ash", "beech", "cedar", "elm", "fir", "oak", "pine", "yew")]
-EDITS = [f"{name}?action=edit" for name in NAMES]
+EDITS = [f"{name}?edit=1" for name in NAMES]
 
 
 def noindex(title, **options):
@@ -161,3 +161,28 @@ def test_filters_in_a_path_stop_after_a_sample(corpus, quick_web):
         report = corpus.run()
         assert (report.documents, report.incomplete) == (9, False)
         assert len(fetched(quick_web)) <= 9 + 21 + 3 + 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_sitemap", [False, True])
+def test_a_new_page_on_one_listing_is_found_in_the_next_run(corpus, quick_web, has_sitemap):
+    def archive(*paths):
+        items = "".join(f'<h2><a href="{path}">About {path[1:]}</a></h2>' for path in paths)
+        return f"<title>Archive</title><main><h1>Archive</h1>{items}</main>"
+
+    tags = [f"/tag/{name[1:]}" for name in NAMES]
+    quick_web.pages = {name: html(name) for name in NAMES}
+    quick_web.pages |= {tag: archive(name, "/oak") for tag, name in zip(tags, NAMES, strict=True)}
+    quick_web.pages["/"] = html("Home", links=[*NAMES, *tags])
+    if has_sitemap:
+        quick_web.pages["/sitemap.xml"] = sitemap(quick_web, dict.fromkeys(["/", *NAMES], "2026"))
+    assert corpus.run().documents == 9
+    fetched(quick_web)
+    corpus.run()
+    assert len(fetched(quick_web)) == 9 + (2 if has_sitemap else len(tags))
+
+    quick_web.pages |= {"/new": html("New"), "/tag/elm": archive("/elm", "/oak", "/new")}
+    if has_sitemap:  # its listings rest until any page is added
+        quick_web.pages |= {"/lime": html("Lime"), "/": html("Home", links=[*tags, "/lime"])}
+    corpus.run()
+    assert "/new" in corpus.texts()
