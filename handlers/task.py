@@ -1,5 +1,6 @@
 """A state machine task: its payload, and what both of the functions that serve one do."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -11,7 +12,7 @@ from shared.errors import SitekbError
 from shared.run.position import Position
 from shared.run.request import Request
 from shared.run.services import Services
-from shared.run.state import Phase
+from shared.run.state import Phase, load_run
 from shared.run.workflow import PAUSED, Execution, Step, advance, give_up
 
 _MAX_MESSAGE_CHARS = 1000
@@ -46,8 +47,7 @@ def serve(event: dict[str, Any], services: Services, *, crawl_only: bool) -> dic
         step = Step("done", Report.of_failure(site, str(error)))
     if step.next == "done" and step.is_news:
         announce(services, step.report)
-    phase = Phase.DONE if step.next == "done" else Phase.PREPARE
-    position = asdict(step.position or Position.from_report(phase, step.report))
+    position = asdict(_position(services, execution, step))
     logger.info("A step ended", next=step.next, wait_seconds=step.wait_seconds, **position)
     status = "paused" if step.report.error == PAUSED else step.report.status
     return {
@@ -57,6 +57,14 @@ def serve(event: dict[str, Any], services: Services, *, crawl_only: bool) -> dic
         "message": step.report.error[:_MAX_MESSAGE_CHARS],
         **position,
     }
+
+
+def _position(services: Services, execution: Execution, step: Step) -> Position:
+    with suppress(SitekbError):  # damaged state, which the step has reported
+        run = load_run(services.store, execution.request.site, execution.run_id)
+        if run and run.owner == execution.owner:
+            return Position.of(run)
+    return Position(Phase.DONE if step.next == "done" else Phase.PREPARE)
 
 
 def _log_transition(before: Position, after: Position, seconds: float) -> None:

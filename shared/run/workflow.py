@@ -52,7 +52,6 @@ class Step:
     report: Report
     wait_seconds: float = 0
     is_news: bool = True  # false if another function announces the end
-    position: Position | None = None  # None unless the step got to work on the run
 
 
 @dataclass(frozen=True)
@@ -203,9 +202,8 @@ def _must_return(context: Context) -> Callable[[], bool]:
 
 def _next_step(run: Run, wait: float) -> Step:
     if run.phase is Phase.DONE:
-        return Step("done", run.report, position=Position.of(run))
-    function: Literal["crawl", "reconcile"] = "crawl" if run.phase.is_crawling else "reconcile"
-    return Step(function, run.report, wait, position=Position.of(run))
+        return Step("done", run.report)
+    return Step("crawl" if run.phase.is_crawling else "reconcile", run.report, wait)
 
 
 def _give_way(services: Services, run: Run) -> Step:
