@@ -1,11 +1,13 @@
 """What a version carries so that reconcile can tell a page from a listing, without its text."""
 
+import re
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from itertools import islice
 
+from shared.clean.hashes import visible_text
 from shared.clean.text import words
 
 EMPTY_LISTING = "an empty listing"  # the one tool that may come to link to new pages
@@ -14,6 +16,7 @@ _OPENING_WORDS = 6
 _OPENING_CHARS = 36  # for scripts without spaces
 _OPENING_BYTES = 3
 _LINE_BYTES = 5
+_LINE = re.compile(r"\S.*")
 
 
 class Kind(StrEnum):
@@ -31,6 +34,7 @@ class Sign:
     kind: Kind
     what: str = ""  # names a tool
     originals: tuple[str, ...] = ()  # where its text may come from; for a listing, its first page
+    fingerprint: str = ""  # of a copy, without its note of a redirect
     items: tuple[tuple[int, ...], ...] = ()  # for each listed page, the keys that it may have
     passages: tuple[tuple[int, int], ...] = ()  # the opening and word count of each piece of prose
     max_own_words: int = 0  # in the passages that quote none of those pages
@@ -42,15 +46,17 @@ def key_of(url: str) -> int:
 
 def opening(line: str) -> int:
     """Hash the first words of a line, which an excerpt shares with its source."""
-    first = " ".join(words(line[: 3 * _OPENING_CHARS]).split()[:_OPENING_WORDS])
-    return zlib.crc32(first[:_OPENING_CHARS].encode()) % (1 << 8 * _OPENING_BYTES)
+    first = words(visible_text(line)[: 2 * _OPENING_CHARS].lstrip("0123456789. "))
+    start = " ".join(first.split()[:_OPENING_WORDS])[:_OPENING_CHARS]
+    return zlib.crc32(start.encode()) % (1 << 8 * _OPENING_BYTES)
 
 
-def outline(lines: Sequence[str], rest: str) -> str:
-    """Hash a page's first lines one by one, and the rest of its text as one more."""
+def outline(body: str) -> str:
+    """Hash each of a page's first lines twice: its opening, and all of it."""
+    lines = (visible_text(line[0]) for line in islice(_LINE.finditer(body), OUTLINE_LINES))
     hashes = (
         opening(line).to_bytes(_OPENING_BYTES) + zlib.crc32(line.encode()).to_bytes(4)[:2]
-        for line in filter(None, [*lines, rest])
+        for line in lines
     )
     return b64encode(b"".join(hashes)).decode()
 

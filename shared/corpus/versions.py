@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from shared.clean.hashes import body_hash, fingerprint, heading_hash, notice_hash
 from shared.corpus.document import DocumentFiles
-from shared.corpus.signs import Sign
+from shared.corpus.signs import Kind, Sign
 from shared.store.base import Store
 from shared.store.keys import SiteKeys
 
@@ -49,6 +49,14 @@ class Version:
         if stored is None or stored.digest != self.digest:
             return None
         return replace(self, date=stored.date)
+
+    def has_sign(self, *kinds: Kind) -> bool:
+        return any(sign.kind in kinds for sign in self.signs)
+
+    @property
+    def may_stand_in(self) -> bool:
+        """Tell whether it is a document only for as long as some other pages are not."""
+        return self.has_sign(Kind.LISTING, Kind.VIEW, Kind.LIKELY_VIEW)
 
     @property
     def name(self) -> str:

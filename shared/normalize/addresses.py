@@ -23,7 +23,7 @@ _GROUP = (
 _PERSON = r"u|users?|members?|memberlist|(?:view)?profile"
 _NAMED_GROUP = re.compile(
     rf"/(?:{_GROUP}|{_PERSON})/[^/]+$|/(?:category|kategorie|catégorie|categoría):"
-    r"|/(?:19|20)\d\d(?:/[01]?\d){0,1}(?:/[0-3]\d)?$"
+    r"|/(?:19|20)\d\d(?:/[01]?\d){0,1}(?:/[0-3]\d)?$|[/:](?:site-?map|recent[-_]?changes)$"
     rf"|/(?:{_PERSON})/[^/]+/(?:posts|topics|threads|replies|comments|activity|discussions)$"
 )
 _FEED = re.compile(

@@ -9,7 +9,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from shared.clean.markdown import LINK, is_code, split_lines, visible
+from shared.clean.markdown import LINK, is_code, split_lines
 from shared.clean.model import Statements
 from shared.clean.text import count_words, words
 from shared.corpus.signs import EMPTY_LISTING, Kind, Sign, key_of, opening
@@ -33,7 +33,6 @@ _DATED = re.compile(r"\b(?:19|20)\d\d\b|\b\d\d?:\d\d\b|\bago\b")
 _PRICED = re.compile(r"[$€£¥₹] ?\d|\d[.,]\d\d\b")
 _NUMBER = re.compile(r"\S*\d\S*")
 _MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*(?= \d)|\b[ap] m\b")
-_LINE_MARKS = re.compile(r"^(?:[\s>#|*+-]|\d+[.)] )*+")
 _NOTHING_FOUND = re.compile(
     r"\b(?:no|0) (?:\w+ )?(?:results?|products?|posts?|items?|articles?|topics?|entries|matches)\b"
     r"|\bnothing (?:was )?found\b"
@@ -128,8 +127,9 @@ def _read_items(url: str, lines: list[str], site: Site) -> list[_Item]:
                 continue
             count = count_words(wordings[line])
             is_label = uses[wordings[line]] > max(2, len(items) / 2) and count < 2 * MIN_PROSE_WORDS
-            is_data = is_code(line) or (line.startswith("|") and "](" not in line and not item.url)
-            if is_data or (count >= MIN_PROSE_WORDS and not is_label):
+            is_row = line.startswith("|") and "](" not in line and not item.url
+            is_data = is_row or (is_code(line) and not (item.url and item.prose))
+            if is_data or (count >= MIN_PROSE_WORDS and not (is_label or is_code(line))):
                 item.prose.append((line, count_words(words(line)) if is_data else count))
     return items
 
@@ -180,10 +180,5 @@ def _passages(top: _Item, items: list[_Item], summary_words: int) -> tuple[tuple
         for number, (_, count) in enumerate(prose):
             # What goes on from quoted lines is taken for more of the same page.
             line, _ = prose[min(number, _PASSAGES_PER_ITEM - 1) if item.url else number]
-            passages[opening(shown(line))] += count
+            passages[opening(line)] += count
     return tuple(passages.items())
-
-
-def shown(line: str) -> str:
-    """Return what a reader sees of a line, wherever it stands."""
-    return _LINE_MARKS.sub("", visible(line)).rstrip()

@@ -4,17 +4,19 @@ from dataclasses import replace
 
 from shared.clean.hashes import fingerprint
 from shared.clean.model import Draft, Page
-from shared.corpus.signs import OUTLINE_LINES, Kind, Sign, outline
+from shared.corpus.signs import Kind, Sign, outline
 from shared.corpus.versions import Version
-from shared.normalize.listings import listing_sign, shown
-from shared.normalize.views import is_redirect_note, tool_sign, view_sign
+from shared.normalize.listings import listing_sign
+from shared.normalize.views import tool_sign, view_sign, without_redirect_note
 from shared.site.settings import Site
 from shared.urls import identity
 
 
 def with_signs(version: Version, url: str, page: Page, draft: Draft, site: Site) -> Version:
     signs = signs_of(url, page.body, draft, site)
-    return replace(version, signs=signs, outline=_outline(page.body))
+    is_copy = any(sign.kind is Kind.COPY for sign in signs)
+    body = without_redirect_note(page.body) if is_copy else page.body
+    return replace(version, signs=signs, outline=outline(body))
 
 
 def signs_of(url: str, body: str, draft: Draft, site: Site) -> tuple[Sign, ...]:
@@ -24,17 +26,10 @@ def signs_of(url: str, body: str, draft: Draft, site: Site) -> tuple[Sign, ...]:
         tool_sign(url, body, draft),
         view_sign(url, canonical),
         listing_sign(url, body, draft.stated, site),
-        Sign(Kind.COPY, originals=(canonical,)) if canonical else None,
+        _copy_sign(canonical, body) if canonical else None,
     )
     return tuple(filter(None, signs))
 
 
-def _outline(body: str) -> str:
-    lines: list[str] = []
-    at = 0
-    while at < len(body) and len(lines) < OUTLINE_LINES:
-        end = body.find("\n", at) + 1 or len(body)
-        line, at = body[at:end].strip(), end
-        if line and not is_redirect_note(line) and (text := shown(line)):
-            lines.append(text)
-    return outline(lines, fingerprint(body[at:]) if at < len(body) else "")
+def _copy_sign(canonical: str, body: str) -> Sign:
+    return Sign(Kind.COPY, originals=(canonical,), fingerprint=fingerprint(without_redirect_note(body)))

@@ -19,7 +19,7 @@ _ACTIONS = rf"{_VERBS}|history|revisions?|backlinks?|raw|export(?:_\w+)?"
 _VIEW_PARAMETER = re.compile(
     rf"(?:action|veaction|do)=(?:{_ACTIONS}|source|info|login|register|resendpwd)"
     rf"|do=(?:media|index|recent)|(?:mode|view|op)=(?:{_VERBS})"
-    r"|(?:oldid|diff|replytocom|printable|print)=(?!0$|no$|false$).*|rev=\d{9,}|redirect=no",
+    r"|(?:oldid|diff|replytocom|add-to-cart|printable|print)=(?!0$|no$|false$).*|rev=\d{9,}|redirect=no",
     re.IGNORECASE,
 )
 _VIEW_PATH = re.compile(rf"/(?:[_+@]+(?:{_ACTIONS}|source|dir|plugin)|revisions/\d+)(?:/.*)?$")
@@ -34,9 +34,9 @@ _TOOL_WORD = re.compile(
 _IS_EMPTY = re.compile(r"\b(?:is|are) (?:currently )?empty\b|\bno (?:more )?(?:items|products)\b")
 _MEMBER_FIGURES = re.compile(r"\b(?:joined|member since|last (?:active|seen|visit)|total posts)\b")
 _REDIRECT_NOTE = re.compile(
-    r"\W*(?:redirected from|weitergeleitet von|redirigé depuis|redirigido desde)\b"
-    r"|\(.*[?&]redirect=no\b",
-    re.IGNORECASE,
+    r"^(?:[*_(> ]*+(?:redirected from|weitergeleitet von|redirigé depuis|redirigido desde)\b"
+    r"|\(.{0,500}[?&]redirect=no\b)(?:(?![.!] ).)*+$\n*",
+    re.IGNORECASE | re.MULTILINE,
 )
 
 
@@ -83,7 +83,10 @@ def view_sign(url: str, canonical: str) -> Sign | None:
     return None
 
 
-def is_redirect_note(line: str) -> bool:
-    """Tell whether a line only says by which address the reader came."""
-    is_note = _REDIRECT_NOTE.match(line)
-    return bool(is_note) and count_words(words(visible(line))) <= MAX_NOTE_WORDS
+def without_redirect_note(body: str) -> str:
+    """Take out the line that only says by which address the reader came."""
+
+    def kept(line: re.Match[str]) -> str:
+        return line[0] if count_words(words(visible(line[0]))) > MAX_NOTE_WORDS else ""
+
+    return _REDIRECT_NOTE.sub(kept, body, count=1).rstrip()

@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 from shared.codes import Code, Reason
 from shared.corpus.lookup import spellings
-from shared.corpus.manifest import GOOD, Entries, Entry, Outcome
-from shared.corpus.signs import Kind, Sign, key_of, lines_in, openings_in
+from shared.corpus.manifest import GOOD, INCONCLUSIVE, Entries, Entry, Outcome
+from shared.corpus.signs import OUTLINE_LINES, Kind, Sign, key_of, lines_in, openings_in
 from shared.corpus.versions import Version
 from shared.site.patterns import Patterns
 from shared.site.settings import Site
@@ -35,27 +35,34 @@ def find_left_out(entries: Entries, site: Site) -> Entries:
     follow_only, always_store = Patterns(site.follow_only), Patterns(site.always_store)
     pages = _Pages(entries, site)
     reasons: dict[str, Reason] = {}
-    copies = []
+    copies: list[tuple[str, Version]] = []
+    waiting: Entries = {}
     for url, entry in entries.items():
-        signs = entry.version.signs if entry.version else ()
-        if not entry.version or not (signs or site.follow_only) or always_store.match(url):
+        version = entry.version
+        if not version or not (version.signs or site.follow_only) or always_store.match(url):
             continue
         if pattern := follow_only.match(url):
             reasons[url] = Reason(Code.FOLLOW_ONLY, pattern)
-        elif url not in pages.seeds and urlsplit(url)[2:4] != ("/", ""):
-            if reason := next(pages.confirmed(url, entry.version), None):
+        elif version.signs and not pages.is_seed(url):
+            if reason := next(pages.confirmed(url, version), None):
                 reasons[url] = reason
-            elif signs[-1].kind is Kind.COPY:
-                copies.append((url, entry.version))
+            elif pages.must_wait(entry):
+                waiting[url] = replace(entry, lastmod="", fetched_with="")
+            elif version.has_sign(Kind.COPY):
+                copies.append((url, version))
 
     originals: set[str] = set()
     for url, version in sorted(copies, key=lambda copy: (-len(copy[0]), copy[0])):
         original = pages.original_of_copy(version)
-        if original and original not in reasons and url not in originals:
+        if (
+            original
+            and original not in reasons
+            and original not in waiting
+            and url not in originals
+        ):
             reasons[url] = Reason(Code.CANONICAL, original)
             originals.add(original)
-    left_out = {url: _left_out(entries[url], reason) for url, reason in reasons.items()}
-    return dict(_unconfirmed(entries)) | left_out
+    return waiting | {url: _left_out(entries[url], reason) for url, reason in reasons.items()}
 
 
 def _left_out(entry: Entry, reason: Reason) -> Entry:
@@ -66,14 +73,6 @@ def _left_out(entry: Entry, reason: Reason) -> Entry:
     return replace(entry, outcome=_OUTCOMES[reason.code], reason=reason)
 
 
-def _unconfirmed(entries: Entries) -> Iterator[tuple[str, Entry]]:
-    """Keep out what was left out until it is fetched again: it may quote pages that have gone."""
-    latest = max((entry.good_at for entry in entries.values()), default=0)
-    for url, entry in entries.items():
-        if entry.reason.code in _OUTCOMES and not entry.published and entry.good_at < latest:
-            yield url, replace(entry, lastmod="", fetched_with="")
-
-
 class _Pages:
     """Holds a page's signs against the rest of its site."""
 
@@ -82,13 +81,28 @@ class _Pages:
         self._site = site
 
     @cached_property
-    def seeds(self) -> set[str]:
+    def _seeds(self) -> set[str]:
         named = {
             url for seed in self._site.seeds for url in spellings(seed, self._site.drop_params)
         }
         return named | {
             self._served(self._entries[url]).url for url in named & self._entries.keys()
         }
+
+    @cached_property
+    def _last_run(self) -> float:
+        return max(max(entry.fetched_at, entry.good_at) for entry in self._entries.values())
+
+    def is_seed(self, url: str) -> bool:
+        """A host's front page counts as one, since a site that is only ingested has none."""
+        return url in self._seeds or urlsplit(url)[2:4] == ("/", "")
+
+    def must_wait(self, entry: Entry) -> bool:
+        """Tell whether a page must be fetched before it returns: it may quote one that has gone."""
+        was_left_out = entry.reason.code in (Code.LISTING, Code.VIEW) or (
+            entry.outcome in INCONCLUSIVE and bool(entry.version and entry.version.may_stand_in)
+        )
+        return was_left_out and not entry.published and entry.good_at < self._last_run
 
     @cached_property
     def _by_key(self) -> dict[int, Entry]:
@@ -125,7 +139,11 @@ class _Pages:
         if 2 * len(stored) <= total or total - len(known) >= MAX_UNKNOWN_SHARE * total:
             return False
         # Another listing is no source, since it may be quoting this page.
-        sources = [each.version for each in stored if each.version and not _lists(each.version)]
+        sources = [
+            each.version
+            for each in stored
+            if each.version and not each.version.has_sign(Kind.LISTING)
+        ]
         sources += [each.version for each in first_pages if each.version]
         quotable: set[int] = set()
         for source in sources if sign.passages else ():
@@ -136,22 +154,22 @@ class _Pages:
 
     def original_of_copy(self, version: Version) -> str:
         """Return a page's canonical address, if that has each of its lines in the same order."""
-        original = self._find(key_of(version.signs[-1].originals[0]))
+        [sign] = (sign for sign in version.signs if sign.kind is Kind.COPY)
+        original = self._find(*map(key_of, sign.originals))
         if not original or not (text := original.version) or original.is_leaving:
             return ""
-        if text.fingerprint == version.fingerprint or not (lines := lines_in(version.outline)):
+        if text.fingerprint == version.fingerprint:
             return ""  # the election of duplicates settles it
-        theirs = iter(lines_in(text.outline))
-        is_copy = version.heading == text.heading and all(line in theirs for line in lines)
+        lines, theirs = lines_in(version.outline), iter(lines_in(text.outline))
+        is_part = len(lines) < OUTLINE_LINES and all(line in theirs for line in lines)
+        is_copy = sign.fingerprint == text.fingerprint or (
+            is_part and version.heading == text.heading
+        )
         return original.url if is_copy else ""
 
 
 def _is_unwanted(entry: Entry) -> bool:
     return entry.outcome in _UNWANTED and entry.reason.code not in (Code.ABSENT, Code.SHELL)
-
-
-def _lists(version: Version) -> bool:
-    return any(sign.kind is Kind.LISTING for sign in version.signs)
 
 
 def _is_view(sign: Sign, version: Version, original: Entry) -> bool:

@@ -8,7 +8,6 @@ from shared.corpus.doubt import Answer
 from shared.corpus.manifest import GOOD, INCONCLUSIVE, MISSING, Entries, Entry, Outcome
 from shared.corpus.receipt import Observation
 from shared.corpus.reports import CLOCK_SKEW, Change
-from shared.corpus.signs import Kind
 from shared.corpus.suspect_text import recorded_at
 from shared.reconcile import removal_limits
 from shared.reconcile.answers import Look, interpret
@@ -68,8 +67,7 @@ def make_plan(before: Entries, evidence: Evidence, site: Site) -> Plan:
 def _was_standing_in(old: Entry, new: Entry) -> bool:
     """A listing that was stored only until its pages were takes nothing with it when it goes."""
     is_replaced = new.reason.code in (Code.LISTING, Code.VIEW, Code.CANONICAL)
-    was_known = old.version and any(sign.kind is not Kind.COPY for sign in old.version.signs)
-    return is_replaced and bool(was_known) and not old.held
+    return is_replaced and bool(old.version and old.version.may_stand_in) and not old.held
 
 
 def _not_dated_ahead(entry: Entry, now: float) -> Entry:

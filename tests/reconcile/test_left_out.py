@@ -1,0 +1,160 @@
+"""Which pages of a site are content."""
+
+from functools import cache
+
+import pytest
+
+from shared.clean.boilerplate import Boilerplate
+from shared.codes import Code
+from shared.corpus.manifest import Entry
+from shared.normalize.observe import Recipe, observe
+from shared.reconcile.duplicates import elect
+from shared.records.record import Record
+from shared.site.scope import Scope
+from shared.site.settings import Site
+from tests.standins.blog import archive, cards, document, post
+
+BASE = "https://example.com"
+NAMES = ["ash", "elm", "oak"]
+SITE = Site(name="s", seeds=[f"{BASE}/", f"{BASE}/tag/start/"], scope="host")
+GUIDE = (
+    "<p>Choose a tree by the room that it will need in fifty years, and not by its size in the pot."
+    " Keep it five metres from drains, stake it low, and water it weekly for two summers.</p>"
+)
+REMARKS = {
+    "ash": "Ours lost all of its leaves after one dry summer near the coast.",
+    "elm": "Try a resistant kind, since the beetle is back in our valley.",
+    "oak": "Squirrels plant them for free if you leave the lawn alone.",
+}
+LINKS = "<ul>" + "".join(f'<li><a href="/{n}">Growing {n}</a></li>' for n in NAMES) + "</ul>"
+FORM = "<form><label>Words to look for <input></label></form><p>Search the whole site.</p>"
+
+
+@cache
+def entry(path, page):
+    record = Record(requested=BASE + path, served=BASE + path, html=page)
+    [(seen, draft)] = observe(record, SITE, Scope(SITE), "file", crawling=False)
+    seen, _ = Recipe(SITE, Scope(SITE), Boilerplate()).finish(seen, draft, 20260101)
+    return Entry(seen.url, seen.outcome, seen.reason, seen.version)
+
+
+def codes(pages):
+    pages = {f"/{name}": post(name) for name in NAMES} | pages
+    entries = {each.url: each for each in map(entry, pages, pages.values())}
+    return {url.removeprefix(BASE): e.reason.code for url, e in elect({}, entries, SITE).items()}
+
+
+def canonical(path):
+    return f'<link rel="canonical" href="{path}">'
+
+
+@pytest.mark.parametrize(
+    ("path", "page"),
+    [
+        ("/tag/trees/", archive("Trees", NAMES)),
+        ("/author/jo/", archive("Jo", NAMES, before="<p>Jo writes about trees for the shop.</p>")),
+        ("/2024/05/", archive("May", NAMES[:1])),
+        ("/page/2/", archive("Blog", NAMES, summary=REMARKS.get)),
+        ("/shop?sort=price", document(f"<h1>Shop</h1>{LINKS}")),
+        ("/?s=tree", archive("Results", NAMES)),
+        ("/wiki/Category:Trees", document(f"<h1>Category:Trees</h1>{LINKS}")),
+        ("/garden-diary/", archive("Diary", NAMES)),
+        ("/themen/", document(f"<h1>Bäume</h1>{LINKS}", body='class="archive"')),
+        ("/viewforum.php?f=2", archive("Trees", NAMES, summary=lambda name: "3 replies")),
+    ],
+)
+def test_a_listing_of_stored_pages_is_left_out(path, page):
+    assert codes({path: page})[path] is Code.LISTING
+
+
+@pytest.mark.parametrize(
+    ("path", "page"),
+    [
+        ("/tag/start/", archive("A seed", NAMES)),
+        ("/category/trees/", archive("Trees", NAMES, before=GUIDE)),
+        ("/category/trees/", archive("Trees", NAMES, after=GUIDE)),
+        ("/category/trees/", archive("Trees", [*NAMES, "unfetched"])),
+        ("/category/tools/", archive("Others' tools", NAMES, link="https://{}.example.org/")),
+        ("/team/", archive("Our team", NAMES)),
+        ("/trees/", document(f"<h1>Chapter 2</h1>{LINKS}")),
+        ("/search/", document(f"<h1>Chapter 3: Search</h1>{LINKS}")),
+        ("/docs/category/trees", archive("Chapter 2", NAMES)),
+        ("/best-trees/", archive("Our favourites", NAMES, summary=REMARKS.get)),
+        ("/best-trees/page/2/", archive("Our favourites", NAMES, summary=REMARKS.get)),
+        ("/forum/7-which-tree?page=2", archive("Which tree?", NAMES, summary=REMARKS.get)),
+        ("/threads/which.7/page-2", archive("Which tree?", NAMES, summary=lambda name: "Yes")),
+        ("/tag/manager/", document("<h1>Tag manager</h1><p>Tags cost $5.</p>")),
+        ("/docs/search", document(f"<h1>Search</h1>{FORM}")),
+        ("/contact", document(f"<h1>Contact</h1>{FORM}")),
+        ("/ash/history", document("<h1>Growing ash</h1><p>The Romans made spears of it.</p>")),
+        ("/fir?print=1", post("fir")),
+    ],
+)
+def test_content_is_stored(path, page):
+    assert codes({path: page})[path] is Code.STORED
+
+
+def test_later_pages_that_repeat_a_categorys_own_text_are_left_out():
+    pages = {
+        "/category/trees/": archive("Trees", NAMES[:2], before=GUIDE),
+        "/category/trees/page/2/": archive("Trees", NAMES[2:], before=GUIDE),
+    }
+    assert [codes(pages)[path] for path in pages] == [Code.STORED, Code.LISTING]
+
+
+@pytest.mark.parametrize(
+    ("path", "page", "code"),
+    [
+        ("/ash?oldid=7", post("ash", "<p>It costs $3.</p>"), Code.VIEW),
+        ("/ash?do=revisions", document("<h1>Old revisions</h1><p>Jo, May</p>"), Code.VIEW),
+        ("/ash/reviews/add/", post("ash", "<p>Write a review.</p>"), Code.VIEW),
+        ("/wiki/Talk:Ash", document("<h1>Talk:Ash</h1><p>Is it free?</p>"), Code.TOOL),
+        ("/search", document(f"<h1>Search</h1>{FORM}"), Code.TOOL),
+        ("/cart", document("<h1>Cart</h1><p>Your cart is empty.</p>"), Code.TOOL),
+        ("/shop?filter=red", document("<h1>Shop</h1><p>No products found.</p>"), Code.TOOL),
+        (
+            "/ash/leaf/",
+            document("<h1>leaf</h1><p>By Jo</p>", body='class="single-attachment"'),
+            Code.TOOL,
+        ),
+    ],
+)
+def test_views_and_tools_are_left_out(path, page, code):
+    assert codes({path: page})[path] is code
+
+
+@pytest.mark.parametrize(
+    ("page", "code"),
+    [
+        (post("ash", "<p>(Redirected from SLA)</p>"), Code.CANONICAL),
+        (post("ash").replace("<p>Sow in May.</p>", ""), Code.CANONICAL),
+        (post("ash"), Code.DUPLICATE),
+        (post("ash", "<p>Not sold in Canada.</p>"), Code.STORED),
+        (post("ash").replace("May", "June"), Code.STORED),
+        (post("fir"), Code.STORED),
+    ],
+)
+def test_a_page_goes_for_its_canonical_only_if_that_says_all_that_it_does(page, code):
+    found = codes({"/a": page.replace("<head>", f"<head>{canonical('/ash')}")})
+    assert (found["/a"], found["/ash"]) == (code, Code.STORED)
+
+
+def test_a_number_far_down_a_long_page_keeps_it_apart_from_its_canonical():
+    long = "".join(f"<p>Step {number} is to wait.</p>" for number in range(60))
+    pages = {
+        "/fir": post("fir", f"{long}<p>12.50</p>"),
+        "/fir-2": post("fir", f"{long}<p>12.60</p>", canonical("/fir")),
+        "/abies": post("fir", f"{long}<p>12.50</p><p>Redirected from Abies</p>", canonical("/fir")),
+    }
+    assert [codes(pages)[path] for path in pages] == [Code.STORED, Code.STORED, Code.CANONICAL]
+
+
+def test_canonicals_that_all_name_the_home_page_or_each_other_lose_nothing():
+    pages = {f"/{name}": post(name, head=canonical("/")) for name in NAMES}
+    pages["/"] = document(f"<h1>Blog</h1>{cards(NAMES)}", canonical("/"))
+    assert set(codes(pages).values()) == {Code.STORED}
+    pages = {
+        f"/{one}": post("fir", f"<p>Redirected from {one}</p>", canonical(f"/{other}"))
+        for one, other in ("ab", "ba")
+    }
+    assert {codes(pages)[path] for path in pages} == {Code.STORED, Code.CANONICAL}
