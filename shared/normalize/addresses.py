@@ -33,7 +33,7 @@ _LIST_WORD = re.compile(
     rf"/(?:{_GROUP}|{_PERSON}|c|forums?|viewforum|forumdisplay|boards?|topics|threads)(?:/|$)"
 )
 _THREAD = re.compile(
-    r"/(?:topics?|threads?|discussions?|questions?|[td])/(?!page\b)[^?]*\d|/(?:view|show)(?:topic|thread)"
+    r"/(?:topics?|threads?|discussions?|questions?|[td])/(?!page\b)(?:[^?]*[-./])?\d+(?:[-/?]|\.html)|/(?:view|show)(?:topic|thread)"
     r"|/topic/[^/]|[?&](?:topic|thread|tid|t)(?:_?id)?=\d"
 )
 _CURATED = re.compile(

@@ -9,6 +9,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from shared.clean.hashes import heading_hash
 from shared.clean.markdown import LINK, is_code, split_lines
 from shared.clean.model import Statements
 from shared.clean.text import count_words, words
@@ -28,7 +29,9 @@ _MAX_EMPTY_CHARS = 300
 _MAX_CHARS = 300_000
 _MAX_CHARS_WITHOUT_HINT = 30_000
 
-_CARD = re.compile(r"^[-*\d. ]*+(?:#++ \[|\[!\[)", re.MULTILINE)
+_CARD = re.compile(r"^[-*\d. ]*+(?:#++ \[|\[?!\[)", re.MULTILINE)
+_THREAD_LINK = re.compile(r"/(?:[td]|topics?|threads?|discussions?)/[^\s)]*\d|/viewtopic")
+_PICTURE = re.compile(r"!\[")
 _DATED = re.compile(r"\b(?:19|20)\d\d\b|\b\d\d?:\d\d\b|\bago\b")
 _PRICED = re.compile(r"[$€£¥₹] ?\d|\d[.,]\d\d\b")
 _NUMBER = re.compile(r"\S*\d\S*")
@@ -41,9 +44,13 @@ _NOTHING_FOUND = re.compile(
 
 @dataclass
 class _Item:
-    url: str = ""  # none for what stands above the first item
+    page: str = ""  # its address or, if it has no link, its heading. The top of a page has neither.
     lines: list[str] = field(default_factory=list)
     prose: list[tuple[str, int]] = field(default_factory=list)  # lines, with their word counts
+
+    @property
+    def is_linked(self) -> bool:
+        return self.page.startswith("http")
 
     @property
     def words(self) -> int:
@@ -53,50 +60,70 @@ class _Item:
 def listing_sign(url: str, body: str, stated: Statements, site: Site) -> Sign | None:
     address = read_address(url)
     is_named = address.names_a_group or stated.kind == "listing"
-    has_hint = is_named or address.is_paged or address.names_a_feed or address.has_list_word
-    if address.is_thread or len(body) > (_MAX_CHARS if has_hint else _MAX_CHARS_WITHOUT_HINT):
+    if address.is_thread or not _is_worth_reading(address, body, is_named):
         return None
-    if not has_hint and (address.is_curated or len(_CARD.findall(body)) < MIN_ITEMS_WITHOUT_HINT):
-        return None
-
-    top, *items = _read_items(url, split_lines(body), site)
+    lines = split_lines(body)
+    top, *items = _read_items(lines, _linked_items(url, lines, site))
+    if not items and (is_named or address.names_a_feed):
+        top, *items = _read_items(lines, [x if x.startswith("## ") else "" for x in lines])
+        items = items if _is_feed(items) else []
     if not items:
-        is_only_a_heading = body.startswith("#") and "\n" not in body
-        is_empty = is_only_a_heading or (
-            len(body) < _MAX_EMPTY_CHARS and _NOTHING_FOUND.search(words(body))
-        )
-        return Sign(Kind.TOOL, EMPTY_LISTING) if is_named and is_empty else None
-    is_feed = _most(items, _DATED) or _most(items, _PRICED)
+        return Sign(Kind.TOOL, EMPTY_LISTING) if is_named and _is_empty(body) else None
+
+    is_feed = _is_feed(items)
     is_plain = is_named or (address.names_a_feed and (address.is_paged or is_feed))
-    if not (is_plain or _may_be_listing(address, items, is_feed)):
+    if not (is_plain or _may_be_listing(address, items)):
         return None
     if top.words > MAX_OWN_WORDS + MAX_SUMMARY_WORDS and address.first_page == url:
         return None
-
-    listed = list(dict.fromkeys(item.url for item in items))
+    listed = list({item.page: item for item in items}.values())
+    is_likely = is_plain or _is_forum(items) or (address.has_list_word and is_feed)
     return Sign(
         Kind.LISTING,
         originals=(address.first_page,) if address.first_page != url else (),
-        items=tuple(_keys(each, url) for each in listed[:: 1 + (len(listed) - 1) // MAX_ITEMS]),
+        items=tuple(_keys(item, url) for item in listed[:: 1 + (len(listed) - 1) // MAX_ITEMS]),
         passages=_passages(top, items, MAX_SUMMARY_WORDS if is_plain else 0),
-        max_own_words=MAX_OWN_WORDS
-        if is_plain or (address.has_list_word and is_feed)
-        else MAX_OWN_WORDS_IN_DOUBT,
+        max_own_words=MAX_OWN_WORDS if is_likely else MAX_OWN_WORDS_IN_DOUBT,
     )
 
 
-def _may_be_listing(address: Address, items: list[_Item], is_feed: bool) -> bool:
+def _is_worth_reading(address: Address, body: str, is_named: bool) -> bool:
+    """Most pages are told from a listing at a glance."""
+    if is_named or address.is_paged or address.names_a_feed or address.has_list_word:
+        return len(body) <= _MAX_CHARS
+    if address.is_curated or len(body) > _MAX_CHARS_WITHOUT_HINT:
+        return False
+    return max(len(_CARD.findall(body)), len(_THREAD_LINK.findall(body))) >= MIN_ITEMS_WITHOUT_HINT
+
+
+def _is_empty(body: str) -> bool:
+    is_only_a_heading = body.startswith("#") and "\n" not in body
+    return is_only_a_heading or bool(
+        len(body) < _MAX_EMPTY_CHARS and _NOTHING_FOUND.search(words(body))
+    )
+
+
+def _is_feed(items: list[_Item]) -> bool:
+    return _most(items, _DATED) or _most(items, _PRICED)
+
+
+def _is_forum(items: list[_Item]) -> bool:
+    return 2 * sum(i.is_linked and read_address(i.page).is_thread for i in items) > len(items)
+
+
+def _may_be_listing(address: Address, items: list[_Item]) -> bool:
     """Tell a list that software made from an index that someone wrote, when hints are weak."""
     if address.is_curated:
         return False
+    is_feed = _is_feed(items) or _is_forum(items)
     if address.is_paged:
         return is_feed or len(items) > 1
     if address.has_list_word or address.names_a_feed:
-        return is_feed or all(read_address(item.url).names_a_group for item in items)
+        return is_feed or all(read_address(item.page).names_a_group for item in items)
     has_excerpts = 2 * sum(bool(item.prose) for item in items) > len(items)
     is_blog = has_excerpts and _most(items, _DATED)
-    is_shop = _most(items, _PRICED) and _most(items, re.compile(r"!\["))
-    return len(items) >= MIN_ITEMS_WITHOUT_HINT and (is_blog or is_shop)
+    is_shop = _most(items, _PRICED) and _most(items, _PICTURE)
+    return len(items) >= MIN_ITEMS_WITHOUT_HINT and (is_blog or is_shop or _is_forum(items))
 
 
 def _most(items: list[_Item], pattern: re.Pattern[str]) -> bool:
@@ -104,18 +131,22 @@ def _most(items: list[_Item], pattern: re.Pattern[str]) -> bool:
     return 2 * sum(bool(pattern.search(text)) for text in shown) > len(items)
 
 
-def _read_items(url: str, lines: list[str], site: Site) -> list[_Item]:
-    """Split a page at the lines that open with a link to another page."""
+def _linked_items(url: str, lines: list[str], site: Site) -> list[str]:
+    """Return for each line the page whose item it opens, or nothing."""
     leads = [_leading_link(url, line, site) for line in lines]
     # An item's own tags and author are not items, unless the page lists nothing else.
     pages = {lead for lead in leads if lead and not _is_byline(lead)} or set(leads) - {""}
     # Where the titles are headings, the links below them belong to their excerpts.
     titled = {lead for lead, line in zip(leads, lines, strict=True) if _CARD.match(line)} & pages
     pages = titled if 2 * len(titled) >= len(pages) else pages
+    return [lead if lead in pages else "" for lead in leads]
+
+
+def _read_items(lines: list[str], opened: list[str]) -> list[_Item]:
     items = [_Item()]
-    for line, lead in zip(lines, leads, strict=True):
-        if lead in pages and lead != items[-1].url:
-            items.append(_Item(lead))
+    for line, page in zip(lines, opened, strict=True):
+        if page and page != items[-1].page:
+            items.append(_Item(page))
         if line:
             items[-1].lines.append(line)
 
@@ -123,12 +154,14 @@ def _read_items(url: str, lines: list[str], site: Site) -> list[_Item]:
     uses = Counter(wording for item in items for wording in {wordings[x] for x in item.lines})
     for item in items:
         for line in item.lines:
-            if line.startswith("# ") and not item.url:
+            if line.startswith("# ") and not item.page:
                 continue
             count = count_words(wordings[line])
             is_label = uses[wordings[line]] > max(2, len(items) / 2) and count < 2 * MIN_PROSE_WORDS
-            is_row = line.startswith("|") and "](" not in line and not item.url
-            is_data = is_row or (is_code(line) and not (item.url and item.prose))
+            is_row = (
+                line.startswith("|") and not item.page and "](" not in line and _NUMBER.search(line)
+            )
+            is_data = is_row or (is_code(line) and not (item.page and item.prose))
             if is_data or (count >= MIN_PROSE_WORDS and not (is_label or is_code(line))):
                 item.prose.append((line, count_words(words(line)) if is_data else count))
     return items
@@ -143,7 +176,8 @@ def _leading_link(url: str, line: str, site: Site) -> str:
     if "](" not in line or is_code(line):
         return ""
     for link in LINK.finditer(line):
-        if count_words(_wording(line[: link.start()])) > 1:
+        before = line[: link.start()]
+        if count_words(_wording(before)) > (2 if _DATED.search(before) else 1):
             break
         address, _, fragment = link["target"].partition("#")
         if link["image"] or not (target := identity(address, site.drop_params)):
@@ -162,8 +196,11 @@ def _wording(line: str) -> str:
     return " ".join(_NUMBER.sub("", _MONTH.sub("", words(LINK.sub(" ", line)))).split())
 
 
-def _keys(target: str, url: str) -> tuple[int, ...]:
-    """A link to one post of a thread stands for the thread."""
+def _keys(item: _Item, url: str) -> tuple[int, ...]:
+    if not item.is_linked:
+        return (int(heading_hash(f"{item.page}\n".encode()), 16),)
+    # A link to one post of a thread stands for the thread.
+    target = item.page
     thread = re.sub(r"(?:\?.*|(?<=\d)/(?:post-)?\d+/?)$", "", target)
     is_post = read_address(thread).is_thread and not url.startswith(thread)
     return (key_of(target), key_of(thread)) if is_post and thread != target else (key_of(target),)
@@ -175,10 +212,12 @@ def _passages(top: _Item, items: list[_Item], summary_words: int) -> tuple[tuple
     longest = max((item.words for item in items[:-1]), default=MAX_OWN_WORDS)
     passages: Counter[int] = Counter()
     for item in [top, *items]:
-        allowed = min(summary_words, 2 * longest) if item.url else 0
+        allowed = min(summary_words, 2 * longest) if item.page else 0
         prose = [(line, count) for line, count in item.prose if (allowed := allowed - count) < 0]
         for number, (_, count) in enumerate(prose):
-            # What goes on from quoted lines is taken for more of the same page.
-            line, _ = prose[min(number, _PASSAGES_PER_ITEM - 1) if item.url else number]
-            passages[opening(line)] += count
+            # In a long item, what goes on from quoted lines is taken for more of the same page.
+            is_merged = item.page and item.words > MAX_SUMMARY_WORDS
+            line, _ = prose[min(number, _PASSAGES_PER_ITEM - 1) if is_merged else number]
+            is_title = item.is_linked and line == item.lines[0]
+            passages[opening(LINK.sub("", line, count=1) if is_title else line)] += count
     return tuple(passages.items())

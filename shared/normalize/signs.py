@@ -32,4 +32,6 @@ def signs_of(url: str, body: str, draft: Draft, site: Site) -> tuple[Sign, ...]:
 
 
 def _copy_sign(canonical: str, body: str) -> Sign:
-    return Sign(Kind.COPY, originals=(canonical,), fingerprint=fingerprint(without_redirect_note(body)))
+    return Sign(
+        Kind.COPY, originals=(canonical,), fingerprint=fingerprint(without_redirect_note(body))
+    )

@@ -3,6 +3,7 @@
 Each keeps its version, so that it becomes a document if the pages that it stands for go.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -18,6 +19,8 @@ from shared.site.settings import Site
 
 MAX_UNKNOWN_SHARE = 0.1  # a listing's pages that are elsewhere, unfetched or failing stay below it
 MIN_VIEW_SHARE = 0.6  # of a likely view's lines, that its original has too
+MAX_LABEL_WORDS = 15
+MIN_LABEL_USES = 3
 _MAX_HOPS = 4
 _OUTCOMES = {
     Code.LISTING: Outcome.LISTING,
@@ -106,8 +109,25 @@ class _Pages:
 
     @cached_property
     def _by_key(self) -> dict[int, Entry]:
-        with_text_last = sorted(self._entries.values(), key=lambda e: (bool(e.version), e.url))
-        return {key_of(entry.url): entry for entry in with_text_last}
+        """Find each page by its address, and by its heading for an item that has no link."""
+        ordered = sorted(self._entries.values(), key=lambda e: (bool(e.version), e.url))
+        titled = (e for e in ordered if e.version and not e.version.has_sign(Kind.LISTING))
+        by_heading = {int(e.version.heading or "0", 16): e for e in titled if e.version}
+        return by_heading | {key_of(entry.url): entry for entry in ordered}
+
+    @cached_property
+    def _labels(self) -> set[int]:
+        """Return the openings of short lines that many listings share, such as a forum's rules."""
+        uses = {
+            (opening, entry.version.heading)
+            for entry in self._entries.values()
+            if entry.version
+            for sign in entry.version.signs
+            for opening, count in sign.passages
+            if count <= MAX_LABEL_WORDS
+        }
+        counts = Counter(opening for opening, _ in uses)
+        return {opening for opening, count in counts.items() if count >= MIN_LABEL_USES}
 
     def _served(self, entry: Entry) -> Entry:
         for _ in range(_MAX_HOPS):
@@ -149,7 +169,11 @@ class _Pages:
         for source in sources if sign.passages else ():
             if source.fingerprint != version.fingerprint:
                 quotable |= openings_in(source.outline)
-        own = sum(count for opening, count in sign.passages if opening not in quotable)
+        own = sum(
+            count
+            for opening, count in sign.passages
+            if opening not in quotable and opening not in self._labels
+        )
         return own <= sign.max_own_words
 
     def original_of_copy(self, version: Version) -> str:

@@ -1,5 +1,6 @@
 """Which pages of a site are content."""
 
+import re
 from functools import cache
 
 import pytest
@@ -60,6 +61,7 @@ def canonical(path):
         ("/wiki/Category:Trees", document(f"<h1>Category:Trees</h1>{LINKS}")),
         ("/garden-diary/", archive("Diary", NAMES)),
         ("/themen/", document(f"<h1>Bäume</h1>{LINKS}", body='class="archive"')),
+        ("/blog/", re.sub("</?a[^>]*>", "", archive("Cards that a script links", NAMES))),
         ("/viewforum.php?f=2", archive("Trees", NAMES, summary=lambda name: "3 replies")),
     ],
 )
@@ -92,6 +94,18 @@ def test_a_listing_of_stored_pages_is_left_out(path, page):
 )
 def test_content_is_stored(path, page):
     assert codes({path: page})[path] is Code.STORED
+
+
+def test_a_forums_lists_of_threads_are_left_out_with_the_rules_that_they_share():
+    verbs = ["post", "reply to", "edit", "delete", "lock"]
+    rules = "".join(f"<p>You cannot {verb} topics in this forum</p>" for verb in verbs)
+    threads = {f"/d/{number}-{name}": post(f"an {name}") for number, name in enumerate(NAMES)}
+    links = "".join(f'<p><a href="{path}">A question</a></p>' for path in threads)
+    lists = {
+        f"/{name}": document(f"<h1>{name}</h1>{links}{rules}") for name in ("all", "hot", "top")
+    }
+    found = codes(threads | lists)
+    assert {path for path in found if found[path] is not Code.STORED} == set(lists)
 
 
 def test_later_pages_that_repeat_a_categorys_own_text_are_left_out():
