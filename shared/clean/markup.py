@@ -90,6 +90,9 @@ EMAIL_MASK_PATH = "/cdn-cgi/l/email-protection"  # Cloudflare
 EMAIL_MASK_ATTRIBUTE = "data-cfemail"
 
 # Pages without content
+LISTING_BODY = _any_generators("listing_body")  # like the next two, it matches the page's <body>
+ATTACHMENT_BODY = _any_generators("attachment_body")
+WIKI_TOOL_BODY = _any_generators("wiki_tool_body")  # a talk, user, template or special page
 CHALLENGE_SCRIPT = re.compile(  # Cloudflare, PerimeterX, DataDome, Imperva, AWS WAF
     r"_cf_chl_opt|_pxCaptcha|px-captcha|captcha-delivery|_Incapsula_Resource\?CWU|awswaf"
 )

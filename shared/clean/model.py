@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
+from typing import Literal
 
 from shared.clean.text import printable
 from shared.codes import Reason
@@ -10,6 +11,8 @@ from shared.codes import Reason
 MAX_CUTS = 30  # for each stage
 MAX_CUT_CHARS = 120
 MAX_SHORT_BODY_CHARS = 8000  # with link targets. A longer body is not worth testing for brevity.
+
+PageKind = Literal["", "listing", "product", "attachment", "wiki tool"]
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Statements:
     language: str = ""  # the primary tag, in lower case
     published_date: int = 0  # YYYYMMDD
     canonical: str = ""
-    kind: str = ""  # "listing", "attachment" or "wiki tool", if its generator says so
+    kind: PageKind = ""
     has_form: bool = False  # besides those that every page has
 
 

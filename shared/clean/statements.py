@@ -8,8 +8,9 @@ from datetime import date, datetime, timedelta
 
 from turbohtml import Document, Element
 
+from shared.clean import markup
 from shared.clean.links import Resolver
-from shared.clean.model import Statements
+from shared.clean.model import PageKind, Statements
 
 _LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?![a-z0-9])", re.IGNORECASE)
 _NO_LANGUAGE = ("und", "mul", "zxx")
@@ -24,15 +25,10 @@ _OTHER_TIME = re.compile(r"updat|modif|edit|event|start|\bend", re.IGNORECASE)
 _NOT_THE_ARTICLES = "nav, aside, li, td, [class*=comment]:not(html, body, article), article article"
 _NOT_THE_PAGE = {"WebSite", "Comment", "Review", "Answer"}  # types in JSON-LD
 _ON_EVERY_PAGE = "header, nav, aside, footer, dialog"
-# Classes of <body>, and types in JSON-LD.
-_KINDS = {
-    "wiki tool": {"ns-talk", "ns-special", "ns-2", "ns-8", "ns-10"},
-    "attachment": {"single-attachment", "ns-6"},
-    "listing": {
-        *("archive", "search-results", "tag-template", "author-template", "path-taxonomy", "ns-14"),
-        *("catalog-category-view", "page-category", "template-collection"),
-        *("CollectionPage", "SearchResultsPage"),
-    },
+_BODIES: dict[PageKind, str] = {
+    "wiki tool": markup.WIKI_TOOL_BODY,
+    "attachment": markup.ATTACHMENT_BODY,
+    "listing": markup.LISTING_BODY,
 }
 _MAX_JSON_CHARS = 200_000
 _SAME_MOMENT = timedelta(minutes=10)
@@ -53,15 +49,19 @@ def read_statements(document: Document, resolver: Resolver, fetched: str) -> Sta
         language=next(filter(None, map(_language, _languages(document, metas, subjects))), ""),
         published_date=next(filter(None, dates), 0),
         canonical=next(iter(resolver.followable(canonicals)), ""),
-        kind=_kind(document, subjects),
+        kind=_kind(document, metas, subjects),
         has_form=any(not form.closest(_ON_EVERY_PAGE) for form in document.select("form")[:9]),
     )
 
 
-def _kind(document: Document, subjects: list[dict[str, object]]) -> str:
-    names = {str(subject.get("@type")) for subject in subjects}
-    names.update(name for body in document.select("body") for name in body.attrs.get("class") or ())
-    return next((kind for kind, marks in _KINDS.items() if names & marks), "")
+def _kind(document: Document, metas: dict[str, str], subjects: list[dict[str, object]]) -> PageKind:
+    for kind, selector in _BODIES.items():
+        if any(body.matches(selector) for body in document.select("body")):
+            return kind
+    types = [str(subject.get("@type")) for subject in subjects]
+    if "CollectionPage" in types or "SearchResultsPage" in types:
+        return "listing"
+    return "product" if types.count("Product") == 1 or metas.get("og:type") == "product" else ""
 
 
 def json_ld_subjects(document: Document) -> Iterator[dict[str, object]]:

@@ -15,6 +15,7 @@ _FILTER_PARAMETER = re.compile(
     r"|tags?|cat|categor\w+|author|search\w*|[qs]|query|keywords?|year|month|letter)\b[^=]*=.*",
     re.I,
 )
+_PICKS_ONE = re.compile(r"(?:^|&)(?:(?:(?:product|item|article|post)_?id|id|item|product)=|q=\w+/)")
 # A word that the name of a group of pages follows, as in `/tag/apt`.
 _GROUP = (
     r"(?:\w+[-_])?(?:tags?|tagged|categor(?:y|ies|ie|ia)|kategorie|schlagwort|labels?|term)"
@@ -23,11 +24,12 @@ _GROUP = (
 _PERSON = r"u|users?|members?|memberlist|(?:view)?profile"
 _NAMED_GROUP = re.compile(
     rf"/(?:{_GROUP}|{_PERSON})/[^/]+$|/(?:category|kategorie|catégorie|categoría):"
-    r"|/(?:19|20)\d\d(?:/[01]?\d){0,1}(?:/[0-3]\d)?$|[/:](?:site-?map|recent[-_]?changes)$"
+    r"|/(?:19|20)\d\d/[01]?\d(?:/[0-3]\d)?$|[/:](?:site-?map|recent[-_]?changes)$"
     rf"|/(?:{_PERSON})/[^/]+/(?:posts|topics|threads|replies|comments|activity|discussions)$"
 )
 _FEED = re.compile(
     r"/(?:blogs?|archives?|news|posts|articles|stories|shop|store|products|catalog(?:ue)?|latest|recent)$"
+    r"|/(?:19|20)\d\d$"
 )
 _LIST_WORD = re.compile(
     rf"/(?:{_GROUP}|{_PERSON}|c|forums?|viewforum|forumdisplay|boards?|topics|threads)(?:/|$)"
@@ -71,7 +73,7 @@ def read_address(url: str) -> Address:
         first_page=parts._replace(path=path, query="&".join(unfiltered)).geturl(),
         route=route,
         is_paged=path != parts.path or unpaged != pairs,
-        names_a_group=unfiltered != unpaged
+        names_a_group=(unfiltered != unpaged and not _PICKS_ONE.search(unquote(parts.query)))
         or (any(map(_NAMED_GROUP.search, routes)) and (not is_curated or "/tags/" in route)),
         names_a_feed=not is_curated and bool(_FEED.search(route) or not (route or query)),
         has_list_word=not is_curated and any(map(_LIST_WORD.search, routes)),

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from shared.clean.hashes import heading_hash
-from shared.clean.markdown import LINK, is_code, split_lines
+from shared.clean.markdown import LINK, is_code, split_lines, visible
 from shared.clean.model import Statements
 from shared.clean.text import count_words, words
 from shared.corpus.signs import EMPTY_LISTING, Kind, Sign, key_of, opening
@@ -60,7 +60,11 @@ class _Item:
 def listing_sign(url: str, body: str, stated: Statements, site: Site) -> Sign | None:
     address = read_address(url)
     is_named = address.names_a_group or stated.kind == "listing"
-    if address.is_thread or not _is_worth_reading(address, body, is_named):
+    if (
+        address.is_thread
+        or stated.kind == "product"
+        or not _is_worth_reading(address, body, is_named)
+    ):
         return None
     lines = split_lines(body)
     top, *items = _read_items(lines, _linked_items(url, lines, site))
@@ -70,20 +74,20 @@ def listing_sign(url: str, body: str, stated: Statements, site: Site) -> Sign | 
     if not items:
         return Sign(Kind.TOOL, EMPTY_LISTING) if is_named and _is_empty(body) else None
 
-    is_feed = _is_feed(items)
-    is_plain = is_named or (address.names_a_feed and (address.is_paged or is_feed))
-    if not (is_plain or _may_be_listing(address, items)):
+    is_plain = is_named or (address.names_a_feed and (address.is_paged or _is_feed(items)))
+    if not is_plain and (_has_subject(top, items, stated) or not _may_be_listing(address, items)):
         return None
     if top.words > MAX_OWN_WORDS + MAX_SUMMARY_WORDS and address.first_page == url:
         return None
     listed = list({item.page: item for item in items}.values())
-    is_likely = is_plain or _is_forum(items) or (address.has_list_word and is_feed)
+    is_likely = is_plain or _is_forum(items) or (address.has_list_word and _is_feed(items))
+    listed_words = sum(count_words(words(visible(line))) for i in items[:9] for line in i.lines[:9])
     return Sign(
         Kind.LISTING,
         originals=(address.first_page,) if address.first_page != url else (),
         items=tuple(_keys(item, url) for item in listed[:: 1 + (len(listed) - 1) // MAX_ITEMS]),
         passages=_passages(top, items, MAX_SUMMARY_WORDS if is_plain else 0),
-        max_own_words=MAX_OWN_WORDS if is_likely else MAX_OWN_WORDS_IN_DOUBT,
+        max_own_words=min(listed_words, MAX_OWN_WORDS if is_likely else MAX_OWN_WORDS_IN_DOUBT),
     )
 
 
@@ -109,6 +113,12 @@ def _is_feed(items: list[_Item]) -> bool:
 
 def _is_forum(items: list[_Item]) -> bool:
     return 2 * sum(i.is_linked and read_address(i.page).is_thread for i in items) > len(items)
+
+
+def _has_subject(top: _Item, items: list[_Item], stated: Statements) -> bool:
+    """A short post or a product may end with teasers, but has a date, price or text above them."""
+    has_own = stated.published_date or top.words > MAX_OWN_WORDS or _is_feed([top])
+    return bool(has_own) and not _is_forum(items)
 
 
 def _may_be_listing(address: Address, items: list[_Item]) -> bool:

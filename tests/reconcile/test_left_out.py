@@ -86,6 +86,22 @@ def test_a_listing_of_stored_pages_is_left_out(path, page):
         ("/forum/7-which-tree?page=2", archive("Which tree?", NAMES, summary=REMARKS.get)),
         ("/threads/which.7/page-2", archive("Which tree?", NAMES, summary=lambda name: "Yes")),
         ("/tag/manager/", document("<h1>Tag manager</h1><p>Tags cost $5.</p>")),
+        (
+            "/tag/manager/",
+            document(
+                '<h1>Tags</h1><p>Each tag that you add is billed by the month.</p><a href="/ash">Prices</a>'
+            ),
+        ),
+        (
+            "/news-in-brief",
+            archive("4.2 is out", NAMES, before="<p>June 1, 2024</p><p>Faster.</p>"),
+        ),
+        (
+            "/brands/spade",
+            document(f"<h1>Spade</h1>{LINKS}", '<meta property="og:type" content="product">'),
+        ),
+        ("/shop?cat=3&item=4", document(f"<h1>Spade</h1><p>Steel.</p>{LINKS}")),
+        ("/issues/2015", document(f"<h1>Leaves fall</h1><p>Fixed.</p>{LINKS}")),
         ("/docs/search", document(f"<h1>Search</h1>{FORM}")),
         ("/contact", document(f"<h1>Contact</h1>{FORM}")),
         ("/ash/history", document("<h1>Growing ash</h1><p>The Romans made spears of it.</p>")),
