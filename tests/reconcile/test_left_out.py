@@ -89,7 +89,7 @@ def test_a_listing_of_stored_pages_is_left_out(path, page):
         (
             "/tag/manager/",
             document(
-                '<h1>Tags</h1><p>Each tag that you add is billed by the month.</p><a href="/ash">Prices</a>'
+                '<h1>Tags</h1><p>Each tag you add is billed monthly.</p><a href="/ash">Prices</a>'
             ),
         ),
         (
