@@ -9,6 +9,7 @@ from typer import Argument, Option
 from shared.errors import SettingsError
 from shared.runtime.local import local_services
 from sitekb.corpus import Corpus
+from sitekb.output import warn
 
 MAX_LIMIT = 100
 DEFAULT_DATA = Path("sitekb-data")
@@ -49,4 +50,4 @@ def connect(config: ConfigFile = None, data: Data = None, stack: Stack = None) -
     given = {"--data": data and folder, "--config": config}
     flags = "".join(f" {flag} {shlex.quote(str(path))}" for flag, path in given.items() if path)
     config = config or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
-    return Corpus(**vars(local_services(folder, config, flags)))
+    return Corpus(**vars(local_services(folder, config, flags, warn)))

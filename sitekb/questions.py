@@ -12,6 +12,7 @@ from shared.errors import SettingsError
 from shared.index.base import Hit, Query
 from shared.index.evaluate import load_floor
 from shared.index.terms import terms
+from shared.site.settings import ATTRIBUTE_NAME
 from sitekb.corpus import Corpus
 from sitekb.options import OnlySite, Rerank
 from sitekb.output import terminal_safe, warn
@@ -61,7 +62,7 @@ def _by_name(conditions: list[str]) -> dict[str, list[str]]:
     values: dict[str, list[str]] = {}
     for condition in conditions:
         name, _, value = (part.strip() for part in terminal_safe(condition).partition("="))
-        if not (re.fullmatch(r"\w[\w.-]*", name) and value):
+        if not (re.fullmatch(ATTRIBUTE_NAME, name) and value):
             raise SettingsError(f"A filter is KEY=VALUE, as in language=en, not {condition!r:.60}.")
         values.setdefault(name, []).append(value)
     return values

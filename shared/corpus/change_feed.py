@@ -6,7 +6,7 @@ there is no log to trim or replay, and a removal, a rollback or a missed run nee
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from pydantic import BaseModel
 
@@ -40,11 +40,18 @@ class SyncJob(BaseModel, defer_build=True):
     done: bool = False
 
 
+class Progress(NamedTuple):
+    activity: str
+    done: int
+    total: int
+
+
 @dataclass(frozen=True)
 class SyncResult:
     refused: dict[str, Refusal] = field(default_factory=dict)
     lingering: Sequence[str] = ()  # still held, though removed from the corpus
     still_owed: Sequence[str] = ()  # those of both kinds that another sync may put right
+    unfinished: Progress | None = None  # one slice of long work is done: call again at once
 
 
 class Consumer(Protocol):

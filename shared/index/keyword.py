@@ -8,15 +8,14 @@ from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from shared.corpus.change_feed import Digests, SyncJob, SyncResult, difference
-from shared.corpus.document import DocumentFiles, full_url, read_sidecar
 from shared.errors import SettingsError, SitekbError
 from shared.index.base import Hit, Query
-from shared.index.chunks import chunks
 from shared.index.database import Database, is_read_only
+from shared.index.pages import read_page
 from shared.index.ranking import CHUNK_BITS, best_pages, best_passages
 from shared.index.terms import searchable
 from shared.store.folder import FolderStore
-from shared.store.keys import SIDECAR_SUFFIX, SiteKeys, is_document_key
+from shared.store.keys import SiteKeys, is_document_key
 
 T = TypeVar("T")
 
@@ -124,31 +123,24 @@ class KeywordIndex:
             db.executescript("INSERT INTO chunks (chunks) VALUES ('rebuild'); VACUUM;")
 
     def _add(self, db: sqlite3.Connection, site: str, key: str) -> None:
-        document, sidecar = self.store.get(key), self.store.get(key + SIDECAR_SUFFIX)
-        if not (document and sidecar and (attributes := read_sidecar(sidecar))):
+        if not (page := read_page(self.store, key)):
             return
-        text = document.decode(errors="replace")
-        version = DocumentFiles(document, sidecar).version_name()
-        title, passages = attributes["title"], list(chunks(text))
-        attributes["source_url"] = full_url(attributes["source_url"], text)
-        page = db.execute(
+        # Not escaped, because SQLite does not unescape the names in JSON.
+        attributes = json.dumps(page.attributes, ensure_ascii=False)
+        number = db.execute(
             "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?)",
-            [site, key.rpartition("/")[2], version, len(passages), _as_json(attributes)],
+            [site, key.rpartition("/")[2], page.version, len(page.passages), attributes],
         ).lastrowid
-        assert page is not None
-        title = searchable(title)
+        assert number is not None
+        title = searchable(page.title)
         rows = []
-        for rowid, chunk in enumerate(passages, page << CHUNK_BITS):
+        for rowid, chunk in enumerate(page.passages, number << CHUNK_BITS):
             headings, body = searchable(" ".join(chunk.headings[1:])), searchable(chunk.text)
             rows.append((rowid, title, headings, body, None if body == chunk.text else chunk.text))
         db.executemany(
             "INSERT INTO chunks (rowid, title, headings, body, markdown) VALUES (?, ?, ?, ?, ?)",
             rows,
         )
-
-
-def _as_json(attributes: dict[str, object]) -> str:
-    return json.dumps(attributes, ensure_ascii=False)  # SQLite does not unescape the names in it
 
 
 def _digests(db: sqlite3.Connection, site: str) -> dict[str, str]:

@@ -20,11 +20,19 @@ from shared.corpus.versions import Version
 from shared.discover.sessions import without_session_ids
 from shared.normalize.signs import with_signs
 from shared.records.record import Record
+from shared.site.path_metadata import PathMetadata
 from shared.site.scope import Scope
 from shared.site.settings import Site
 from shared.urls import identity, short_hash
 
-_SHAPES_OUTPUT = {"seeds", "keep_selectors", "drop_selectors", "metadata", "near_duplicates"}
+_SHAPES_OUTPUT = {
+    "seeds",
+    "keep_selectors",
+    "drop_selectors",
+    "metadata",
+    "metadata_by_path",
+    "near_duplicates",
+}
 _OUTCOMES = {
     Code.DEAD_PAGE: Outcome.GONE,
     Code.MOVED_AWAY: Outcome.GONE,
@@ -98,6 +106,10 @@ class Recipe:
         """Name the recipe without its boilerplate."""
         return replace(self, boilerplate=Boilerplate()).name
 
+    @cached_property
+    def _by_path(self) -> PathMetadata:
+        return PathMetadata(self.site)
+
     def finish(
         self, seen: Observation, draft: Draft, date: int
     ) -> tuple[Observation, DocumentFiles | None]:
@@ -121,7 +133,7 @@ class Recipe:
             title=page.title,
             section=self.scope.section(seen.url),
             date=date,
-            attributes=self._attributes(draft),
+            attributes=self._attributes(seen.url, draft),
         )
         version = Version.of(files, page.body, date)
         if suspicion := Reason(Code.DOUBTFUL, cause=verdict.reason) if verdict else seen.suspicion:
@@ -138,11 +150,11 @@ class Recipe:
             version = replace(version, minhash=minhash(text if titled else page.body))
         return replace(seen, version=with_signs(version, seen.url, page, draft, self.site)), files
 
-    def _attributes(self, draft: Draft) -> dict[str, object]:
+    def _attributes(self, url: str, draft: Draft) -> dict[str, object]:
         """The site's own `metadata` has the last word."""
         stated = {"language": draft.stated.language, "published_date": draft.stated.published_date}
         return {
             "site": self.site.name,
             **{name: value for name, value in stated.items() if value},
-            **dict(sorted(self.site.metadata.items())),
+            **dict(sorted((self.site.metadata | self._by_path.of(url)).items())),
         }

@@ -1,11 +1,13 @@
 """Choosing one document for each text. Pure."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from shared.clean.near_duplicates import Neighbours
 from shared.codes import Code, Reason
 from shared.corpus.manifest import GOOD, STORED, Entries, Entry, Outcome
 from shared.reconcile.left_out import find_left_out
+from shared.site.path_metadata import PathMetadata
 from shared.site.settings import Site
 
 
@@ -31,14 +33,15 @@ def elect(before: Entries, entries: Entries, site: Site) -> Entries:
 
     left_out = find_left_out(entries, site)
     elected = entries | left_out
-    holders: dict[str, str] = {}
-    neighbours = Neighbours()
+    by_path = PathMetadata(site)
+    groups: dict[str, tuple[dict[str, str], Neighbours]] = defaultdict(lambda: ({}, Neighbours()))
     for entry in sorted((e for url, e in entries.items() if url not in left_out), key=claim):
         # A duplicate that is on its way out does not take over.
         leaving = entry.is_leaving and not entry.published and entry.url in before
         if not (version := entry.version) or leaving:
             elected[entry.url] = replace(entry, published=False) if entry.published else entry
             continue
+        holders, neighbours = groups[by_path.group(entry.url)]
         signature = version.minhash if site.near_duplicates else ""
         if holder := holders.get(version.fingerprint):
             elected[entry.url] = _duplicate(entry, holder, Code.DUPLICATE)

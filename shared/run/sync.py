@@ -1,6 +1,14 @@
 """Sync: bring each consumer of the change feed up to date, then run the golden set."""
 
-from shared.corpus.change_feed import Busy, Consumer, SyncJob, SyncResult, digests, is_behind
+from shared.corpus.change_feed import (
+    Busy,
+    Consumer,
+    Progress,
+    SyncJob,
+    SyncResult,
+    digests,
+    is_behind,
+)
 from shared.corpus.lookup import Lookup
 from shared.corpus.sync_state import LastSync, owed_token, save_last_sync
 from shared.errors import SitekbError
@@ -20,9 +28,10 @@ def sync(context: Context) -> float | None:
     if not run.syncs:
         _open_jobs(context)
     jobs = [(each, job) for each in services.consumers if (job := run.syncs.get(each.name))]
-    for consumer, job in jobs:
-        if not job.done:
-            _advance(context, consumer, job)
+    unfinished = [_advance(context, consumer, job) for consumer, job in jobs if not job.done]
+    if progress := next(filter(None, unfinished), None):
+        services.on_progress(*progress)
+        return None
     if waiting := [job for _, job in jobs if not job.done]:
         return services.backoff(min(job.polls for job in waiting) - 1)
 
@@ -44,20 +53,22 @@ def _open_jobs(context: Context) -> None:
         if is_needed or run.action == "sync" or (run.purge and consumer.keeps_traces):
             run.syncs[consumer.name] = SyncJob(token=owed_token(store, run.site), purge=run.purge)
     if run.syncs:
+        context.services.on_progress("Indexing", 0, 0)
         context.save()  # before a job starts, because a repeated start returns the first job
 
 
-def _advance(context: Context, consumer: Consumer, job: SyncJob) -> None:
+def _advance(context: Context, consumer: Consumer, job: SyncJob) -> Progress | None:
     """A consumer that fails, or stays busy too long, remains owed and holds up no other."""
     run, report = context.run, context.run.report
-    context.services.on_progress("Indexing", 0, 0)
     try:
         result = consumer.apply(run.site, digests(context.load_manifest()), job, run.id)
+        if result.unfinished:
+            return result.unfinished
         cause = _record(context, consumer, job, result)
     except Busy as error:
         job.polls += 1
         if job.polls <= (POLLS_TO_END if job.id else POLLS_TO_START):
-            return
+            return None
         cause = f"Gave up waiting for the index ({str(error).rstrip('.')})."
     except SitekbError as error:
         cause = str(error)
@@ -67,6 +78,7 @@ def _advance(context: Context, consumer: Consumer, job: SyncJob) -> None:
         report.alerts.setdefault("SyncsFailed", cause)
     elif report.sync != "failed":
         report.sync = "ok"
+    return None
 
 
 def _record(context: Context, consumer: Consumer, job: SyncJob, result: SyncResult) -> str:

@@ -1,15 +1,21 @@
 """A corpus in a folder on this machine."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from shared.corpus.change_feed import Consumer
 from shared.errors import SettingsError
 from shared.fetch.brightdata.account import Account
 from shared.fetch.registry import Accounts, chosen_kind
+from shared.index.base import Index
+from shared.index.hybrid import HybridIndex
 from shared.index.keyword import KeywordIndex
+from shared.index.vectors import Vectors
+from shared.models.embedder import Embedder
 from shared.run.services import DEFAULT_POLL_SECONDS, Services
 from shared.run.workflow import run_here
 from shared.site.config import load_config
@@ -17,9 +23,12 @@ from shared.site.settings import Config
 from shared.store.folder import FolderStore
 
 
-def local_services(data: Path, config: Path | None, flags: str = "") -> Services:
+def local_services(
+    data: Path, config: Path | None, flags: str = "", warn: Callable[[str], object] = print
+) -> Services:
     store = FolderStore(data)
-    index = KeywordIndex(store)
+    settings = cache(lambda: read_config(config) if config else Config())
+    index, consumers = _indexes(store, settings, warn)
     account = Account(
         read_token=lambda: os.environ.get("BRIGHTDATA_TOKEN", ""),
         unlocker_zone=os.environ.get("BRIGHTDATA_UNLOCKER_ZONE", "").strip(),
@@ -27,9 +36,9 @@ def local_services(data: Path, config: Path | None, flags: str = "") -> Services
     )
     services = Services(
         store=store,
-        config=cache(lambda: read_config(config) if config else Config()),
+        config=settings,
         index=index,
-        consumers=[index],
+        consumers=consumers,
         accounts=Accounts(account),
         poll_seconds=poll_seconds(),
         flags=flags,
@@ -37,6 +46,17 @@ def local_services(data: Path, config: Path | None, flags: str = "") -> Services
         exclusively=store.exclusively,
     )
     return replace(services, start_run=lambda request: run_here(services, request))
+
+
+def _indexes(
+    store: FolderStore, read: Callable[[], Config], warn: Callable[[str], object]
+) -> tuple[Index, list[Consumer]]:
+    keyword, embedder = KeywordIndex(store), None
+    with suppress(SettingsError):  # a mistake in the settings stops a run, but not a search
+        embedder = Embedder(read().embedding) if read().search == "hybrid" else None
+    vectors = Vectors(store, embedder)
+    index = HybridIndex(keyword, vectors, embedder, warn) if embedder else keyword
+    return index, [keyword, vectors] if embedder or vectors.database.path.exists() else [keyword]
 
 
 def read_config(path: Path) -> Config:

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from shared.errors import SettingsError
+from shared.site.embedding import Embedding, is_folder
 from shared.site.scope import Scope
 from shared.site.settings import Config, Question, Site
 
@@ -36,7 +37,7 @@ def load_config(path: Path, check_fetcher: Callable[[Site], object]) -> Config:
         document["sites"] = {name: _site_table(path, name, table) for name, table in sites.items()}
     elif sites is not None:
         raise SettingsError(f"{path}: sites: give each site a table of its own, as [sites.NAME].")
-    config = _validate(Config, document, f"{path}: ")
+    config = _with_model_folder(_validate(Config, document, f"{path}: "), path.parent)
     for name, site in config.sites.items():
         try:
             check_fetcher(site)
@@ -51,6 +52,14 @@ def load_config(path: Path, check_fetcher: Callable[[Site], object]) -> Config:
                 "or exclude the other's pages from it."
             )
     return config
+
+
+def _with_model_folder(config: Config, beside: Path) -> Config:
+    if not is_folder(config.embedding.model):
+        return config
+    folder = (beside / Path(config.embedding.model).expanduser()).resolve()
+    embedding = config.embedding.model_copy(update={"model": str(folder)})
+    return config.model_copy(update={"embedding": embedding})
 
 
 def load_golden(path: Path) -> tuple[Question, ...]:
@@ -147,7 +156,8 @@ def _explain_unknown(location: Sequence[str | int], value: object) -> str:
         return "this setting belongs at the top of the file, above the first [sites.NAME]"
     if key in _OTHER_WORDS:
         return f"there is no such setting (did you mean {_OTHER_WORDS[key]}?)"
-    hint = _did_you_mean(key, Config.model_fields if is_top else _SITE_KEYS, "did you mean {}")
+    in_table = Embedding.model_fields if location[0] == "embedding" else _SITE_KEYS
+    hint = _did_you_mean(key, Config.model_fields if is_top else in_table, "did you mean {}")
     if isinstance(value, dict) and not hint:
         table = f"[sites.{key}]" if is_top else f'[sites."{location[-2]}.{key}"]'
         hint = f" (did you mean {table}?)"

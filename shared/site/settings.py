@@ -6,16 +6,18 @@ import re
 from datetime import timedelta
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 from turbohtml import Element
 
 from shared.errors import SettingsError
+from shared.site.embedding import Embedding
 from shared.site.patterns import check_pattern
 from shared.site.seeds import parse_seed
 from shared.urls import MAX_SITE_NAME_CHARS, identity
 
 SITE_NAME = r"[a-z0-9][a-z0-9._-]{0,39}"
 MAX_METADATA_BYTES = 300  # of a sidecar's 1,024
+ATTRIBUTE_NAME = r"\w[\w.-]*"
 BUILT_IN_METADATA = ("source_url", "title", "section", "site", "scraped_date")
 
 Refresh = Literal["all", "changed"]
@@ -104,20 +106,36 @@ def _metadata(attributes: Any) -> Any:
             raise ValueError(f"{key!r} is one of sitekb's own attributes; choose another name")
         if key.lower().replace("_", "-").startswith(("-", "x-amz-bedrock", "amazon-bedrock")):
             raise ValueError(f"{key!r} is a name that Bedrock reserves; choose another")
-        if not re.fullmatch(r"\w[\w.-]*", key):
+        if not re.fullmatch(ATTRIBUTE_NAME, key):
             raise ValueError(f"{key!r} must be letters, digits, dots, hyphens and underscores")
         if not _is_attribute(value):
             raise ValueError(
                 f"{key!r} must be text in quotes, a number, true, false or a list of 1 to 10 "
                 "texts, and cannot be empty"
             )
-    size = len(json.dumps(attributes, ensure_ascii=False, separators=(",", ":")).encode())
-    if size > MAX_METADATA_BYTES:
+    _check_size(attributes)
+    return attributes
+
+
+def _by_path(rules: dict[str, Metadata], info: ValidationInfo) -> dict[str, Metadata]:
+    """A page may match every pattern, so the longest value of each attribute must fit at once."""
+    pairs = [
+        pair for each in (info.data.get("metadata", {}), *rules.values()) for pair in each.items()
+    ]
+    _check_size(dict(sorted(pairs, key=lambda pair: _json_bytes(pair[1]))))
+    return rules
+
+
+def _json_bytes(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode())
+
+
+def _check_size(attributes: Metadata) -> None:
+    if (size := _json_bytes(attributes)) > MAX_METADATA_BYTES:
         raise ValueError(
             f"it takes {size} bytes as JSON, and a 1,024-byte sidecar has room for "
             f"{MAX_METADATA_BYTES}"
         )
-    return attributes
 
 
 def _is_attribute(value: object) -> bool:
@@ -141,7 +159,9 @@ _Several = Annotated[
     BeforeValidator(lambda value: (value,) if isinstance(value, str) else value),
     AfterValidator(lambda values: tuple(dict.fromkeys(values))),
 ]
-_Patterns = _Several[Annotated[str, AfterValidator(check_pattern)]]
+_Pattern = Annotated[str, AfterValidator(check_pattern)]
+_Patterns = _Several[_Pattern]
+_Metadata = Annotated[Metadata, BeforeValidator(_metadata)]
 _Selectors = _Several[Annotated[str, AfterValidator(_selector)]]
 _Period = Annotated[timedelta, BeforeValidator(_read_period), AfterValidator(_period)]
 _Count = Annotated[int, BeforeValidator(_no_bool)]
@@ -188,7 +208,8 @@ class Site(_Strict):
     keep_selectors: _Selectors = ()
     drop_selectors: _Selectors = ()
     near_duplicates: bool = False
-    metadata: Annotated[Metadata, BeforeValidator(_metadata)] = {}
+    metadata: _Metadata = {}
+    metadata_by_path: Annotated[dict[_Pattern, _Metadata], AfterValidator(_by_path)] = {}
 
     grace_runs: _Count = Field(2, ge=1)
     max_stale_days: _Count = Field(30, ge=1)
@@ -203,4 +224,6 @@ class Config(_Strict):
     """A whole `sites.toml`, with its golden sets read in."""
 
     monthly_budget_usd: _Number = Field(50.0, ge=0)
+    search: Literal["keyword", "hybrid"] = "keyword"  # of a local corpus
+    embedding: Embedding = Field(default_factory=Embedding)
     sites: dict[str, Site] = {}

@@ -11,9 +11,10 @@ from pydantic import Field
 
 from shared.corpus.lookup import Lookup
 from shared.errors import SettingsError, SitekbError, user_message
-from shared.index.base import Hit
+from shared.index.base import Hit, Value
 from shared.store.keys import SiteKeys
 from sitekb.corpus import Corpus
+from sitekb.filter_values import SiteFilters, as_typed, filters_of
 from sitekb.hits import current_hits, standing
 from sitekb.options import MAX_LIMIT
 from sitekb.questions import SearchOptions
@@ -69,12 +70,24 @@ def mcp(corpus: Corpus) -> None:
         site: str | None = None,
         section: str | None = None,
         changed_since: date | None = None,
+        published_since: date | None = None,
+        where: dict[str, Value | list[Value]] | None = None,
     ) -> list[Hit]:
-        """Find the pages that match words or a question. Each comes with its best passage."""
-        since = datetime.combine(changed_since, time()) if changed_since else None
-        options = SearchOptions(site, section, since)
+        """Find the pages that match words or a question. Each comes with its best passage.
+
+        `where` filters by the attributes that list_sites shows; a list means any of its values.
+        """
+        options = SearchOptions(
+            site, section, _midnight(changed_since), _midnight(published_since), _conditions(where)
+        )
         with answering():
             return current_hits(corpus, corpus.index.search, options.query(corpus, query, limit))
+
+    @tool
+    def list_sites() -> list[SiteFilters]:
+        """List the sites, and the values that search's filters take, each with its page count."""
+        with answering():
+            return [filters_of(manifest) for manifest in Lookup(corpus.store).manifests]
 
     @tool
     def read_page(url: str, offset: Annotated[int, Field(ge=0)] = 0) -> PagePart:
@@ -83,6 +96,19 @@ def mcp(corpus: Corpus) -> None:
             return read_part(corpus, url, offset)
 
     server.run("stdio")
+
+
+def _midnight(day: date | None) -> datetime | None:
+    return datetime.combine(day, time()) if day else None
+
+
+def _conditions(where: dict[str, Value | list[Value]] | None) -> list[str]:
+    return [
+        f"{name}={as_typed(value)}"
+        for name, values in (where or {}).items()
+        for value in (values if isinstance(values, list) else [values])
+        if value != ""
+    ]
 
 
 def read_part(corpus: Corpus, url: str, offset: int) -> PagePart:

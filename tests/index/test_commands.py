@@ -249,10 +249,18 @@ def test_an_mcp_client_searches_and_reads(corpus):
             tools = (await client.list_tools()).tools
             assert {tool.name: tool.annotations.read_only_hint for tool in tools} == {
                 "search": True,
+                "list_sites": True,
                 "read_page": True,
             }
+            (site,) = (await client.call_tool("list_sites")).structured_content["result"]
+            assert (site["site"], site["values"]["section"]) == ("zoo", {"guide": 2, "api": 1})
             found = await client.call_tool(
-                "search", {"query": "sentence", "changed_since": "2001-02-03"}
+                "search",
+                {
+                    "query": "sentence rivers",
+                    "changed_since": "2001-02-03",
+                    "where": {"section": ["api", "x"]},
+                },
             )
             (hit,) = found.structured_content["result"]
             parts, offset = [], 0

@@ -1,0 +1,92 @@
+"""An Index that ranks a local corpus by keywords and by vectors."""
+
+import sqlite3
+from collections.abc import Callable
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from shared.errors import SitekbError
+from shared.index.base import Hit, Query
+from shared.index.keyword import KeywordIndex
+from shared.index.ranking import all_scores, best_pages, best_passages, hits, page_filter
+from shared.index.vectors import Vectors
+from shared.models.embedder import Embedder
+
+if TYPE_CHECKING:
+    from shared.index.fusion import Passages
+    from shared.models.onnx_model import OnnxModel
+
+
+class HybridIndex:
+    """What it cannot do by meaning it does by keyword, and says so once."""
+
+    lag_seconds = 0.0
+
+    def __init__(
+        self,
+        keyword: KeywordIndex,
+        vectors: Vectors,
+        embedder: Embedder,
+        warn: Callable[[str], object],
+    ) -> None:
+        self._keyword, self._vectors, self._embedder = keyword, vectors, embedder
+        self._warn = cache(warn)
+        self._loaded: tuple[object, Passages] | None = None
+
+    def identity(self) -> str:
+        name = self._keyword.identity()
+        return f"{name}+{self._embedder.identity}" if self._model else name
+
+    def search(self, query: Query) -> list[Hit]:
+        return self._keyword.find(query, partial(self._rank, whole=True))
+
+    def passages(self, query: Query) -> list[Hit]:
+        return self._keyword.find(query, partial(self._rank, whole=False))
+
+    @cached_property
+    def _model(self) -> "OnnxModel | None":
+        try:
+            model = self._embedder.model
+            if self._vectors.database.path.exists():
+                return model
+            cause = "The corpus has no vectors yet: run `sitekb sync`."
+        except SitekbError as error:
+            cause = str(error)
+        self._warn(f"{cause} Until then, search is by keyword.")
+        return None
+
+    def _rank(self, db: sqlite3.Connection, query: Query, *, whole: bool) -> list[Hit]:
+        if self._model and self._model.knows(query.text):
+            allowed, values = page_filter(query)
+            pages = [page for (page,) in db.execute(allowed, values)] if values else None
+            question = self._model.embed_query(query.text)
+            passages = self._passages(db, len(question))
+            matches = all_scores(db, query.text)
+            if (
+                ranked := passages.rank(matches, question, pages, query.limit, whole=whole)
+            ) is not None:
+                return hits(db, ranked)
+        return best_pages(db, query) if whole else best_passages(db, query)
+
+    def _passages(self, db: sqlite3.Connection, width: int) -> "Passages":
+        """Read the vectors into memory, and again whenever a run has changed either file."""
+        from shared.index.fusion import Passages
+
+        db.execute("SELECT 1 FROM identity")  # from this first read on, no run can change the file
+        state = _stamp(self._keyword.database.path), _stamp(self._vectors.database.path)
+        if not self._loaded or self._loaded[0] != state:
+            self._loaded, model = None, self._embedder.identity  # never two copies in memory
+            passages = self._vectors.database.using(
+                lambda vectors: Passages(db, self._vectors.pages(vectors, model), width)
+            )
+            self._loaded = state, passages
+        if count := self._loaded[1].pages_waiting:
+            self._warn(
+                f"{count:,} pages are found by keyword only, until `sitekb sync` embeds them."
+            )
+        return self._loaded[1]
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None

@@ -1,0 +1,72 @@
+"""Turn a text into a vector, with an ONNX model. This needs the extra `hybrid`."""
+
+import os
+import re
+from importlib import import_module
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer, Truncation
+
+from shared.errors import SettingsError
+from shared.site.embedding import Embedding
+
+MAX_TOKENS = 256  # small models are trained on no more. A tokenizer's own file may say fewer.
+MIN_KNOWN_SHARE = 0.6  # of words. For the default model: English 0.85, other languages under 0.5.
+MULTILINGUAL_VOCABULARY = 100_000  # one language takes some 30,000 to 50,000 tokens
+
+_SAMPLE_WORDS = 500
+_WORD = re.compile(r"[^\W\d_]{3,}")  # a shorter one is a token in any language
+
+Vector = NDArray[np.float32]
+
+
+class OnnxModel:
+    def __init__(self, weights: Path, tokenizer: Path, settings: Embedding) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it is read on import
+        runtime = import_module("onnxruntime")
+        options = runtime.SessionOptions()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            self._session = runtime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+            self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
+        except Exception as error:  # the two libraries share no narrower class
+            raise SettingsError(
+                f"The embedding model in {tokenizer.parent} cannot be loaded: {error!s:.200}"
+            ) from error
+        self._settings = settings
+
+    def embed_query(self, text: str) -> Vector:
+        return self._embed(self._settings.query_prefix + text)
+
+    def embed_passage(self, text: str) -> Vector:
+        return self._embed(self._settings.passage_prefix + text)
+
+    def knows(self, text: str) -> bool:
+        """Tell whether a text is in the model's language: whether most words are one token."""
+        if self._tokenizer.get_vocab_size() >= MULTILINGUAL_VOCABULARY:
+            return True
+        words = [match[0] for match in islice(_WORD.finditer(text.lower()), _SAMPLE_WORDS)]
+        known = sum(map(self._is_token, words))
+        return bool(words) and known >= MIN_KNOWN_SHARE * len(words)
+
+    def _is_token(self, word: str) -> bool:
+        ids = self._tokenizer.encode(f" {word}", add_special_tokens=False, padding=None).ids
+        return len(ids) == 1 and bool(self._tokenizer.decode(ids))  # "unknown" decodes to nothing
+
+    def _embed(self, text: str) -> Vector:
+        """One text at a time: in a batch, a quantized model's result depends on the others."""
+        text = text.encode(errors="replace").decode()  # a command line can hold lone surrogates
+        encoded = self._tokenizer.encode(text, padding=None, truncation=Truncation(MAX_TOKENS))
+        inputs = {
+            "input_ids": encoded.ids,
+            "attention_mask": encoded.attention_mask,
+            "token_type_ids": encoded.type_ids,
+        }
+        wanted = (each.name for each in self._session.get_inputs())
+        feed = {name: np.array([inputs[name]], np.int64) for name in wanted}
+        tokens = np.atleast_2d(self._session.run(None, feed)[0][0])  # one row if it pools itself
+        vector: Vector = tokens[0] if self._settings.pooling == "cls" else tokens.mean(axis=0)
+        return vector / np.linalg.norm(vector)
