@@ -16,7 +16,8 @@ from shared.errors import Finding
 from shared.models.bedrock_calls import advice_on, is_transient
 
 TITAN_V2 = "amazon.titan-embed-text-v2:0"
-TITAN_V2_DIMENSION = 1024  # unless the Knowledge Base names another
+# Unless the Knowledge Base names another.
+DIMENSIONS = {TITAN_V2: 1024, "cohere.embed-english-v3": 1024, "cohere.embed-multilingual-v3": 1024}
 NON_FILTERABLE_KEYS = ("AMAZON_BEDROCK_TEXT", "AMAZON_BEDROCK_METADATA")
 DOCUMENTS = "docs/"
 # By unit: the quota's code, and the rate below which a few thousand pages take hours to index.
@@ -182,7 +183,7 @@ def _judge_keys(non_filterable: list[str]) -> Finding:
 
 
 def _judge_dimension(dimension: int, stated: int | None, model: str) -> Finding:
-    expected = stated or (TITAN_V2_DIMENSION if model == TITAN_V2 else None)
+    expected = stated or DIMENSIONS.get(model)
     has = f"The vector index has {dimension} dimensions"
     if expected is None:
         detail = f"{has}, and the Knowledge Base does not say how many {model} makes."

@@ -156,6 +156,17 @@ def test_an_index_may_be_named_by_its_bucket_and_name(check, bedrock, embedding)
     assert (check(), embedding.calls[0]) == ({}, "GetIndex")
 
 
+def test_cohere_needs_an_index_of_its_only_dimension(check, bedrock, embedding):
+    model = {"embeddingModelArn": "arn:aws:bedrock:::foundation-model/cohere.embed-english-v3"}
+    vector = {"type": "VECTOR", "vectorKnowledgeBaseConfiguration": model}
+    edit(
+        bedrock, "_get_knowledge_base", lambda base: base.update(knowledgeBaseConfiguration=vector)
+    )
+    embedding.dimension = 512
+
+    assert statuses(check) == {"index dimension": "fault", "embedding quota": "unchecked"}
+
+
 def test_another_store_is_skipped_and_another_model_is_unchecked(check, bedrock):
     def change(base):
         base["storageConfiguration"] = {"type": "OPENSEARCH_SERVERLESS"}

@@ -110,9 +110,15 @@ def test_the_reader_policy_is_enough_to_search_and_ask_and_for_nothing_more(stac
     stack.iam.denied.clear()
 
 
-def test_the_guides_application_retrieves_filters_and_cites(stack, site, tmp_path, capsys):
-    (config := tmp_path / "sites.toml").write_text(f'[sites.docs]\nseeds = ["{site.url}/"]\n')
-    stack.cli("publish", "--config", config)
+def test_the_guide_leads_to_an_application_that_filters_and_cites(stack, site, tmp_path, capsys):
+    config = "--config", tmp_path / "sites.toml"
+    steps = [
+        ("init", site.url, "--site", "docs", *config),
+        ("publish", *config),
+        ("estimate", "docs"),
+    ]
+    assert [stack.cli(*step).code for step in steps] == [0, 0, 0]
+    assert stack.brightdata.snapshots == {}
     site.pages["/voles"] = html("Voles", "How do I install it? Dig a burrow.")
     run(stack)
     other = '{"url": "https://example.com/", "markdown": "# How do I install it?\\n\\nElsewhere."}'
