@@ -22,8 +22,8 @@ def filters_of(manifest: Manifest) -> SiteFilters:
     site, documents = manifest.header.site, list(manifest.documents())
     scope, by_path = Scope(site, manifest.header.seeds_for(site)), PathMetadata(site)
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for url, _ in documents:
-        stated = {"section": scope.section(url)}
+    for url, version in documents:
+        stated = {"section": scope.section(url), "language": version.language}
         for name, value in {**stated, **site.metadata, **by_path.of(url)}.items():
             members = value if isinstance(value, tuple) else [value]
             counts[name].update(as_typed(member) for member in members if member != "")

@@ -28,6 +28,7 @@ class Version:
     body_hash: str = ""  # like the next, only for a page short enough to be a notice
     notice_hash: str = ""
     minhash: str = ""  # only for sites that remove near-duplicates
+    language: str = ""  # that the page states
     outline: str = ""  # hashes of its first lines
     signs: tuple[Sign, ...] = ()  # that it may not be content
 

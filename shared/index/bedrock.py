@@ -224,15 +224,14 @@ def _listed(detail: "KnowledgeBaseDocumentDetailTypeDef") -> Listed:
 
 
 def _filter(query: Query) -> dict[str, Any]:
+    # S3 Vectors has no sure `in` or `listContains`, and its `equals` also looks into a list.
     rules = [
-        {operator: {"key": key, "value": value}}
-        for operator, key, value in (
-            ("equals", "site", query.site),
-            ("equals", "section", query.section),
-            ("greaterThanOrEquals", "scraped_date", query.changed_since),
-        )
-        if value is not None
+        _group("orAll", [{"equals": {"key": key, "value": value}} for value in values])
+        for key, values in query.equal_to()
     ]
-    if not rules:
-        return {}
-    return {"filter": {"andAll": rules} if len(rules) > 1 else rules[0]}  # a group needs two
+    rules += [{"greaterThanOrEquals": {"key": key, "value": day}} for key, day in query.at_least()]
+    return {"filter": _group("andAll", rules)} if rules else {}
+
+
+def _group(operator: str, rules: list[dict[str, Any]]) -> dict[str, Any]:
+    return {operator: rules} if len(rules) > 1 else rules[0]  # a group needs two

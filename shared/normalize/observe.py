@@ -135,7 +135,7 @@ class Recipe:
             date=date,
             attributes=self._attributes(seen.url, draft),
         )
-        version = Version.of(files, page.body, date)
+        version = replace(Version.of(files, page.body, date), language=draft.stated.language)
         if suspicion := Reason(Code.DOUBTFUL, cause=verdict.reason) if verdict else seen.suspicion:
             seen, version = replace(seen, suspicion=suspicion), replace(version, doubtful=True)
         if titled := title_is_content(page, draft):

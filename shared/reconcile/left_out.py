@@ -14,6 +14,7 @@ from shared.corpus.lookup import spellings
 from shared.corpus.manifest import GOOD, INCONCLUSIVE, Entries, Entry, Outcome
 from shared.corpus.signs import OUTLINE_LINES, Kind, Sign, key_of, lines_in, openings_in
 from shared.corpus.versions import Version
+from shared.site.path_metadata import PathMetadata
 from shared.site.patterns import Patterns
 from shared.site.settings import Site
 
@@ -55,10 +56,12 @@ def find_left_out(entries: Entries, site: Site) -> Entries:
                 copies.append((url, version))
 
     originals: set[str] = set()
+    by_path = PathMetadata(site)
     for url, version in sorted(copies, key=lambda copy: (-len(copy[0]), copy[0])):
         original = pages.original_of_copy(version)
         if (
             original
+            and by_path.group(original) == by_path.group(url)
             and original not in reasons
             and original not in waiting
             and url not in originals

@@ -145,8 +145,8 @@ def test_every_document_status_is_understood(bucket, bedrock, knowledge_base):
 
 @pytest.mark.parametrize("managed", [False, True])
 def test_search_filters_and_reranks(bucket, bedrock, knowledge_base, managed):
-    write(bucket, "old", "Otters swim.", date=20250101)
-    write(bucket, "api", "Otters swim.", section="api")
+    write(bucket, "old", "Otters swim.", date=20250101, version=2, tags=["a", "b"])
+    write(bucket, "api", "Otters swim.", section="api", version="2", published_date=20260301)
     write(bucket, "post", "Otters swim.", site="blog", date=20250101)
     bedrock.managed, bedrock.page_size = managed, 2
     sync(knowledge_base)
@@ -158,6 +158,9 @@ def test_search_filters_and_reranks(bucket, bedrock, knowledge_base, managed):
     assert found(site="blog") == ["post"]
     assert found(changed_since=20260101) == ["api"]
     assert found(site="docs", section="guide") == ["old"]
+    assert found(where={"version": ["2"]}) == ["api", "old"]
+    assert found(where={"version": ["2", "3"], "tags": ["b"]}) == ["old"]
+    assert found(published_since=20260301) == ["api"]
     plain, reranked = (knowledge_base.search(Query("otters", rerank=r)) for r in (False, True))
     assert (plain[0].score, reranked[0].score) == (0.8, 0.5)
 

@@ -45,6 +45,7 @@ def test_each_version_keeps_its_own_copy_of_an_unchanged_page(sitekb):
     assert (filters.site, filters.pages) == ("docs", 3)
     assert filters.values == {
         "section": {"v1": 1, "v2": 1, "latest": 1},
+        "language": {"en": 3},
         "version": {"1": 1, "2": 1, "none": 1},
         "tags": {"a": 3, "b": 3},
         "old": {"true": 1},

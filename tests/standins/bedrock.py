@@ -45,7 +45,7 @@ RERANK_REGIONS = ("ap-northeast-1", "ca-central-1", "eu-central-1", "us-east-1",
 THROTTLED = "Too many requests, please wait before trying again. (Status Code: 429)"
 BLOCKED = "Error 002: Access to Bedrock models is not allowed for this account (Status Code: 400)"
 COMPARISONS = {
-    "equals": operator.eq,
+    "equals": lambda held, value: value in held if isinstance(held, list) else held == value,
     "notEquals": operator.ne,
     "greaterThan": operator.gt,
     "greaterThanOrEquals": operator.ge,
