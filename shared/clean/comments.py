@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from turbohtml import Element
 
-from shared.clean.elements import before, has_price, opening, section_of, size_of, with_caption
+from shared.clean.elements import before, has_price, measure, opening, section_of, with_caption
 from shared.clean.labels import Label, label_of_heading
 from shared.clean.outline import Outline
 from shared.clean.page_kind import PageKind
@@ -49,7 +49,11 @@ def _is_by_visitors(parts: list[Element]) -> bool:
 
 
 def _follows_a_post(first: Element, page: Outline) -> bool:
-    post_chars = size_of(*before(first, page.root)) - size_of(*page.titles[:1])
+    above = before(first, page.root)
+    if page.title:
+        masthead = set(before(page.title, page.root))
+        above = [element for element in above if element not in masthead]
+    post_chars = measure(*above).unlinked - measure(*page.titles[:1]).unlinked
     return page.kind is PageKind.ARTICLE or post_chars >= MIN_POST_CHARS
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from turbohtml import Element, Text
 
 from shared.clean import markup
-from shared.clean.elements import measure, path_up, size_of, with_text
+from shared.clean.elements import has_price, measure, path_up, size_of, with_text
 from shared.clean.icons import is_tick
 from shared.clean.markdown import HEADING_TAGS
 from shared.clean.outline import MAX_FOUND
@@ -28,6 +28,9 @@ _BUTTON_IS_TEXT_IN = (
     f"{HEADING_TAGS}, dt, summary, p, td, {markup.TABS}, [class*=accordion], [class*=tabbed]"
 )
 _LETTERS = re.compile(r"[^\W\d]{2}")
+_COMMAND = re.compile(
+    r"(?:add|save|share|(?:de|in)crease|select|view|show|close|open|play|next|previous|load) "
+)
 _ABOUT_SCRIPTS = re.compile(r"java ?script|\bjs\b|browser|\benable", re.IGNORECASE)
 _TOOLS = "a:is([href*=edit i], [href*=review], [rel~=tag], [class*=edit])"
 _EDIT = re.compile(
@@ -53,8 +56,10 @@ def is_control(element: Element) -> bool:
     if element.tag == "noscript":
         return _says_nothing_new(element)
     if element.tag in ("button", "label"):
-        in_code = element.closest("pre") is not None
-        return in_code or (size_of(element) < MAX_BUTTON_CHARS and not _is_part_of_text(element))
+        is_command = size_of(element) < MAX_BUTTON_CHARS or (
+            _COMMAND.match(words(element.text)) and not has_price(element)
+        )
+        return bool(element.closest("pre") or (is_command and not _is_part_of_text(element)))
     if element.matches(markup.SCREEN_READER_TEXT):  # in a cell, it says what a tick means
         return size_of(element) < MAX_NOTE_CHARS and not element.closest("td, th, h1, pre, code")
     # What is hidden from screen readers is an icon, or else a price or a title that is on show.

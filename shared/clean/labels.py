@@ -29,6 +29,7 @@ class Label(IntEnum):
     FURTHER_READING = auto()  # in a manual, "Related topics" is the author's advice
     SIGNATURE = auto()
     PROFILE = auto()
+    AUTHOR = auto()
     ONE_LAYOUT = auto()  # such as the one for phones
     CHROME = auto()  # a generator's own name for something that is never content
 
@@ -48,7 +49,7 @@ _NAMES = {
     Label.ASIDE: r"\w*sidebar|popup|modal|offcanvas|drawer|copyright",
     Label.FOOTER: r"\w*footer",
     Label.PROMPT: r"cookies?|consent|gdpr|newsletter|subscribe|signup|share|sharing|social|ads?"
-    r"|advert\w*|promo|cta|feedback|author (?:bio|box|card|info)|about author",
+    r"|advert\w*|promo|cta|feedback",
     Label.NOTES: r"(?:card|panel|table|blockquote) footer|(?:foot|end)notes?",
     Label.DETAILS: r"(?:product|event|job|course|recipe|property|vehicle|ticket|tour|room|listing)"
     r" (?:sidebar|aside|details?|info|facts|summary|form|options)|infobox|buy ?box"
@@ -61,6 +62,7 @@ _NAMES = {
     Label.SIGNATURE: r"\w*signature\w*|sig",
     Label.PROFILE: r"(?:post|message) ?(?:sidebar|profile|user|left)|user ?(?:info|details)|poster"
     r"|author pane",
+    Label.AUTHOR: r"author (?:bio|box|card|info|profile|section|details|wrap\w*)|authors?$",
     Label.ONE_LAYOUT: r"mobile|desktop|tablet|sticky|cloned?|duplicate"
     r"|(?:xs|sm|md|lg|xl|small|medium|large) (?:hidden|hide|none|block|flex|up|down|only)",
 }
@@ -71,6 +73,7 @@ _HEADINGS = {
     r"|schreibe einen kommentar.*|laisser un commentaire.*|deja una? (?:respuesta|comentario).*",
     Label.COMMENTS: rf"(?:reader |user |member )?(?:{_COMMENTS}|discussion)(?: \d+)?"
     r"|add (?:a |new )?comment|join the (?:conversation|discussion)",
+    Label.AUTHOR: r"(?:about|meet) the (?:authors?|writer)|authors?|written by.*",
     Label.REVIEWS: r"(?:customer |product |user |ratings? (?:and )?|\d+ )?(?:reviews?"
     r"|\w*bewertungen|avis(?: clients)?|opiniones|reseñas|recensioni|отзывы|レビュー)"
     r"(?: \d+| for .*)?",
@@ -84,7 +87,8 @@ _HEADINGS = {
     r"|похожие \w+|関連(?:商品|記事)|相关(?:产品|文章)",
     Label.FURTHER_READING: r"(?:\w+ ){0,2}(?:related|similar|recommended|suggested|latest|recent"
     r"|popular|trending|featured|more|other)(?: (?:\w+ )?(?:posts?|articles?|stories|products?"
-    r"|items?|threads?|topics?|discussions?|news|blogs?|content|recipes|insights|reads?|videos))?"
+    r"|items?|threads?|topics?|discussions?|news|blogs?|content|recipes|insights|reads?|videos)"
+    r"(?: (?:from|in|on|by|for|like|about|you) .*)?)?"
     r"|(?:read|up) (?:this )?next|keep reading|more (?:from|in|like|on) .*|most (?:read|popular)",
 }
 

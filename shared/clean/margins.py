@@ -1,11 +1,22 @@
-"""Blocks that have no telling name, and stand above the title or beside the article."""
+"""What stands in the margins of the content: above its title, or beside an article."""
 
 from collections.abc import Iterator
 
 from turbohtml import Element
 
-from shared.clean.elements import before, beside, has_price, measure, path_up, with_text
+from shared.clean.elements import (
+    before,
+    beside,
+    has_price,
+    measure,
+    path_up,
+    section_of,
+    size_of,
+    with_text,
+)
+from shared.clean.labels import Label
 from shared.clean.outline import Outline
+from shared.clean.page_kind import PageKind
 from shared.clean.suspect_elements import describes_the_subject
 
 MAX_SHARE_ABOVE_TITLE = 0.4  # of the page's unlinked text. With more, the <h1> is no title
@@ -14,6 +25,7 @@ MIN_MENU_LINKS = 10
 MIN_LINK_SHARE = 0.3
 MAX_INVITATION_CHARS = 400  # with a link
 MAX_FORM_CHARS = 1000
+MIN_BIOGRAPHY_CHARS, MAX_BIOGRAPHY_CHARS = 70, 1200
 
 _PROSE = "p, ul, ol, dl, h2, h3, h4, pre, table, figure, blockquote"
 
@@ -59,3 +71,16 @@ def beside_the_article(page: Outline) -> Iterator[Element]:
         states_a_fact = has_price(element) or element.select_one("time, dl")
         if size.link_share >= MIN_LINK_SHARE or ((invites or asks) and not states_a_fact):
             yield element
+
+
+def about_the_author(page: Outline) -> Iterator[Element]:
+    """Yield a biography in an article. A byline is shorter or has the date, and stays."""
+    if page.kind is not PageKind.ARTICLE:
+        return
+    sections = [[block] for block in page.named(Label.AUTHOR)]
+    sections += [section_of(heading, page.root) for heading in page.headed(Label.AUTHOR)]
+    for parts in sections:
+        is_biography = MIN_BIOGRAPHY_CHARS <= size_of(*parts) <= MAX_BIOGRAPHY_CHARS
+        has_date = any(part.select_one("time") for part in parts)
+        if is_biography and not has_date and not page.holds_title(*parts):
+            yield from parts

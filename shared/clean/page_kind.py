@@ -11,6 +11,7 @@ from shared.clean import markup
 from shared.clean.statements import json_ld_subjects
 
 MAX_OF_ONE_TYPE = 2  # more products or articles than this are a list of them
+MAX_ADDRESS_CHARS = 300
 
 
 class PageKind(Enum):
@@ -26,29 +27,34 @@ _DECLARATIONS = {
     PageKind.PRODUCT: ({"Product", "ProductGroup"}, markup.PRODUCT_PAGE),
     PageKind.ARTICLE: ({"Article", "BlogPosting", "NewsArticle", "Recipe"}, markup.ARTICLE_PAGE),
 }
-_THREAD_ADDRESS = re.compile(
-    r"^(?:forums?|community|discuss|answers)\.|viewtopic|showthread"
-    r"|/(?:forums?|threads?|discussions?|questions?|boards?|t|(?:issues?|topic)(?=/\d))/."
+_FORUM_ADDRESS = re.compile(r"forum|viewtopic|showthread|/threads?/|^(?:community|discuss)\w*\.")
+_THREAD_PATH = re.compile(
+    r"/(?:discuss(?:ions?)?|questions?|answers?|boards?|comments|community|t5?|talk)/."
+    r"|/(?:issues?|topics?|d)/\d|/item$"
 )
-_THREAD_TITLE = re.compile(r" [-|–—•·] .*\b(?:forums?|community|q&a)\W*$", re.IGNORECASE)
-_ARTICLE_ADDRESS = re.compile(r"/(?:blogs?|news|articles?|posts?|20\d\d/\d\d?)/.*\w-\w+-\w")
+_FORUM_TITLE = re.compile(r" [-|–—•·] .*\b(?:forums?|community|q&a)\b", re.IGNORECASE)
+_SLUG = re.compile(r"/[^/]*-[^/]*-[^/]*")
+# Under a blog's folder, or ending in a headline.
+_ARTICLE_PATH = re.compile(
+    r"/(?:blogs?|news|articles?|posts?|20\d\d/\d\d?)/.*\w-\w+-\w|^(?!.*/docs?/).*\w(?:-\w+){4}"
+)
 
 
 def kind_of(document: Document, url: str) -> PageKind:
+    address = urlsplit(url[:MAX_ADDRESS_CHARS])
+    # Some forums call a thread an article, but a post about a forum has the word only in its slug.
+    if _FORUM_ADDRESS.search(_SLUG.sub("", address.netloc + address.path)):
+        return PageKind.THREAD
     types = _schema_types(document)
     for kind, (names, selector) in _DECLARATIONS.items():
         # A query for one tag uses the parser's index.
-        if types & names or any(
-            document.select(f"{tag}:is({selector})") for tag in ("body", "meta")
-        ):
+        marks = (document.select(f"{tag}:is({selector})") for tag in ("body", "meta"))
+        if types & names or any(marks):
             return kind
-    address = urlsplit(url)
-    if _THREAD_ADDRESS.search(address.netloc + address.path):
+    titles = [title.text[:MAX_ADDRESS_CHARS] for title in document.select("title")[:1]]
+    if _THREAD_PATH.search(address.path) or any(map(_FORUM_TITLE.search, titles)):
         return PageKind.THREAD
-    if _ARTICLE_ADDRESS.search(address.path):
-        return PageKind.ARTICLE
-    is_forum = any(_THREAD_TITLE.search(e.text[:200]) for e in document.select("title")[:1])
-    return PageKind.THREAD if is_forum else PageKind.OTHER
+    return PageKind.ARTICLE if _ARTICLE_PATH.search(address.path) else PageKind.OTHER
 
 
 def _schema_types(document: Document) -> set[str]:

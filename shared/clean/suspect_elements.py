@@ -20,7 +20,9 @@ MAX_SUSPECTS = 3000
 FEW_CHARS = 160  # outside links
 SHORT_CHARS = 320
 MAX_PROMPT_CHARS = 640
-MAX_MENU_SHARE = 0.6  # of the main region. A larger "menu" with prices is the list of products
+MAX_MENU_SHARE = 0.4  # of the main region. A larger "menu" may be what the page lists
+MAX_MENU_LABEL_CHARS = 30
+LINKS_PER_PICTURE = 3
 NEAR_SIBLINGS = 8
 
 # What each kind of suspect is called in `sitekb explain`. Of several labels, the first counts.
@@ -179,7 +181,8 @@ def _is_the_content(element: Element, size: Size, page: Outline) -> bool:
     if element.tag != "nav":
         if size.unlinked > FEW_CHARS and size.unlinked > page.size.unlinked / 2:
             return True
-        if page.has_main and size.total > MAX_MENU_SHARE * page.size.total and has_price(element):
+        is_large = page.has_main and size.total > MAX_MENU_SHARE * page.size.total
+        if is_large and element.tag not in ("header", "footer") and _is_a_catalogue(element, size):
             return True
     # A landing page: its list of links is all that stands under its title.
     return (
@@ -190,6 +193,14 @@ def _is_the_content(element: Element, size: Size, page: Outline) -> bool:
         )
         and size.total > page.size.total / 2
     )
+
+
+def _is_a_catalogue(element: Element, size: Size) -> bool:
+    """Say whether links come with prices, pictures or long labels, which a menu's do not."""
+    links = len(element.select("a[href]"))
+    has_pictures = len(element.select("img")) * LINKS_PER_PICTURE >= links
+    is_wordy = size.total > links * MAX_MENU_LABEL_CHARS
+    return links > 2 and size.total > FEW_CHARS and (has_price(element) or has_pictures or is_wordy)
 
 
 def _follows(element: Element, selector: str) -> bool:

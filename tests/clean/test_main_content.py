@@ -64,6 +64,7 @@ def test_a_class_alone_removes_no_fact(layout, name, fact):
         "<p><a href=/kettle/reviews/add>Write a review</a></p>",
         "<p><a href=#top>Back to top</a></p>",
         "<noscript>Please enable JavaScript to see the map.</noscript>",
+        "<div><button>Share this page with all of your friends</button></div>",
         "<span class=sr-only>End of article</span>",
         f"<div id=onetrust-consent-sdk><h2>Your privacy</h2>{PROSE}</div>",
     ],
@@ -141,6 +142,7 @@ REPLIES = "<div class=comments><div class=comment><time>4 May</time><p>Descale i
         ("<body class=page-node-type-forum>", URL),
         ("<title>Kettles - Acme Forum</title>", URL),
         ("", "https://example.com/discussion/12/kettles"),
+        (json_ld("Article"), "https://example.com/forums/kettles"),
         ("", "https://community.example.com/kettles"),
     ],
 )
@@ -150,7 +152,8 @@ def test_a_forums_replies_stay(head, url):
 
 
 def test_comments_that_follow_no_post_are_the_page():
-    assert "Descale it." in page(f"<main><h1>Kettles</h1>{REPLIES}</main>").body
+    html = f"<p>Welcome to Acme.</p><h1>Kettles</h1><a href=/jo>Started by Jo</a>{REPLIES}"
+    assert "Descale it." in page(html).body
 
 
 @pytest.mark.parametrize(
@@ -217,8 +220,9 @@ def test_other_products_go_from_the_middle_of_a_declared_product():
         f"{PRODUCT}<ul>" + each("<li><a href=//{0}.example><h3>{0}</h3></a> ${1}") + "</ul>",
         f"{POST}<div>{PROSE}</div>" + each("<div><h3><a href=/team/{0}>{0}</a></h3>Cook</div>"),
         f"{json_ld('Article')}{POST}<div>{PROSE}<ul>{CARDS}</ul></div>",
+        f"{POST}<div class=search-results>" + each(f"<a href=/{{0}}>{{0}}: {TEXT}</a>"),
     ],
-    ids=["category", "filter", "only a list", "variants", "directory", "team", "listicle"],
+    ids=["category", "filter", "only a list", "variants", "directory", "team", "listicle", "menu"],
 )
 def test_a_list_that_is_the_content_stays(html):
     body = page(f"<main>{html}</main>").body
@@ -230,6 +234,8 @@ def test_a_list_that_is_the_content_stays(html):
     [
         each(f"<div><h3><a href=/{{0}}>{{0}}</a></h3><p>{TEXT}<time>4 May</time></div>"),
         "<div><p>Our kettles boil faster than the rest.</p><a href=/demo>Try</a></div>",
+        f"<div class=author-bio><p>Jo lives in Leeds. {TEXT}</div>",
+        f"<h2>About the author</h2><p>Jo lives in Leeds. {TEXT}",
         "<div><p>Hear from us.</p><input type=email></div>",
         "<div>" + each("<a href=/{0}>{0}</a> $1 ") + "</div>",
     ],
@@ -239,7 +245,8 @@ def test_a_list_that_is_the_content_stays(html):
     [
         (json_ld("BlogPosting"), URL),
         ("<body class=single-post>", URL),
-        ("", "https://example.com/blog/all-about-kettles"),
+        ("", "https://example.com/blog/our-forum-on-kettles"),
+        ("", "https://example.com/all-there-is-to-kettles"),
     ],
 )
 def test_what_stands_beside_an_article_goes(margin, head, url):
