@@ -374,7 +374,7 @@ Resources:
   TokenSecret:
     Type: AWS::SecretsManager::Secret
     Properties:
-      Description: !Sub Bright Data API token. Set it with `sitekb token --stack ${AWS::StackName}`.
+      Description: !Sub Tokens and passwords. Set them with `sitekb token --stack ${AWS::StackName}`.
       KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   DeliveryRole:
@@ -1152,7 +1152,7 @@ Outputs:
   DataSourceId:
     Value: !GetAtt DataSource.DataSourceId
   SecretArn:
-    Description: Holds the Bright Data token.
+    Description: Holds the tokens and passwords.
     Value: !Ref TokenSecret
   AlertTopicArn:
     Value: !Ref AlertTopic

@@ -14,6 +14,7 @@ from shared.errors import Finding, SettingsError
 from shared.fetch.base import Fetcher
 from shared.fetch.brightdata.account import Account
 from shared.fetch.per_page import PerPageFetcher
+from shared.fetch.secret_values import SecretValues
 from shared.prices import USD_PER_PAID_REQUEST
 from shared.site.settings import Site
 
@@ -26,6 +27,7 @@ class Accounts:
     """What is configured of each service that a fetcher may use."""
 
     brightdata: Account = field(default_factory=Account)
+    secrets: SecretValues = field(default_factory=SecretValues)
 
 
 Users = Mapping[str, "FetcherKind"]  # what uses which, as {"the site docs": CRAWL_API}

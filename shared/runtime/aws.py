@@ -16,6 +16,7 @@ from pydantic import BaseModel
 from shared.errors import Finding, raise_faults
 from shared.fetch.brightdata.account import Account, Destination
 from shared.fetch.registry import Accounts, FetcherKind, check_accounts
+from shared.fetch.secret_values import BRIGHTDATA_TOKEN, SecretValues, decode_secret
 from shared.index.bedrock import BedrockIndex
 from shared.index.ingestion import Ingestion
 from shared.models.choice import choose_model
@@ -106,21 +107,23 @@ class CrawlEnvironment(ReconcileEnvironment, frozen=True):
     def services(self, session: boto3.Session) -> Services:
         services, role = super().services(session), self.delivery_role_arn
         destination = Destination(self.bucket, session.region_name, role, self.customer_id)
+        secrets = SecretValues(cache(lambda: _read_secret(session, self.secret_arn)), self.stack)
         account = Account(
-            read_token=cache(lambda: _read_secret(session, self.secret_arn)),
+            read_token=lambda: secrets.get(BRIGHTDATA_TOKEN),
             unlocker_zone=self.unlocker_zone,
             serp_zone=self.serp_zone,
             destination=destination if role else None,
             stack=self.stack,
         )
+        accounts = Accounts(account, secrets)
         parameters = self.seeds, self.max_pages, self.monthly_budget_usd
 
         def preflight(kind: FetcherKind) -> None:
-            findings = check_accounts(Accounts(account), {"this run": kind})
+            findings = check_accounts(accounts, {"this run": kind})
             raise_faults(findings + self.check_knowledge_base(session))
 
         config = cache(lambda: stack_config(services.store, *parameters))
-        return replace(services, config=config, accounts=Accounts(account), preflight=preflight)
+        return replace(services, config=config, accounts=accounts, preflight=preflight)
 
     def check_knowledge_base(self, session: boto3.Session) -> list[Finding]:
         ids = self.knowledge_base_id, self.data_source_id
@@ -153,9 +156,9 @@ def _is_running(session: boto3.Session, execution: str) -> bool:
         return False
 
 
-def _read_secret(session: boto3.Session, arn: str) -> str:
+def _read_secret(session: boto3.Session, arn: str) -> dict[str, str]:
     client = _client(session, "secretsmanager")
     try:
-        return str(client.get_secret_value(SecretId=arn).get("SecretString", ""))
+        return decode_secret(client.get_secret_value(SecretId=arn).get("SecretString", ""))
     except client.exceptions.ResourceNotFoundException:
-        return ""  # the stack creates it without a value
+        return {}  # the stack creates it without a value

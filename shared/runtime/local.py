@@ -11,6 +11,7 @@ from shared.corpus.change_feed import Consumer
 from shared.errors import SettingsError
 from shared.fetch.brightdata.account import Account
 from shared.fetch.registry import Accounts, chosen_kind
+from shared.fetch.secret_values import BRIGHTDATA_TOKEN, SecretValues
 from shared.index.base import Index
 from shared.index.hybrid import HybridIndex
 from shared.index.keyword import KeywordIndex
@@ -29,8 +30,9 @@ def local_services(
     store = FolderStore(data)
     settings = cache(lambda: read_config(config) if config else Config())
     index, consumers = _indexes(store, settings, warn)
+    secrets = SecretValues(lambda: os.environ)
     account = Account(
-        read_token=lambda: os.environ.get("BRIGHTDATA_TOKEN", ""),
+        read_token=lambda: secrets.get(BRIGHTDATA_TOKEN),
         unlocker_zone=os.environ.get("BRIGHTDATA_UNLOCKER_ZONE", "").strip(),
         serp_zone=os.environ.get("BRIGHTDATA_SERP_ZONE", "").strip(),
     )
@@ -39,7 +41,7 @@ def local_services(
         config=settings,
         index=index,
         consumers=consumers,
-        accounts=Accounts(account),
+        accounts=Accounts(account, secrets),
         poll_seconds=poll_seconds(),
         flags=flags,
         settings_source=str(config.resolve()) if config else "",

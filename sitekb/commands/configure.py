@@ -1,4 +1,4 @@
-"""The commands that give a stack its settings and its token."""
+"""The commands that give a stack its settings and its secret."""
 
 import sys
 from typing import Annotated
@@ -7,6 +7,7 @@ import typer
 
 from shared.errors import SettingsError
 from shared.fetch.registry import chosen_kind
+from shared.fetch.secret_values import BRIGHTDATA_TOKEN, NAME, encode_secret
 from shared.runtime.local import read_config
 from shared.runtime.stack_config import publish_config
 from sitekb.options import DEFAULT_CONFIG, ConfigFile, Stack, connect
@@ -38,18 +39,41 @@ def publish(config: ConfigFile = None, stack: Stack = None) -> None:
         )
 
 
-def token(stack: Annotated[str, typer.Option(metavar="NAME", help="A deployed stack.")]) -> None:
-    """Store the Bright Data API token in a stack's secret. It is asked for, or read from stdin."""
+def token(
+    stack: Annotated[str, typer.Option(metavar="NAME", help="A deployed stack.")],
+    name: Annotated[
+        str, typer.Option(metavar="VARIABLE", help="The variable that holds the value locally.")
+    ] = BRIGHTDATA_TOKEN,
+    delete: Annotated[bool, typer.Option("--delete", help="Take it out of the secret.")] = False,
+) -> None:
+    """Store a token or password in a stack's secret. It is asked for, or read from stdin."""
     from sitekb.deployment import StackCorpus  # boto3 is slow to import
 
+    if not NAME.fullmatch(name):  # it is not shown, in case it is the value
+        raise SettingsError("--name takes a variable's name, such as CRAWLBASE_TOKEN.")
     corpus = StackCorpus.find(stack)
+    value = "" if delete else _read_value(name)
+    values = dict(corpus.accounts.secrets.read())
+    if not delete:
+        values[name] = value
+    elif values.pop(name, None) is None:
+        raise SettingsError(f"{stack} has no {name}. It has: {', '.join(values) or 'nothing'}.")
+    corpus.session.client("secretsmanager").put_secret_value(
+        SecretId=corpus.environment.secret_arn, SecretString=encode_secret(values)
+    )
+    say("Deleted." if delete else f"Stored. `sitekb doctor --stack {stack}` checks it.")
+
+
+def _read_value(name: str) -> str:
+    is_token = name == BRIGHTDATA_TOKEN
     if sys.stdin.isatty():
-        typed = typer.prompt("Bright Data API token", hide_input=True, err=True)
+        prompt = "Bright Data API token" if is_token else name
+        typed: str = typer.prompt(prompt, hide_input=True, err=True)
     else:
         typed = sys.stdin.read()
-    words = typed.lstrip("\ufeff").split()
-    if len(words) != 1:
+    value = typed.lstrip("\ufeff").strip()
+    if is_token and len(value.split()) != 1:
         raise SettingsError("A token is one word, with nothing before or after it.")
-    secrets = corpus.session.client("secretsmanager")
-    secrets.put_secret_value(SecretId=corpus.environment.secret_arn, SecretString=words[0])
-    say(f"Stored. `sitekb doctor --stack {stack}` checks it.")
+    if len(value.splitlines()) != 1:
+        raise SettingsError(f"The value of {name} must be one line.")
+    return value
