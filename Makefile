@@ -32,7 +32,7 @@ install: .venv/runtime  # puts the command at .venv/bin/sitekb
 
 # One resolution feeds all three files, so the functions run on the versions that were tested.
 EXPORT := $(BIN)/uv export --quiet --frozen --no-hashes --no-header --no-annotate --no-emit-project
-CLI_ONLY := jinja2 rich typer
+CLI_ONLY := awscrt jinja2 rich typer
 PINNED := echo "\# Written by make pins."
 pins: | $(BIN)/python
 	$(INSTALL) uv==0.14.0
