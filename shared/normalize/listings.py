@@ -7,6 +7,7 @@ of its items must agree. `reconcile/left_out.py` then looks at the pages that it
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import islice
 from urllib.parse import urlsplit
 
 from shared.clean.hashes import heading_hash
@@ -25,16 +26,18 @@ MIN_PROSE_WORDS = 6  # a shorter line is a label, a byline or a price
 MIN_ITEMS_WITHOUT_HINT = 3
 MAX_ITEMS = 100  # that are remembered, spread over the whole list
 _PASSAGES_PER_ITEM = 4
+_LEADING_LINKS = 5
 _MAX_EMPTY_CHARS = 300
 _MAX_CHARS = 300_000
 _MAX_CHARS_WITHOUT_HINT = 30_000
 
 _CARD = re.compile(r"^[-*\d. ]*+(?:#++ \[|\[?!\[)", re.MULTILINE)
-_THREAD_LINK = re.compile(r"/(?:[td]|topics?|threads?|discussions?)/[^\s)]*\d|/viewtopic")
+_THREAD_LINK = re.compile(r"/(?:[td]|topics?|threads?|discussions?)/[^\s)]{0,200}\d|/viewtopic")
 _PICTURE = re.compile(r"!\[")
 _DATED = re.compile(r"\b(?:19|20)\d\d\b|\b\d\d?:\d\d\b|\bago\b")
 _PRICED = re.compile(r"[$€£¥₹] ?\d|\d[.,]\d\d\b")
-_NUMBER = re.compile(r"\S*\d\S*")
+_NUMBER = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
+_ROW_OF_FIGURES = re.compile(r"\|(?!.*\]\()\D*+\d.*")
 _MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*(?= \d)|\b[ap] m\b")
 _NOTHING_FOUND = re.compile(
     r"\b(?:no|0) (?:\w+ )?(?:results?|products?|posts?|items?|articles?|topics?|entries|matches)\b"
@@ -60,11 +63,8 @@ class _Item:
 def listing_sign(url: str, body: str, stated: Statements, site: Site) -> Sign | None:
     address = read_address(url)
     is_named = address.names_a_group or stated.kind == "listing"
-    if (
-        address.is_thread
-        or stated.kind == "product"
-        or not _is_worth_reading(address, body, is_named)
-    ):
+    is_content = address.is_thread or stated.kind == "product"
+    if is_content or not _is_worth_reading(address, body, stated, is_named):
         return None
     lines = split_lines(body)
     top, *items = _read_items(lines, _linked_items(url, lines, site))
@@ -79,6 +79,10 @@ def listing_sign(url: str, body: str, stated: Statements, site: Site) -> Sign | 
         return None
     if top.words > MAX_OWN_WORDS + MAX_SUMMARY_WORDS and address.first_page == url:
         return None
+    has_summaries = is_plain and (len(items) > 1 or _is_feed(items))
+    passages = _passages(top, items, MAX_SUMMARY_WORDS if has_summaries else 0)
+    if len(passages) > _PASSAGES_PER_ITEM * MAX_ITEMS:
+        return None
     listed = list({item.page: item for item in items}.values())
     is_likely = is_plain or _is_forum(items) or (address.has_list_word and _is_feed(items))
     listed_words = sum(count_words(words(visible(line))) for i in items[:9] for line in i.lines[:9])
@@ -86,16 +90,16 @@ def listing_sign(url: str, body: str, stated: Statements, site: Site) -> Sign | 
         Kind.LISTING,
         originals=(address.first_page,) if address.first_page != url else (),
         items=tuple(_keys(item, url) for item in listed[:: 1 + (len(listed) - 1) // MAX_ITEMS]),
-        passages=_passages(top, items, MAX_SUMMARY_WORDS if is_plain else 0),
+        passages=passages,
         max_own_words=min(listed_words, MAX_OWN_WORDS if is_likely else MAX_OWN_WORDS_IN_DOUBT),
     )
 
 
-def _is_worth_reading(address: Address, body: str, is_named: bool) -> bool:
+def _is_worth_reading(address: Address, body: str, stated: Statements, is_named: bool) -> bool:
     """Most pages are told from a listing at a glance."""
     if is_named or address.is_paged or address.names_a_feed or address.has_list_word:
         return len(body) <= _MAX_CHARS
-    if address.is_curated or len(body) > _MAX_CHARS_WITHOUT_HINT:
+    if address.is_curated or stated.published_date or len(body) > _MAX_CHARS_WITHOUT_HINT:
         return False
     return max(len(_CARD.findall(body)), len(_THREAD_LINK.findall(body))) >= MIN_ITEMS_WITHOUT_HINT
 
@@ -160,7 +164,13 @@ def _read_items(lines: list[str], opened: list[str]) -> list[_Item]:
         if line:
             items[-1].lines.append(line)
 
-    wordings = {line: _wording(line) for line in lines}
+    _note_prose(items)
+    return items
+
+
+def _note_prose(items: list[_Item]) -> None:
+    """Find the sentences, code and figures, as against titles, bylines and repeated labels."""
+    wordings = {line: _wording(line) for item in items for line in item.lines}
     uses = Counter(wording for item in items for wording in {wordings[x] for x in item.lines})
     for item in items:
         for line in item.lines:
@@ -168,13 +178,14 @@ def _read_items(lines: list[str], opened: list[str]) -> list[_Item]:
                 continue
             count = count_words(wordings[line])
             is_label = uses[wordings[line]] > max(2, len(items) / 2) and count < 2 * MIN_PROSE_WORDS
-            is_row = (
-                line.startswith("|") and not item.page and "](" not in line and _NUMBER.search(line)
-            )
-            is_data = is_row or (is_code(line) and not (item.page and item.prose))
-            if is_data or (count >= MIN_PROSE_WORDS and not (is_label or is_code(line))):
-                item.prose.append((line, count_words(words(line)) if is_data else count))
-    return items
+            if is_code(line):
+                count = 0 if item.page and item.prose else count_words(words(line))
+            elif not item.page and _ROW_OF_FIGURES.fullmatch(line):
+                count = count_words(words(line))
+            elif count < MIN_PROSE_WORDS or is_label:
+                count = 0
+            if count:
+                item.prose.append((line, count))
 
 
 def _is_byline(url: str) -> bool:
@@ -185,7 +196,7 @@ def _is_byline(url: str) -> bool:
 def _leading_link(url: str, line: str, site: Site) -> str:
     if "](" not in line or is_code(line):
         return ""
-    for link in LINK.finditer(line):
+    for link in islice(LINK.finditer(line), _LEADING_LINKS):
         before = line[: link.start()]
         if count_words(_wording(before)) > (2 if _DATED.search(before) else 1):
             break
@@ -193,12 +204,14 @@ def _leading_link(url: str, line: str, site: Site) -> str:
         if link["image"] or not (target := identity(address, site.drop_params)):
             continue
         is_own_post = fragment and urlsplit(target).path == urlsplit(url).path
-        is_own_part = key_of(read_address(target).first_page) == key_of(
-            read_address(url).first_page
-        )
+        is_own_part = _series(target) == _series(url)
         if not (is_own_post or is_own_part):
             return target
     return ""
+
+
+def _series(url: str) -> str:
+    return read_address(url).first_page.removesuffix("/")
 
 
 def _wording(line: str) -> str:

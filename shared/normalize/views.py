@@ -31,6 +31,7 @@ _TOOL_WORD = re.compile(
     r"[/=](?:search|cart|basket|checkout|wishlist|compare|register|sign-?(?:in|up)|log-?in"
     r"|(?:\w+[-_])?password(?:[-_]\w+)?|(?:my-)?account|posting|reply|edit)(?:[&;]|$)"
 )
+_FIGURE = re.compile(r"[1-9]\d")  # as in an event's date or fee, above its form
 _IS_EMPTY = re.compile(r"\b(?:is|are) (?:currently )?empty\b|\bno (?:more )?(?:items|products)\b")
 _MEMBER_FIGURES = re.compile(r"\b(?:joined|member since|last (?:active|seen|visit)|total posts)\b")
 _REDIRECT_NOTE = re.compile(
@@ -59,7 +60,7 @@ def tool_sign(url: str, body: str, draft: Draft) -> Sign | None:
         return None
     if stated.kind == "attachment":
         return Sign(Kind.TOOL, "an attachment's page")
-    if is_named and (stated.has_form or _IS_EMPTY.search(text)):
+    if is_named and ((stated.has_form and not _FIGURE.search(text)) or _IS_EMPTY.search(text)):
         return Sign(Kind.TOOL, "a form or a cart")
     if address.is_profile and len(set(_MEMBER_FIGURES.findall(text))) > 1:
         return Sign(Kind.TOOL, "a member's profile")

@@ -11,7 +11,7 @@ from shared.site.settings import Site
 from shared.urls import identity, origin
 
 HOME_SECTION = "home"
-_DATE_FOLDERS = re.compile(r"^(?:(?:19|20)\d\d/(?:\d\d?/){0,2})+")
+_DATE_FOLDERS = re.compile(r"(?:(?:19|20)\d\d/(?:\d\d?/){0,2})+")
 
 
 class Scope:
@@ -59,9 +59,10 @@ class Scope:
         """
         place = Place.of(url)
         above = min(filter(place.is_in, self._folders(place)), key=len, default="/")
-        folder, slash, _ = _DATE_FOLDERS.sub("", place.path[len(above) :].lstrip("/")).partition(
-            "/"
-        )
+        path = place.path[len(above) :].lstrip("/")
+        if dated := _DATE_FOLDERS.match(path):
+            path = path[dated.end() :].rstrip("/")  # a post's own name is no section
+        folder, slash, _ = path.partition("/")
         return (slash and unquote(folder).strip()) or HOME_SECTION
 
     def overlaps(self, other: "Scope") -> bool:

@@ -102,6 +102,8 @@ def test_a_listing_of_stored_pages_is_left_out(path, page):
         ),
         ("/shop?cat=3&item=4", document(f"<h1>Spade</h1><p>Steel.</p>{LINKS}")),
         ("/issues/2015", document(f"<h1>Leaves fall</h1><p>Fixed.</p>{LINKS}")),
+        ("/authors/jo", document(f'<h1>Jo</h1><p><a href="/ash">Latest</a></p>{GUIDE}')),
+        ("/register", document(f"<h1>Open day</h1><p>12 May, $15.</p>{FORM}")),
         ("/docs/search", document(f"<h1>Search</h1>{FORM}")),
         ("/contact", document(f"<h1>Contact</h1>{FORM}")),
         ("/ash/history", document("<h1>Growing ash</h1><p>The Romans made spears of it.</p>")),

@@ -91,7 +91,7 @@ def test_a_wrong_pattern_is_explained(pattern, message):
         ("/docs/%C3%BCber/a", "über"),
         ("/docs/%20/a", "home"),
         ("/blog/a", "blog"),
-        ("/docs/2024/05/17/a", "home"),
+        ("/docs/2024/05/17/a/", "home"),
         ("/docs/2024/talks/a", "talks"),
         ("/docs/3000/a", "3000"),
     ],
