@@ -1,243 +1,223 @@
-"""Finding a page's header and footer by the phrases that its site repeats.
-
-Lines are scored from each end of the page inwards, and the cut is made where the total peaks. A
-line gains if it both repeats and looks like boilerplate, and loses for "own" words and links, which
-the site does not repeat. Repetition alone gains nothing, because sites repeat content too.
-"""
+"""Finding a page's header and footer: the blocks from each end up to the last boilerplate."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, takewhile, tee
 from typing import NamedTuple
 
-from shared.clean.line_features import Line, features, up_to_code
-from shared.clean.markdown import ITEM, in_list_or_table, is_horizontal_rule
+from shared.clean.blocks import MENU_LINKS, SENTENCE_WORDS, Block, Look, read_blocks
+from shared.clean.markdown import in_list_or_table, is_horizontal_rule
 from shared.clean.model import Draft
+from shared.clean.template import Template
 from shared.clean.text import words
 
-SENTENCE_WORDS = 12
-WORDS_PER_HEADER_LINE = 0.5  # own words that a header may have, beyond one sentence
-MAX_LINK_NOTE_WORDS = 3  # beside a menu's link, such as its number
-ROW_LINKS = 3  # this many on one line are a row of links
-MAX_OWN_ROW_WORDS = 24  # in a line with several links
-MENU_LINKS = 4  # this many on any lines are a menu
-MAX_OWN_FOOTER_WORDS = 40
-MAX_FOOTER_DIP = 15  # how far below its peak the total may fall before the search ends
-MIN_DIVIDED_TOTAL = -1  # repeated lines under a horizontal rule go even at a small loss
-
-# What each repeated phrase gains, by the look of its line.
-STOCK_WORDING, LINK, LABEL, SENTENCE = 3, 1, 0.5, -0.1
-OWN_COST = 0.3  # of one word or link. A link into the page itself gains as much.
-PARAGRAPH_COST = 1  # on top of its words
+LARGE_SITE_PAGES = 25  # on a smaller site, a label may repeat by chance
+MAX_HEADER_WORDS = 25  # in own sentences above a title
+MAX_LINES_UNDER_TITLE = 3  # a title so close above an <h1> stays as its lead
+MAX_SLIGHT_GAP = 3  # own words and links that a likely block reaches across
 
 
-class _Scored(NamedTuple):
-    number: int
-    text: str
-    line: Line
-    score: float
-    own_words: int  # outside links
-    repeated: bool  # it has no own word or link
+class _Gap(NamedTuple):
+    """How much of the page's own a sure block reaches across."""
 
-    @property
-    def is_menu_entry(self) -> bool:
-        return self.line.links == 1 and self.own_words <= MAX_LINK_NOTE_WORDS
-
-    @property
-    def is_own_sentence(self) -> bool:
-        is_paragraph = not self.line.level and self.line.links < ROW_LINKS
-        return is_paragraph and self.own_words >= SENTENCE_WORDS and self.score < 0
+    words: int
+    links: int
 
 
-class Edges:
-    """Finds the boilerplate around one page. `repeats` counts the site's phrases by key."""
+_USUAL_GAP, _NO_GAP = _Gap(words=20, links=50), _Gap(words=0, links=0)
 
-    def __init__(
-        self, lines: Sequence[str], draft: Draft, repeats: Mapping[int, int], large_site: bool
-    ) -> None:
-        self._lines = lines
-        self._repeats = repeats
-        self._title = words(draft.title)
-        self._self_link = draft.url.partition("#")[0] + "#"
-        self._has_main = draft.has_main
-        self._labels_count = large_site and not draft.has_main
 
-    def header_end(self) -> int:
-        """Return the number of the content's first line: by the title, or else by the scores."""
-        seen: list[_Scored] = []
-        own_words, end = 0, None
-        for each in self._score(range(len(self._lines)), Counter(), strict=False):
-            if each.line.level == 1 and self._is_own_text(each):
-                if own_words > SENTENCE_WORDS + each.number * WORDS_PER_HEADER_LINE:
-                    break  # below so much text, an <h1> opens a later section
-                end = self._cut_above(self._start_of_lead(seen, each))
-                if each.text not in self._lines[each.number + 1 :]:
-                    break  # else this one is in a bar for small screens, above the menu
-            seen.append(each)
-            own_words += 0 if each.is_menu_entry else each.own_words
-            if each.is_own_sentence:
-                break
-        return self._header_end_by_score(seen) if end is None else end
+class Frame(NamedTuple):
+    """The numbers of the lines around a page's content."""
 
-    def _header_end_by_score(self, seen: list[_Scored]) -> int:
-        """Return where the total peaks, above the page's first own heading or paragraph."""
-        if first := next(filter(self._is_own_text, seen), None):
-            if self._is_title(first):
-                return self._cut_above(first.number)
-            seen = seen[: seen.index(first) + 1]
-        total = best = deepest_dip = 0.0
-        peak, peak_before_dip = 0, None
-        for each in seen:
-            total += each.score
-            if total > best and self._can_cut(each.number + 1):
-                best, peak = total, each.number + 1
-            elif best - total > deepest_dip and not each.repeated:
-                deepest_dip, peak_before_dip = best - total, peak
-        # On a short page the deepest dip is the content, and a peak after it is the footer.
-        saw_whole_page = seen and seen[-1].number == len(self._lines) - 1
-        return peak_before_dip if saw_whole_page and peak_before_dip is not None else peak
+    header: range
+    under_title: range
+    footer: range
 
-    def _start_of_lead(self, above: list[_Scored], title: _Scored) -> int:
-        """Return the first line of own text that no menu separates from the title."""
-        start, links = title.number, 0
-        for each in reversed(above):
-            links += 0 if each.line.prose else each.line.links
-            if links >= MENU_LINKS:
-                break
-            if self._is_own_text(each):
-                start = each.number
-        return start
 
-    def _cut_above(self, title: int) -> int:
-        """Cut the menus above a title, even unknown ones, but not its date, picture or byline."""
-        start = title
-        for number, text in up_to_code(self._lines, range(title - 1, -1, -1)):
-            line = features(text)
-            if line.links and not self._is_byline(line, text):
-                break
-            if any(phrase.key not in self._repeats for phrase in line.phrases):
-                start = number
-        while not self._can_cut(start):
-            start += 1
-        return start
+def find_frame(lines: Sequence[str], draft: Draft, template: Template) -> Frame:
+    frame = _find_frame(lines, draft, template, _USUAL_GAP)
+    inside = lines[max(frame.header.stop, frame.under_title.stop) : frame.footer.start]
+    if all(line.startswith("#") or is_horizontal_rule(line) for line in filter(None, inside)):
+        # Nothing is left, so the links between the menus are the content, as on an index page.
+        return _find_frame(lines, draft, template, _NO_GAP)
+    return frame
 
-    def _is_byline(self, line: Line, text: str) -> bool:
-        """Say whether a line with links is more than a menu, like "By [an author]"."""
-        if line.pager or in_list_or_table(text) or line.links > (2 if line.prose else 1):
-            return False
-        has_own_link = any(p.target and p.key not in self._repeats for p in line.phrases)
-        return line.prose or (has_own_link and not all(p.target for p in line.phrases))
 
-    def footer_start(self, header_end: int) -> int:
-        """Return the number of the line after the content's last."""
-        total = best = 0.0
-        cut, own_words, all_repeated = len(self._lines), 0, True
-        used = Counter(p.key for text in self._lines[:header_end] for p in features(text).phrases)
-        for each in self._score(range(cut - 1, header_end - 1, -1), used, strict=self._has_main):
-            line = each.line
-            if line.level and (line.words == self._title or (line.level == 1 and each.own_words)):
-                break  # the title is never part of the footer
-            if line.surely_footer and total >= best and not (own_words or self._has_main):
-                total += LINK  # it needs no other page to confirm it
-            else:
-                total += each.score
-                own_words += each.own_words
-                all_repeated &= each.repeated
-            if own_words > MAX_OWN_FOOTER_WORDS or total < best - MAX_FOOTER_DIP:
-                break
-            heads_footer = line.level and each.repeated and cut - each.number <= 2 and best > 0
-            is_divider = not self._has_main and is_horizontal_rule(each.text)
-            divides_off = is_divider and all_repeated and total > MIN_DIVIDED_TOTAL
-            if (total > best or heads_footer or divides_off) and self._can_cut(each.number):
-                best, cut = total, each.number
-        return cut
+def _find_frame(lines: Sequence[str], draft: Draft, template: Template, gap: _Gap) -> Frame:
+    name, end = words(draft.title), len(lines)
+    top = list(_top(read_blocks(lines, range(end), draft, template, {}), lines))
+    title = _find_title(top, name)
+    header = range(_start_of_lead(top, title) if title else _end_of_header(top, gap))
+    start = title.numbers.stop if title else header.stop
 
-    def link_rows(self, start: int, end: int) -> Iterator[int]:
-        """Yield the lines inside the content that are rows of the site's repeated links."""
-        if self._has_main or not self._repeats:
+    above = [line for block in top if block.numbers.start in header for line in block.lines]
+    used = Counter([phrase.key for line in above for phrase in line.phrases if phrase.target])
+
+    def blocks(numbers: range) -> Iterator[Block]:
+        return read_blocks(lines, numbers, draft, template, dict(used))
+
+    def is_below_title(block: Block) -> bool:
+        return not (_is_own_h1(block) or (block.level and block.lines[0].words == name))
+
+    bottom, again = tee(takewhile(is_below_title, blocks(range(start, end)[::-1])))
+    reached = _reach(bottom, gap)
+    rest = islice(again, len(reached), None)
+    footer = range(_start_of_footer(reached, rest, end, draft, template), end)
+    if not title or draft.has_main:
+        return Frame(header, range(0), footer)
+    return Frame(header, _menus_under_title(blocks(range(start, footer.start)), gap), footer)
+
+
+def _reach(blocks: Iterable[Block], gap: _Gap) -> list[Block]:
+    """Return the blocks up to the last boilerplate that no content cuts off from the first."""
+    reached: list[Block] = []
+    between: list[Block] = []
+    own_words = own_links = 0
+    for block in blocks:
+        if block.look is Look.CONTENT or own_words > gap.words or own_links > gap.links:
+            break
+        between.append(block)
+        is_near = own_words + own_links <= MAX_SLIGHT_GAP
+        if block.look is Look.SURE or (block.look is Look.LIKELY and is_near):
+            reached += between
+            between, own_words, own_links = [], 0, 0
+        elif block.is_links:
+            own_links += block.own_links * len(block.numbers) // len(block.lines)
+        else:
+            own_words += block.own_words
+    return reached
+
+
+# The header
+
+
+def _top(blocks: Iterable[Block], lines: Sequence[str]) -> Iterator[Block]:
+    """Yield the blocks down to the page's <h1> or its first text, among which the title is."""
+    own_words = 0
+    for block in blocks:
+        yield block
+        if block.lines[0].prose and not (block.is_links or block.level):
+            own_words += block.own_words
+        is_sentence = block.own_words >= SENTENCE_WORDS and block.look is Look.CONTENT
+        if own_words > MAX_HEADER_WORDS or (is_sentence and not block.level):
             return
-        for number, text in enumerate(self._lines[start:end], start):
-            if text.count("](") >= ROW_LINKS and self._is_link_row(text):
-                # As a table, the row has a "| --- |" line under it.
-                is_table = "".join(self._lines[number + 1 : number + 2]).startswith("| --")
-                if self._can_cut(number) and self._can_cut(after := number + 1 + is_table):
-                    yield from range(number, min(after, end))
-
-    def _is_link_row(self, text: str) -> bool:
-        is_sentence = not text.rstrip().endswith((")", "]", "|"))
-        if is_sentence or ITEM.match(text) or (line := features(text)).level:
-            return False
-        own = [phrase for phrase in line.phrases if phrase.key not in self._repeats]
-        repeated = len(line.phrases) - len(own)
-        return repeated >= max(ROW_LINKS, len(own)) and all(phrase.target for phrase in own)
-
-    def _score(self, numbers: range, used: Counter[int], strict: bool) -> Iterator[_Scored]:
-        """Score lines in turn. `strict` is for the end of a main region, where little may go."""
-        for number, text in up_to_code(self._lines, numbers):
-            line = features(text)
-            repeated = self_links = own_links = own_words = 0
-            for key, size, target in line.phrases:
-                # A phrase counts only as often as the site repeats it on a page, so that a
-                # landing page may list the same links as the menu does.
-                used[key] += 1
-                if strict and line.dated and not (target or line.pager):
-                    own_words += size  # its key leaves out the date, which is the page's own
-                elif used[key] <= self._repeats.get(key, 0):
-                    repeated += 1
-                elif not target:
-                    own_words += 0 if key in self._repeats else size
-                elif target.startswith(self._self_link):
-                    self_links += 1
-                else:
-                    own_links += 1
-            weight = self._weight(line, number, strict, own_words)
-            # One link that other pages have too does not outweigh own words.
-            gain = 0 if own_words and repeated < 2 and weight == LINK else repeated * weight
-            gain += 0 if strict or line.prose else self_links * OWN_COST
-            cost = _cost(line, text, own_words, own_links, gains=bool(gain))
-            yield _Scored(number, text, line, gain - cost, own_words, not own_words + own_links)
-
-    def _weight(self, line: Line, number: int, strict: bool, own_words: int) -> float:
-        """Return what each repeated phrase of a line gains. The first rule that fits decides."""
-        text = self._lines[number]
-        if line.banner or line.pager or (line.maybe_footer and not strict):
-            return STOCK_WORDING
-        if line.level:
-            return LINK if line.level == 1 else 0  # a repeated <h1> is the site's name
-        if line.targets_key and line.targets_key not in self._repeats:
-            return 0  # the same label for another address, like "Download the datasheet"
-        if text[0] == "|" and not self._can_cut(number) and 0 < line.links <= len(line.phrases) / 2:
-            return 0  # a row of data
-        if strict:
-            only_links = line.links and not (line.prose or own_words or in_list_or_table(text))
-            return LINK if only_links else 0
-        if line.links and (not line.prose or line.links >= ROW_LINKS or text[0] == "|"):
-            return 0 if own_words > (MAX_OWN_ROW_WORDS if line.links > 1 else 0) else LINK
-        if line.prose:
-            return SENTENCE
-        return LABEL if self._labels_count and not (line.dated or in_list_or_table(text)) else 0
-
-    def _is_title(self, each: _Scored) -> bool:
-        text = each.line.words
-        overlaps = each.own_words and (text in self._title or self._title in text)
-        return bool(text and (text == self._title or (each.line.level and overlaps)))
-
-    def _is_own_text(self, each: _Scored) -> bool:
-        """Say whether a line is a heading or a paragraph that only this page has."""
-        if each.line.level:
-            return each.own_words > 0 or self._is_title(each)
-        return each.own_words > 1 and not (each.line.links or in_list_or_table(each.text))
-
-    def _can_cut(self, before: int) -> bool:
-        """Say whether a cut before this line would leave every list and table whole."""
-        inside = 0 < before < len(self._lines)
-        return not (inside and all(map(in_list_or_table, self._lines[before - 1 : before + 1])))
+        if _is_own_h1(block) and block.text not in lines[block.numbers.stop :]:
+            return
 
 
-def _cost(line: Line, text: str, own_words: int, own_links: int, gains: bool) -> float:
-    """Return what a line loses for its own words and links."""
-    cost = (own_words + own_links) * OWN_COST
-    is_navigation = gains and line.links and not (line.maybe_footer or text[-1] in ".。")
-    if is_navigation or text[0] == "|":
-        return min(cost, ROW_LINKS * OWN_COST)  # it may name the neighbouring pages
-    is_paragraph = own_words and not line.links and not ITEM.match(text)
-    return cost + PARAGRAPH_COST if is_paragraph else cost
+def _find_title(top: list[Block], name: str) -> Block | None:
+    """A bar for small screens or a sidebar may show the title too, so the last one counts."""
+    title, below_text = None, False
+    for block in top:
+        if _takes_over(block, title, name, below_text):
+            title, below_text = block, False
+        elif block.look is Look.SURE and not (title and title.level == 1):
+            below_text = False  # that text was part of the header
+        elif _is_lead(block):
+            below_text = True
+    return title
+
+
+def _takes_over(block: Block, title: Block | None, name: str, below_text: bool) -> bool:
+    if title and title.level == 1:
+        return block.text == title.text and not below_text
+    if _is_own_h1(block) or (block.level == 1 and _says(block, name)):
+        if not title or block.numbers.start - title.numbers.stop <= MAX_LINES_UNDER_TITLE:
+            return True
+        return title.lines[0].words != name or _says(block, name)
+    outranks = not title or (block.level or 7) < (title.level or 7)
+    return outranks and not below_text and _says(block, name)
+
+
+def _says(block: Block, name: str) -> bool:
+    """Say whether a line is the page's title, or a heading of its own that is much like it."""
+    text = block.lines[0].words
+    if not text or in_list_or_table(block.text) or (block.links and not block.level):
+        return False
+    if not block.level:
+        return text == name and block.own_words > 0  # else it is the site's name
+    return text == name or (block.own_words > 0 and (text in name or name in text))
+
+
+def _is_own_h1(block: Block) -> bool:
+    return block.level == 1 and block.own_words > 0
+
+
+def _is_lead(block: Block) -> bool:
+    """Say whether a block is a heading or a paragraph that only this page has."""
+    if block.level:
+        return block.own_words > 0
+    is_label = block.is_links or in_list_or_table(block.text) or block.text.endswith(":")
+    return block.own_words > 1 and not is_label
+
+
+def _start_of_lead(top: list[Block], title: Block) -> int:
+    """Menus above a title go, even unknown ones. Its lead, date, picture and byline stay."""
+    start, links = title.numbers.start, 0
+    for block in reversed(top[: top.index(title)]):
+        is_boilerplate = block.look in (Look.SURE, Look.LIKELY)
+        if _is_fact(block):
+            start = block.numbers.start
+        elif _is_links_above_title(block):
+            links += block.links
+        elif (not is_boilerplate and (_is_lead(block) or not (links or block.is_repeated))) or not (
+            links or title.level
+        ):
+            start = block.numbers.start
+        if links >= MENU_LINKS or (block.look is Look.SURE and block.links):
+            break
+    return start
+
+
+def _is_fact(block: Block) -> bool:
+    return block.is_warning or (block.look is Look.CONTENT and block.text[0] == "|")
+
+
+def _is_links_above_title(block: Block) -> bool:
+    if in_list_or_table(block.text):
+        return block.links > 0
+    is_byline = block.links == block.own_links == 1 and block.words > 0
+    line = block.lines[0]
+    opens_with_text = line.prose and block.own_words > 0 and not line.phrases[0].target
+    is_text = (is_byline or opens_with_text) and block.look is not Look.SURE
+    return block.is_links and not is_text
+
+
+def _end_of_header(blocks: list[Block], gap: _Gap) -> int:
+    """Without a title, the header ends above the first own heading or paragraph."""
+    reached = _reach(takewhile(lambda block: not _is_lead(block), blocks), gap)
+    return reached[-1].numbers.stop if reached else 0
+
+
+def _menus_under_title(blocks: Iterable[Block], gap: _Gap) -> range:
+    """Return the lines from the first boilerplate under the title to the last, if one is sure."""
+    reached = _reach(takewhile(lambda block: not _is_lead(block), blocks), gap)
+    if not any(block.look is Look.SURE for block in reached):
+        return range(0)
+    first = next(block for block in reached if block.look is not Look.NEUTRAL)
+    return range(first.numbers.start, reached[-1].numbers.stop)
+
+
+# The footer
+
+
+def _start_of_footer(
+    reached: list[Block], above: Iterable[Block], end: int, draft: Draft, template: Template
+) -> int:
+    """Add to a footer its repeated heading and labels, and repeated lines under a rule."""
+    start = reached[-1].numbers.start if reached else end
+    repeated = list(takewhile(lambda b: b.is_repeated and b.look is Look.NEUTRAL, above))
+    labels_go = template.pages >= LARGE_SITE_PAGES and not draft.has_main
+    for block in repeated:
+        introduces = start < end and (block.level or block.text.rstrip("*").endswith(":"))
+        if not (introduces or (labels_go and _is_label(block))):
+            break
+        start = block.numbers.start
+    rule = next((b.numbers.start for b in repeated if is_horizontal_rule(b.text)), end)
+    return start if draft.has_main else min(start, rule)
+
+
+def _is_label(block: Block) -> bool:
+    line = block.lines[0]
+    return not (line.level or line.prose or line.dated or in_list_or_table(block.text))

@@ -19,6 +19,16 @@ MAX_LINE_CHARS = 6000  # what is read of a line
 MAX_PHRASE_CHARS = 200  # what is compared of a phrase
 MAX_BANNER_CHARS = 600
 
+SENTENCE_ENDS = (".", "!", "?", "。")
+PRICE = re.compile(
+    r"[$€£¥₹] ?\d|\d ?(?:[€£₽円元원]|zł|kr\b|USD|EUR|GBP|CHF)|(?:USD|EUR|GBP|CHF) ?\d"
+)
+# An author, not a template, chose the links under these words.
+AUTHORS_CAPTION = re.compile(
+    r"see also|further reading|references|next steps|siehe auch|voir aussi|véase también"
+    r"|см также|参照|関連項目|参见|另请参阅"
+)
+
 _COOKIE_BANNER = re.compile(
     r"\b(?:we|(?:web)?site|webs[ei]+te|wir|nous|sitio|sito|wij|мы|сайт|strona)\b.{0,40}"
     r"\b(?:us[aeio]|utili[sz]|verwend|nutz|gebruik|использ|używa).{0,60}(?:cookie|куки)"
@@ -87,7 +97,7 @@ class Line(NamedTuple):
 
     @property
     def key(self) -> int:
-        return _key(self.words)
+        return key_of(self.words)
 
     @property
     def surely_boilerplate(self) -> bool:
@@ -115,7 +125,7 @@ def _features(text: str) -> Line:
             kind = "#" if heading else "[" if target else ""
             stable = _DATE_OR_NUMBER.sub("", wording).strip() if changing or dated else wording
             size = count_words(wording) + len(part[MAX_PHRASE_CHARS:]) // 6
-            phrases.append(Phrase(_key(kind + stable), size, target))
+            phrases.append(Phrase(key_of(kind + stable), size, target))
     return Line(
         phrases=tuple(phrases),
         words=" ".join(all_words),
@@ -154,7 +164,7 @@ def _targets_key(targets: list[str], plain: str) -> int:
     if not 0 < len(targets) < 3 or _PAGE_TOOL.search(plain):
         return 0
     # Without the host, which differs when a page is served with and without "www".
-    return _key(" ".join([each.rpartition("#")[2].split("/", 3)[-1] for each in targets]) + ")")
+    return key_of(" ".join([each.rpartition("#")[2].split("/", 3)[-1] for each in targets]) + ")")
 
 
 def _is_banner(plain: str) -> bool:
@@ -178,5 +188,5 @@ def _split(text: str) -> list[tuple[str, str]]:
     return parts + [(cell, "") for cell in text[at:].split("|")]
 
 
-def _key(text: str) -> int:
+def key_of(text: str) -> int:
     return zlib.crc32(text.encode())

@@ -192,6 +192,12 @@ def test_a_menu_above_the_title_goes_before_anything_is_learned():
 def test_the_stored_form_keeps_its_field_names_and_their_order():
     stored = (
         '{"templates":[{"host":"a.example","pages":3,"phrases":[1,1,2],"notices":[3],'
-        '"prefixes":["Acme: "],"suffixes":[" | Acme"]}]}'
+        '"prefixes":["Acme: "],"suffixes":[" | Acme"],"menus":[4],"captions":[5]}]}'
     )
     assert Boilerplate.model_validate_json(stored).model_dump_json() == stored
+
+
+def test_the_menu_goes_from_a_home_page_whose_title_is_the_sites_name():
+    sample = drafts(wrapped(TOPICS), "markdown")
+    home = replace(sample[0], title="Acme Docs")
+    assert clean(home, learn(sample, None)).body == article(TOPICS[0])

@@ -1,13 +1,15 @@
-"""Each rule of `Edges`, on a page of a site whose repeated lines are given."""
+"""The rules for a page's ends, on a page of a site whose repeated lines are given."""
 
 from collections import Counter
 
 import pytest
 
-from shared.clean.header_footer import Edges
+from shared.clean.header_footer import LARGE_SITE_PAGES, find_frame
 from shared.clean.line_features import features
 from shared.clean.markdown import split_lines
+from shared.clean.menus import repeated_rows
 from shared.clean.model import Draft
+from shared.clean.template import Template
 
 URL = "https://example.com/page"
 
@@ -58,11 +60,10 @@ def check(blocks, *, has_main=False, large_site=False):
         repeats.update(phrase.key for phrase in line.phrases)
         repeats.update([line.targets_key] if line.targets_key else [])
     lines = split_lines("\n\n".join(blocks))
-    edges = Edges(lines, Draft(URL, "Backups", "", has_main=has_main), repeats, large_site)
-    start = edges.header_end()
-    end = edges.footer_start(start)
-    rows = set(edges.link_rows(start, end))
-    left = [lines[n] for n in range(start, end) if lines[n] and n not in rows]
+    template = Template(pages=LARGE_SITE_PAGES * large_site, phrases=tuple(repeats.elements()))
+    frame = find_frame(lines, Draft(URL, "Backups", "", has_main=has_main), template)
+    cut = set().union(*frame, *([] if has_main else repeated_rows(lines, template)))
+    left = [line for number, line in enumerate(lines) if line and number not in cut]
     assert "\n".join(left) == "\n".join(b for b in blocks if not isinstance(b, Cut))
 
 
@@ -81,12 +82,12 @@ def table(cases):
         "a heading that is the title": [Cut(OTHER_MENU), "## Backups", TEXT],
         "below own text it is a section": [SHORT, OTHER_MENU, "## Backups", TEXT],
         "only the first such heading counts": [Cut(MENU), "## Backups", OTHER_MENU, "## Backups"],
-        "a plain line that is the title": [OTHER_MENU, "Backups", TEXT],
+        "a plain line that is the title": [Cut(OTHER_MENU), "Backups", TEXT],
         "another heading is no title": [OTHER_MENU, "## Tapes", TEXT],
         "a repeated heading is no title": [OTHER_MENU, HEADING, TEXT],
         "a heading that holds the title": [Cut(OTHER_MENU), "## Backups at night", TEXT],
         "a first sentence ends the header": [TEXT, OTHER_MENU, H1],
-        "a row of links is no first sentence": [Cut(f"{TEXT} {OWN_ROW}"), H1, TEXT],
+        "a row of links is no first sentence": [Cut(f"{OWN_ROW} {TEXT[:-1]}"), H1, TEXT],
         "a list item is no lead": [Cut(f"* {SHORT}"), Cut("[Tapes](/tapes)"), H1, TEXT],
         "a long heading is no first sentence": [Cut(f"## {TEXT}"), Cut(OTHER_MENU), H1, TEXT],
         "sentences with a link are text": [*["Read all about our [tapes](/t)"] * 9, OTHER_MENU, H1],
@@ -97,12 +98,10 @@ def table(cases):
         "a page may open with code": [CODE, TEXT],
         "a page may be one repeated sentence": [SENTENCE],
         "an own link among menus goes": [Cut(JOBS), Cut("[Tapes](/t)"), Cut(MENU), TEXT, TEXT],
-        "the deepest dip is the content": [Cut(JOBS), OTHER_MENU, Cut(POWERED), Cut("[A](/a)")],
-        "stock wording is no first sentence": [
-            Cut(f"{POWERED} | {JOBS} | {TEXT}"),
-            Cut(OTHER_MENU),
-            H1,
-        ],
+        "a page of labels ends before its footer": [Cut(MENU), "* Tapes", Cut(POWERED)],
+        "labels above a plain title stay": [Cut(MENU), LABEL, "Backups", TEXT],
+        "but not if an h1 follows it": [Cut(MENU), Cut(LABEL), "Backups", "# Tapes", TEXT],
+        "an h1 further down is a section": ["Backups", OTHER_MENU, "# Tapes", TEXT],
         "a repeated heading that holds the title": [OTHER_MENU, "## Backups and more", TEXT],
         "an unknown menu between known ones goes": [Cut(JOBS), Cut(OTHER_MENU), Cut(MENU), CODE],
         "a lead stays with its title": [Cut(MENU), SHORT, "[Tapes](/tapes)", H1, TEXT],
@@ -119,7 +118,8 @@ def table(cases):
         "without a title, an unknown menu stays": [OTHER_MENU, TEXT],
         "without a title, own text ends the header": [Cut(IMPRINT), SHORT, MENU, TEXT],
         "a list is not cut in two": [f"{MENU}\n{LONG_LIST}", TEXT],
-        "links into the page go with the menu": [Cut(MENU), Cut(SELF_LINKS), TEXT],
+        "links into the page between menus go": [Cut(MENU), Cut(SELF_LINKS), Cut(JOBS), TEXT],
+        "an index under a menu stays": [H1, Cut(MENU), OTHER_MENU, Cut(POWERED)],
         "a page of links ends before its footer": [Cut(MENU), OTHER_MENU, Cut(POWERED)],
     }
 )
@@ -134,8 +134,8 @@ def test_the_header(blocks):
         "a banner goes": [H1, TEXT, Cut(COOKIES)],
         "a pager goes": [H1, TEXT, Cut(PAGER)],
         "a copyright line goes unconfirmed": [H1, TEXT, Cut(COPYRIGHT)],
-        "but not above own words": [H1, TEXT, COPYRIGHT, Cut(f"More about backups in {ROW}")],
-        "nor above a repeated sentence": [H1, TEXT, COPYRIGHT, SENTENCE],
+        "but not above own words": [H1, TEXT, COPYRIGHT, SHORT, "Disks are quicker."],
+        "a repeated sentence below it goes": [H1, TEXT, Cut(COPYRIGHT), Cut(SENTENCE)],
         "the footer's heading goes with it": [H1, TEXT, Cut(HEADING), Cut(MENU)],
         "a repeated heading alone stays": [H1, TEXT, HEADING],
         "an own heading stays": [H1, TEXT, "## Tapes", Cut(MENU)],
@@ -169,7 +169,6 @@ def test_the_header(blocks):
         "a pager outweighs a word": [H1, TEXT, Cut(PAGER), Cut("Ann")],
         "a heading above a sentence stays": [H1, TEXT, HEADING, SENTENCE, Cut(MENU)],
         "a table of links goes": [H1, TEXT, Cut(f"| Tapes |\n| --- |\n| {ROW} |")],
-        "a label with a link in a table goes": [H1, TEXT, Cut(f"| {SENTENCE} | {JOBS} |")],
         "a row goes with a few own words": [H1, TEXT, Cut(f"More about backups in {ROW}")],
         "a line that is the title ends the footer": [H1, TEXT, MENU, "## Backups"],
         "code ends the footer": [H1, TEXT, MENU, CODE, Cut(POWERED)],
@@ -186,7 +185,7 @@ def test_a_slight_line_between_two_repeated_links_goes_with_them(text):
     check([H1, TEXT, Cut(IMPRINT), Cut(LABEL), Cut(text), Cut(JOBS)])
 
 
-@pytest.mark.parametrize("text", ["## Tapes", "Backups", f"| {TEXT} |"])
+@pytest.mark.parametrize("text", ["## Tapes", "Backups", f"| {SHORT} |"])
 def test_a_heading_or_cell_under_the_footers_menu_goes_with_it(text):
     check([H1, TEXT, Cut(MENU), Cut(text), Cut(JOBS)])
 

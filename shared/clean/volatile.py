@@ -1,0 +1,108 @@
+"""Text that changes with each load although the page does not: counters, ages and tokens.
+
+It is taken out, not just left out of the comparison, because a stored "3 days ago" is soon false.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from shared.clean.line_features import PRICE, SENTENCE_ENDS
+from shared.clean.markdown import is_code, visible
+from shared.clean.text import words
+
+MAX_LINE_CHARS = 400  # with link targets
+MAX_BYLINE_CHARS = 120
+
+# Each pattern needs one of these words, which are far quicker to look for.
+_HINTS = frozenset(
+    b"ago now yesterday today view views viewed viewing accessed hits"
+    b" aufrufe vor vues il vistas hace".split()
+)
+_ASCII_LETTERS = bytes(byte if bytes([byte]).isalpha() else 0x20 for byte in range(256)).lower()
+
+_SHORT_UNIT = r"(?:(?:sec(?:ond)?|min(?:ute)?|hour|hr|day|week|month|mo)s?|[smhdw])"
+_AMOUNT = r"(?:(?:about|over|almost|less than) )?(?:\d{1,3} ?|(?:an?|one|a few) )"
+_AGE = (
+    rf"(?i:\b{_AMOUNT}{_SHORT_UNIT}(?:,? (?:and )?\d\d? ?{_SHORT_UNIT})? ago\b|\bjust now\b"
+    r"|\bvor (?:\d{1,3}|eine[mr]) (?:sekunde|minute|stunde|tag|woche|monat)e?n?\b"
+    r"|\bil y a (?:\d{1,3}|une?) (?:seconde|minute|heure|jour|semaine|mois)s?\b"
+    r"|\bhace (?:\d{1,3}|una?) (?:segundo|minuto|hora|día|semana|mes)e?s?\b)"
+    r"|\b\d{1,3} ?(?:秒|分钟?|時間|小时|日|天)前(?!\w)"
+)
+_NO_WORD_BEFORE = r"(?<![^\W\d] )(?<![\w.,])"
+_NUMBER = r"\**+(?P<number>\d{1,3}(?:[,. ]\d{3}){1,3}|\d{1,9}(?:[.,]\d)?[kKmM]?)\**+"
+
+_AGE_IN_BYLINE = re.compile(_AGE)
+_STAMP = re.compile(
+    rf"{_NO_WORD_BEFORE}(?i:(?:this \w+ was )?(?:last )?"
+    r"(?:posted|published|updated|edited|modified|asked|answered|active|commented|replied)"
+    rf":?[* ]{{1,5}}+(?:{_AGE}|{_AMOUNT}years? ago|(?:today|yesterday)(?:,? (?:at )?\d\d?:\d\d)?))"
+    r"(?:\.|(?! (?!by\b|in\b)[a-z]))"
+)
+_COUNTERS = [
+    re.compile(_NO_WORD_BEFORE + pattern)
+    for pattern in (
+        rf"{_NUMBER} (?i:(?:page |total )?views?|aufrufe|vues|vistas)\b(?!/| [a-z])\.?",
+        rf"(?i:(?:post |page |total )?views|hits|aufrufe|vues|vistas)(?::[* ]*+| )"
+        rf"{_NUMBER}(?![\w/]| [a-z])",
+        rf"(?i:(?:this \w+ (?:has been|was) )?(?:viewed|accessed)):? "
+        rf"{_NUMBER} times\b(?! [a-z])\.?",
+        rf"{_NUMBER} (?:people|others|visitors|customers) are (?:\w+ )?viewing\b[\w ]{{0,30}}[.!]?",
+    )
+]
+_LEFTOVERS = re.compile(r"\[\]\([^\s()]*+\)|\( *\)|(?<!\S)(?:\*\*\*\*|\*\*|__)(?!\S)")
+_SEPARATORS = re.compile(r" *[·•|,–—](?: *[·•|,–—]| *$)+|^ *[·•,–—] *")
+
+_QUERY = re.compile(r"(?P<address>(?:\]\(|<)https?://[^\s()<>?#]*+)\?(?P<query>[^\s()<>#]*+)")
+_TOKEN = re.compile(
+    r"(?:[\w-]*(?:token|nonce|csrf|xsrf|sectok)[\w-]*|sig|signature|hmac|auth|form_key|x-(?:amz|goog)-.*"
+    r"|expires|policy|key-pair-id|_|cb|cache[\w-]*|nocache|rand(?:om)?|rnd)=(?=.*\d|.{16}).{4,}"
+    r"|(?:(?:t|ts|time|timestamp|v|ver|version)=)?1[5-9]\d{8}(?:\d{3})?",  # the time of the request
+    re.IGNORECASE,
+)
+
+
+def without_counters(lines: Sequence[str], body: str) -> Iterator[tuple[int, str]]:
+    """Yield the number and the new text of each line that has a counter or an age."""
+    short = [line for line in filter(None, lines) if len(line) <= MAX_LINE_CHARS]
+    if _has_hint(" ".join(short)):
+        hinted = {line for line in short if not is_code(line) and _has_hint(line)}
+        yield from ((n, _steady(line, body)) for n, line in enumerate(lines) if line in hinted)
+
+
+def _has_hint(text: str) -> bool:
+    return "前" in text or not _HINTS.isdisjoint(text.encode().translate(_ASCII_LETTERS).split())
+
+
+def _steady(line: str, body: str) -> str:
+    def without_count(match: re.Match[str]) -> str:
+        is_quota = match["number"].endswith(("00", "0k", "0K")) and PRICE.search(body)
+        return match[0] if is_quota else ""
+
+    if line.startswith("#") or "`" in line:
+        return line
+    text = _STAMP.sub("", line)
+    if not text.endswith(SENTENCE_ENDS) and len(visible(text)) <= MAX_BYLINE_CHARS:
+        text = _AGE_IN_BYLINE.sub("", text)
+    for counter in () if line.startswith("|") else _COUNTERS:
+        text = counter.sub(without_count, text)
+    if text == line or line.startswith("|"):
+        return text
+    text = _SEPARATORS.sub(
+        lambda m: m[0].strip()[0].join("  ") if m.start() else "", _LEFTOVERS.sub("", text)
+    )
+    indent = line[: len(line) - len(line.lstrip())]
+    return indent + " ".join(text.split()).rstrip(" ·•|,–—") if words(text) else ""
+
+
+def without_tokens(lines: Sequence[str]) -> list[str]:
+    """Take signatures, nonces and cache busters out of the addresses of links and pictures."""
+    return [
+        _QUERY.sub(_without_tokens, line) if "?" in line and not is_code(line) else line
+        for line in lines
+    ]
+
+
+def _without_tokens(link: re.Match[str]) -> str:
+    query = "&".join(pair for pair in link["query"].split("&") if not _TOKEN.fullmatch(pair))
+    return f"{link['address']}?{query}" if query else link["address"]
