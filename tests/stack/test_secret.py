@@ -3,7 +3,7 @@
 import pytest
 
 from sitekb.deployment import StackCorpus
-from tests.stack.rig import TOKEN
+from tests.stack.rig import OPERATOR, TOKEN
 
 pytestmark = pytest.mark.slow
 
@@ -12,7 +12,10 @@ def test_each_value_is_stored_and_deleted_without_touching_the_others(deploy):
     stack = deploy()
 
     def secrets():
-        return StackCorpus.find("docs-kb").accounts.secrets
+        with stack.acting_with(OPERATOR):
+            secrets = StackCorpus.find("docs-kb").accounts.secrets
+            secrets.read()
+        return secrets
 
     stack.cli("token", stdin=TOKEN)
     stack.cli("token", "--name", "SHOP_PASSWORD", stdin='\ufeffa "b" é\r\n')
