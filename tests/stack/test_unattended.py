@@ -103,3 +103,17 @@ def test_a_site_that_is_due_at_every_check_still_gets_its_purge(publish, site):
     assert stack.cli("forget", f"{site.url}/voles", "--purge").code == 1
     stack.settle()
     assert [fire(stack, hours) for hours in (1, 2)] == [["forget"], ["crawl"]]
+
+
+def test_a_change_of_chunking_is_followed_by_one_sync(publish):
+    stack = publish()
+    fire(stack, 0, "Refresh")
+    before = indexed(stack)
+    stack.bedrock.data_source_id, stack.bedrock.documents = "REPLACED12", {}
+    for function in stack.deployment.of_type("Lambda::Function").values():
+        variables = function["Environment"]["Variables"]
+        if "SITEKB_DATA_SOURCE_ID" in variables:
+            variables["SITEKB_DATA_SOURCE_ID"] = "REPLACED12"
+
+    assert [fire(stack, hours) for hours in (1, 2)] == [["sync"], []]
+    assert indexed(stack) == before != []
