@@ -118,10 +118,14 @@ class TestSnapshots:
         corpus.use_brightdata(vendor)
         corpus.configure(seeds=[web.url], fetcher="crawl-api")
 
+    def pages_bought(self, vendor):
+        """An error row counts in the bill, but is not taken over."""
+        return sum(not url.endswith("/gone") for url in vendor.submitted)
+
     def assert_paid_once(self, corpus, vendor):
         assert corpus.run(days_later=SOON).status == "ok"
         assert sorted(corpus.texts()) == ["/", "/1", "/2"]
-        assert (vendor.billed, counted(corpus)) == (3, 3)
+        assert (self.pages_bought(vendor), counted(corpus)) == (3, vendor.billed)
 
     @pytest.mark.parametrize("written", [False, True])
     @pytest.mark.parametrize("wave", [1, 2, 3])
@@ -172,7 +176,7 @@ class TestSnapshots:
         assert corpus.run().status == "failed"
         self.assert_paid_once(corpus, vendor)
         corpus.run(days_later=SOON)
-        assert vendor.billed == 6
+        assert self.pages_bought(vendor) == 6
 
     def test_a_spent_budget_does_not_stand_in_the_way(self, corpus, vendor):
         corpus.budget_usd = CRAWL_API.price(4)
