@@ -155,7 +155,11 @@ class _Pages:
                     yield Reason(Code.VIEW, original.url)
 
     def _is_listing(self, sign: Sign, version: Version, first_pages: list[Entry]) -> bool:
-        listed = [page for keys in sign.items if (page := self._find(*keys))]
+        found = filter(None, (self._find(*keys) for keys in sign.items))
+        # The permalinks of a thread's posts lead back to its own text.
+        listed = [
+            p for p in found if not (p.version and p.version.fingerprint == version.fingerprint)
+        ]
         stored = [page for page in listed if page.version or page.reason.code is Code.FORGOTTEN]
         known = [page for page in listed if page.version or _is_unwanted(page)]
         total = len(sign.items)

@@ -126,6 +126,12 @@ def test_a_forums_lists_of_threads_are_left_out_with_the_rules_that_they_share()
     assert {path for path in found if found[path] is not Code.STORED} == set(lists)
 
 
+def test_a_short_thread_is_no_listing_of_its_own_permalinks():
+    thread = archive("Which tree?", NAMES, summary=lambda name: "This one.", link="/post/{}")
+    pages = dict.fromkeys(["/forum/which", *(f"/post/{name}" for name in NAMES)], thread)
+    assert codes(pages)["/forum/which"] is not Code.LISTING
+
+
 def test_later_pages_that_repeat_a_categorys_own_text_are_left_out():
     pages = {
         "/category/trees/": archive("Trees", NAMES[:2], before=GUIDE),
