@@ -15,6 +15,8 @@ from tests.index.pages import write
 from tests.standins.bedrock import THROTTLED
 from tests.standins.clock import FakeClock
 
+pytestmark = pytest.mark.slow
+
 LIST, LOOK_UP = "ListKnowledgeBaseDocuments", "GetKnowledgeBaseDocuments"
 
 
@@ -58,7 +60,6 @@ def site(bucket, bedrock, knowledge_base):
     return Site(bucket, bedrock, knowledge_base)
 
 
-@pytest.mark.slow
 def test_a_sync_checks_what_changed_within_the_quota_and_resumes(site, bedrock, monkeypatch):
     keys = [site.write(number) for number in range(30)]
     bedrock.page_size = 2
