@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from turbohtml import Element
 
@@ -12,29 +13,36 @@ from shared.clean.page_kind import PageKind
 
 MIN_POST_CHARS = 10  # under the title. With less, the first "comment" is the post
 MAX_SECTIONS = 30
+NEAR_SIBLINGS = 3
 
 _BY_A_VISITOR = (  # what one writes in, or what says who wrote and when
     "textarea, time, [itemtype*=Comment], [itemtype*=Review], [class*=author i], [class*=avatar i],"
-    " [class*=user i], [class*=date i], [id^=comment-], .comment, .review"
+    " [class*=username i], [class*=-date], .date, [id^=comment-], .comment, .review"
 )
+_COUNT = re.compile(r"\d+\s")
 _NAME_SAYS = re.compile(r"\w+ (?:says|said|wrote):")
 
 
 def comments(page: Outline) -> Iterator[Element]:
     """Yield what is labelled as comments, shows signs of visitors, and follows a post."""
-    if page.kind is PageKind.THREAD:
+    has_answers = page.kind is PageKind.OTHER and page.headed(Label.ANSWERS)
+    if page.kind is PageKind.THREAD or has_answers:
         return
-    for parts in _sections(page, Label.COMMENTS, Label.COMMENT_COUNT):
+    for parts in _sections(page, Label.COMMENTS):
         if _is_by_visitors(parts) and _follows_a_post(parts[0], page):
             yield from with_caption(parts, page.root)
+    single = [e for e in page.named(Label.COMMENT) if not page.holds_title(e)]
+    if single and _follows_a_post(single[0], page):
+        has_form = _has_form_below(single[-1])
+        yield from (e for e in single if has_form or e.select_one(_BY_A_VISITOR))
     for parts in _sections(page, Label.REVIEWS):
         if page.kind is PageKind.PRODUCT or _are_reviews_of_a_product(parts, page):
             yield from with_caption(parts, page.root)
 
 
-def _sections(page: Outline, *labels: Label) -> list[list[Element]]:
-    sections = [[block] for block in page.named(*labels)[:MAX_SECTIONS]]
-    sections += [section_of(heading, page.root) for heading in page.headed(*labels)[:MAX_SECTIONS]]
+def _sections(page: Outline, label: Label) -> list[list[Element]]:
+    sections = [[block] for block in page.named(label)[:MAX_SECTIONS]]
+    sections += [section_of(heading, page.root) for heading in page.headed(label)[:MAX_SECTIONS]]
     return [parts for parts in sections if not page.holds_title(*parts)]
 
 
@@ -43,9 +51,18 @@ def _is_by_visitors(parts: list[Element]) -> bool:
     marks = [mark for part in parts for mark in (part, *part.select(_BY_A_VISITOR))]
     if any(mark.matches(_BY_A_VISITOR) and not mark.closest("pre, code") for mark in marks):
         return True
-    is_counted = label_of_heading(opening(parts[0], 1)) is Label.COMMENT_COUNT
-    has_steps = any(part.matches("p, pre, ol") for part in parts[1:])
-    return (is_counted and not has_steps) or any(_NAME_SAYS.search(opening(p)) for p in parts)
+    if any(part.select_one("pre, code") for part in parts):
+        return False
+    if _has_form_below(parts[-1]) or any(_NAME_SAYS.search(opening(part)) for part in parts):
+        return True
+    # Under a numbered heading of the author's own, a paragraph follows.
+    is_counted = _COUNT.match(opening(parts[0], 1)) is not None
+    return is_counted and not any(part.tag in ("p", "pre") for part in parts[1:2])
+
+
+def _has_form_below(element: Element) -> bool:
+    below = islice(element.next_siblings, NEAR_SIBLINGS)
+    return any(isinstance(e, Element) and e.select_one("textarea") for e in below)
 
 
 def _follows_a_post(first: Element, page: Outline) -> bool:

@@ -9,13 +9,13 @@ from shared.clean import markup
 from shared.clean.elements import has_price, measure, path_up, size_of, with_text
 from shared.clean.icons import is_tick
 from shared.clean.markdown import HEADING_TAGS
-from shared.clean.outline import MAX_FOUND
 from shared.clean.text import words
 
 MAX_BUTTON_CHARS = 25
 MAX_NOTE_CHARS = 300  # for a screen reader, or a browser without scripts
 MAX_TAGS_CAPTION_CHARS = 20
 MAX_BRACKET_CHARS = 3
+MAX_TOOLS = 200
 JUMP_LINKS = 4  # how many links into the page, from either end of it, may be one
 
 CONTROLS = (
@@ -53,8 +53,9 @@ def is_permalink_or_line_number(element: Element) -> bool:
 def is_control(element: Element) -> bool:
     if element.tag == "svg":
         return element.select_one("text") is None
-    if element.tag == "noscript":
-        return _says_nothing_new(element)
+    if element.tag == "noscript":  # some forums put the whole thread there
+        size = size_of(element)
+        return not size or (size < MAX_NOTE_CHARS and bool(_ABOUT_SCRIPTS.search(element.text)))
     if element.tag in ("button", "label"):
         is_command = size_of(element) < MAX_BUTTON_CHARS or (
             _COMMAND.match(words(element.text)) and not has_price(element)
@@ -65,15 +66,6 @@ def is_control(element: Element) -> bool:
     # What is hidden from screen readers is an icon, or else a price or a title that is on show.
     is_icon = markup.ICON_CLASS.search(element.attr("class") or "") or not words(element.text)
     return bool(is_icon) and not element.select_one("img[alt]") and not is_tick(element)
-
-
-def _says_nothing_new(noscript: Element) -> bool:
-    """Say whether a <noscript> asks for JavaScript or is a copy. Some hold a whole thread."""
-    text = words(noscript.text)
-    if len(text) < MAX_NOTE_CHARS:
-        return not text or bool(_ABOUT_SCRIPTS.search(text) and not noscript.select_one("article"))
-    body = noscript.closest("body") or noscript
-    return words(body.text).count(text[-MAX_NOTE_CHARS:]) > 1
 
 
 def _is_part_of_text(button: Element) -> bool:
@@ -95,7 +87,7 @@ def page_tools(root: Element) -> Iterator[Element]:
     for link in (*inward[:JUMP_LINKS], *inward[-JUMP_LINKS:]):
         if _JUMP.fullmatch(words(link.text)) or link.matches(markup.JUMP_LINK):
             yield link
-    for link in root.select(_TOOLS)[:MAX_FOUND]:
+    for link in root.select(_TOOLS)[:MAX_TOOLS]:
         label = words(link.text)
         if link.matches("[rel~=tag]"):
             line = link.closest("p, li, dd, td")
@@ -113,7 +105,7 @@ def _edit_mark(link: Element, root: Element) -> list[Element]:
     mark = _with_wrappers(link, heading or root, MAX_BRACKET_CHARS)
     if not heading:
         above = next(with_text(mark.previous_siblings), None)
-        return [mark] if above and above.matches(HEADING_TAGS) and mark.tag != "ul" else []
+        return [mark] if above and above.matches(HEADING_TAGS) else []
     if size_of(heading) == size_of(mark):
         return []
     left, right = mark.previous_sibling, mark.next_sibling

@@ -12,8 +12,8 @@ MAX_COPIES = 100  # each is a search of the whole page
 
 
 def copies(page: Outline) -> list[Element]:
-    """Return each block that is labelled for one layout, and whose text the page has elsewhere."""
-    blocks = page.named(Label.ONE_LAYOUT)[:MAX_COPIES]
+    """Return each block for one layout, or for no scripts, whose text the page has elsewhere."""
+    blocks = [*page.tagged("noscript"), *page.named(Label.ONE_LAYOUT)][:MAX_COPIES]
     left = _wording(page.root) if blocks else ""
     going: list[Element] = []
     for block in blocks:

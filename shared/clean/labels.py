@@ -23,7 +23,8 @@ class Label(IntEnum):
     DETAILS = auto()  # of the page's subject
     CART = auto()
     COMMENTS = auto()
-    COMMENT_COUNT = auto()  # or an invitation to comment. No author heads their own text so
+    COMMENT = auto()  # one of them
+    ANSWERS = auto()
     REVIEWS = auto()
     OTHER_PAGES = auto()
     FURTHER_READING = auto()  # in a manual, "Related topics" is the author's advice
@@ -35,7 +36,7 @@ class Label(IntEnum):
 
 
 _COMMENTS = (
-    r"(?:comments?|responses?|replies|thoughts?|kommentare?|commentaires?|coment[aá]rios?"
+    r"(?:comments?|kommentare?|commentaires?|coment[aá]rios?"
     r"|comment[io]|reacties?|komentarz\w*|комментари\w+|コメント|评论|댓글)"
 )
 # Words of a class or id
@@ -57,6 +58,7 @@ _NAMES = {
     Label.CART: r"\w*(?:cart|basket)",
     Label.COMMENTS: r"comments|commentlist|respond|disqus"
     r"|comment (?:list|listing|area|section|thread|tree|wrap\w*|container|form)",
+    Label.COMMENT: r"^comment$",
     Label.REVIEWS: r"reviews|review (?:list|widget|widg|section)",
     Label.OTHER_PAGES: r"related|recommend\w*|similar|up ?sells?|cross ?sells?|recently viewed",
     Label.SIGNATURE: r"\w*signature\w*|sig",
@@ -68,10 +70,14 @@ _NAMES = {
 }
 # All that a heading says
 _HEADINGS = {
-    Label.COMMENT_COUNT: rf"(?:\d+|one|no) {_COMMENTS}(?: (?:on|to|zu|sur|en) .*)?"
+    Label.ANSWERS: r"(?:\d+ |accepted |best )?(?:answers?|reply|replies|antworten|réponses)",
+    Label.DETAILS: r"(?:product|event|job|course) (?:details|information)|(?:key|quick) facts"
+    r"|at a glance|specifications",
+    Label.COMMENTS: rf"(?:\d+|one|no) {_COMMENTS}(?: (?:on|to|zu|sur|en) .*)?"
+    r"|(?:\d\d?|one) (?:responses?|replies|reply|thoughts?)(?: (?:on|to) .*)?"
     r"|(?:leave|post|write|submit) (?:a |your )?(?:reply|comment)(?: cancel reply)?"
-    r"|schreibe einen kommentar.*|laisser un commentaire.*|deja una? (?:respuesta|comentario).*",
-    Label.COMMENTS: rf"(?:reader |user |member )?(?:{_COMMENTS}|discussion)(?: \d+)?"
+    r"|schreibe einen kommentar.*|laisser un commentaire.*|deja una? (?:respuesta|comentario).*"
+    rf"|(?:reader |user |member )?{_COMMENTS}(?: \d+)?"
     r"|add (?:a |new )?comment|join the (?:conversation|discussion)",
     Label.AUTHOR: r"(?:about|meet) the (?:authors?|writer)|authors?|written by.*",
     Label.REVIEWS: r"(?:customer |product |user |ratings? (?:and )?|\d+ )?(?:reviews?"

@@ -41,6 +41,7 @@ MAX_PRICE_CHARS = 30  # of a line that is a price, and not a sentence with one
 MAX_PRICE_DISTANCE = 200  # from the top, in pieces of text or in elements
 
 _PICTURE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)\b", re.IGNORECASE)
+_BUY = re.compile(r"add to (?:cart|basket|bag)|buy now|warenkorb|au panier", re.IGNORECASE)
 _NOT_A_CARD = f"{HEADING_TAGS}, p, tr"
 _FOOTER = "footer, aside, [class*=footer], [id*=footer]"
 _DESCRIPTION = "p, table, dl"
@@ -52,11 +53,14 @@ _Cards = list[Element]
 def other_pages(page: Outline) -> Iterator[Element]:
     labels = [Label.OTHER_PAGES] + [Label.FURTHER_READING] * (page.kind is not PageKind.OTHER)
     headings, blocks = page.headed(*labels)[:MAX_LISTS], page.named(Label.OTHER_PAGES)[:MAX_LISTS]
-    price = _own_price(page)
-    if not (headings or blocks or price or page.kind is not PageKind.OTHER):
+    offers = list(filter(None, (_own_price(page), _cart_button(page))))
+    if not (headings or blocks or offers or page.kind is not PageKind.OTHER):
         return
-    lists = _card_lists(page, any_link=price is not None)
+    lists = _card_lists(page, any_link=bool(offers))
     holds_cards = {holder for cards in lists for holder in path_up(cards[0], page.root)}
+    # On a category page, the first price or button is the first card's.
+    in_lists = {card for cards in lists for card in cards}
+    is_for_sale = any(in_lists.isdisjoint((offer, *offer.ancestors)) for offer in offers)
 
     labelled = [[block] for block in blocks if block in holds_cards]
     for heading in headings:
@@ -67,7 +71,7 @@ def other_pages(page: Outline) -> Iterator[Element]:
         parts = with_caption(cards, page.root)
         if any(holds(parts[0], heading) for heading in headings):
             labelled.append(parts)
-        elif _follow_a_product(cards, lists, price, page) or _follow_an_article(cards, page):
+        elif _follow_a_product(cards, is_for_sale, page) or _follow_an_article(cards, page):
             yield from parts
     for parts in labelled:
         if not _is_the_content(parts, page):
@@ -118,12 +122,8 @@ def _count_prices(*parts: Element) -> int:
 
 
 def _is_the_content(parts: list[Element], page: Outline) -> bool:
-    """Say whether a list has only the title above it, or has long paragraphs."""
-    return (
-        page.holds_title(*parts)
-        or size_of(*before(parts[0], page.root)) <= size_of(*page.titles[:1])
-        or any(size_of(p) > MAX_CARD_CHARS for part in parts for p in part.select("p"))
-    )
+    has_only_the_title_above = size_of(*before(parts[0], page.root)) <= size_of(*page.titles[:1])
+    return has_only_the_title_above or page.holds_title(*parts)
 
 
 def _own_price(page: Outline) -> Element | None:
@@ -142,22 +142,22 @@ def _own_price(page: Outline) -> Element | None:
     return None
 
 
-def _follow_a_product(
-    cards: _Cards, lists: list[_Cards], price: Element | None, page: Outline
-) -> bool:
+def _cart_button(page: Outline) -> Element | None:
+    return next((e for e in page.tagged("button") if _BUY.search(e.text)), None)
+
+
+def _follow_a_product(cards: _Cards, is_for_sale: bool, page: Outline) -> bool:
     if sum(map(has_price, cards)) < max(MIN_CARDS, len(cards) / 2):
         return False
-    if price and any(holds(card, price) for each in lists for card in each):
-        price = None  # it is the first card's
     above = before(cards[0], page.root)
     is_described = any(e.matches(_DESCRIPTION) or e.select_one(_DESCRIPTION) for e in above)
-    has_own_price = price is not None and is_described
+    has_own_offer = is_for_sale and is_described
     below = [e for e in after(cards[-1], page.root) if not e.matches(_FOOTER)]
     is_last = measure(*below).unlinked < MAX_CHARS_BELOW
     if page.kind is PageKind.PRODUCT:  # which some category pages claim to be
         is_card = is_last or cards[0].select_one(f"img, {HEADING_TAGS}") is not None
-        return is_card and (has_own_price or len(cards) <= FEW_PRODUCTS)
-    return has_own_price and is_last and len(cards) <= 2 * FEW_PRODUCTS
+        return is_card and (has_own_offer or len(cards) <= FEW_PRODUCTS)
+    return has_own_offer and is_last and len(cards) <= 2 * FEW_PRODUCTS
 
 
 def _follow_an_article(cards: _Cards, page: Outline) -> bool:

@@ -16,9 +16,10 @@ MIN_BODY_CHARS = 600
 
 IN_CONTENT = "main, article, section, [role=main]"
 
-_BLOCKS = "div, section, aside, ul, ol, table, p, address, details"
+_BLOCKS = "div, article, section, aside, ul, ol, table, p, address, details"
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _FIELDS = ("input", "textarea")
+_OTHERS = ("article", "button", "img", "noscript")
 
 
 class Index:
@@ -28,7 +29,7 @@ class Index:
         self.tagged: defaultdict[str, list[Element]] = defaultdict(list)
         self.named: defaultdict[Label, list[Element]] = defaultdict(list)
         self.headed: defaultdict[Label, list[Element]] = defaultdict(list)
-        for element in root.iter_elements((*_HEADINGS, *_FIELDS, "button", "img", "article")):
+        for element in root.iter_elements((*_HEADINGS, *_FIELDS, *_OTHERS)):
             self.tagged[element.tag].append(element)
         for block in root.select(f":is({_BLOCKS}):is([class], [id])"):
             if labels_in_name(block.attr("class") or "") or labels_in_name(block.attr("id") or ""):
@@ -59,6 +60,9 @@ class Outline:
         """Return the headings below the title that say one of these."""
         return self._still_here([e for label in labels for e in self.index.headed[label]])
 
+    def tagged(self, tag: str) -> list[Element]:
+        return self._still_here(self.index.tagged[tag])
+
     def _still_here(self, elements: list[Element]) -> list[Element]:
         return [e for e in elements[:MAX_FOUND] if self.root in e.ancestors]
 
@@ -68,7 +72,7 @@ class Outline:
 
     @cached_property
     def titles(self) -> list[Element]:
-        return [e for e in self._still_here(self.index.tagged["h1"]) if not is_site_name(e)]
+        return [e for e in self.tagged("h1") if not is_site_name(e)]
 
     @property
     def title(self) -> Element | None:

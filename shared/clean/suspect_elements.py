@@ -11,7 +11,7 @@ from turbohtml import Element
 
 from shared.clean import markup
 from shared.clean.elements import Size, after, has_price, labels_of, measure, opening, size_of
-from shared.clean.labels import Label
+from shared.clean.labels import Label, label_of_heading
 from shared.clean.line_features import features
 from shared.clean.markdown import HEADING_TAGS
 from shared.clean.outline import IN_CONTENT, Outline, is_site_name
@@ -22,7 +22,6 @@ SHORT_CHARS = 320
 MAX_PROMPT_CHARS = 640
 MAX_MENU_SHARE = 0.4  # of the main region. A larger "menu" may be what the page lists
 MAX_MENU_LABEL_CHARS = 30
-LINKS_PER_PICTURE = 3
 NEAR_SIBLINGS = 8
 
 # What each kind of suspect is called in `sitekb explain`. Of several labels, the first counts.
@@ -91,7 +90,7 @@ def is_plain_menu(nav: Element) -> bool:
 def describes_the_subject(element: Element) -> bool:
     """Say whether a box gives the price or the details of what the page is about."""
     labels = labels_of(element)
-    if Label.DETAILS not in labels:
+    if Label.DETAILS not in {*labels, label_of_heading(opening(element, 1))}:
         is_visitors_cart = Label.CART in labels and element.tag != "form"
         is_marked = element.matches(_MARKS_A_PRICE) or element.select_one(_MARKS_A_PRICE)
         if is_visitors_cart or not is_marked or not has_price(element):
@@ -137,13 +136,11 @@ def _box_goes(element: Element, label: Label, size: Size, page: Outline) -> bool
 
 
 def _is_outside_the_content(element: Element, label: Label, page: Outline) -> bool:
-    if element.matches("footer, dialog, [role=contentinfo]"):
-        return True
-    if label is Label.FOOTER and page.has_main:
-        is_last = not size_of(*after(element, page.root))
-        return is_last and len(element.select("a[href]")) > 1 and not has_price(element)
-    is_apart = label is Label.FOOTER or element.tag == "aside" or not _among_paragraphs(element)
-    return is_apart and not page.has_main
+    if not page.has_main:
+        return label is Label.FOOTER or element.tag == "aside" or not _among_paragraphs(element)
+    # The site's footer, in a main region that is the whole page.
+    has_links = len(element.select("a[href]")) > 1 and not has_price(element)
+    return label is Label.FOOTER and has_links and not size_of(*after(element, page.root))
 
 
 def _is_a_prompt(element: Element, size: Size, page: Outline) -> bool:
@@ -176,13 +173,11 @@ def _is_the_content(element: Element, size: Size, page: Outline) -> bool:
         return True
     if element.matches("footer, aside, header > *"):
         return False
-    if element.select_one(HEADING_TAGS) and size.total == page.size.total:
-        return True  # a wrapper of the whole page
     if element.tag != "nav":
         if size.unlinked > FEW_CHARS and size.unlinked > page.size.unlinked / 2:
             return True
         is_large = page.has_main and size.total > MAX_MENU_SHARE * page.size.total
-        if is_large and element.tag not in ("header", "footer") and _is_a_catalogue(element, size):
+        if is_large and _is_a_catalogue(element, size):
             return True
     # A landing page: its list of links is all that stands under its title.
     return (
@@ -196,11 +191,9 @@ def _is_the_content(element: Element, size: Size, page: Outline) -> bool:
 
 
 def _is_a_catalogue(element: Element, size: Size) -> bool:
-    """Say whether links come with prices, pictures or long labels, which a menu's do not."""
+    """Say whether links come with prices or have long labels, as a menu's do not."""
     links = len(element.select("a[href]"))
-    has_pictures = len(element.select("img")) * LINKS_PER_PICTURE >= links
-    is_wordy = size.total > links * MAX_MENU_LABEL_CHARS
-    return links > 2 and size.total > FEW_CHARS and (has_price(element) or has_pictures or is_wordy)
+    return links > 2 and (has_price(element) or size.total > links * MAX_MENU_LABEL_CHARS)
 
 
 def _follows(element: Element, selector: str) -> bool:

@@ -12,6 +12,7 @@ from shared.clean.outline import MAX_FOUND, Outline
 from shared.clean.page_kind import PageKind
 from shared.clean.text import words
 
+MAX_POSTS = 100
 MAX_SIGNATURE_CHARS = 1000
 MAX_PROFILE_CHARS = 300
 MAX_BYLINE_CHARS = 80
@@ -26,10 +27,8 @@ def around_posts(page: Outline) -> Iterator[Node]:
     if page.kind is not PageKind.THREAD:
         return
     yield from page.root.select(markup.AROUND_A_POST)
-    for signature in page.named(Label.SIGNATURE):
-        if size_of(signature) <= MAX_SIGNATURE_CHARS and not signature.closest("pre, code"):
-            yield signature
-    for profile in page.named(Label.PROFILE):
+    yield from (e for e in page.named(Label.SIGNATURE) if size_of(e) <= MAX_SIGNATURE_CHARS)
+    for profile in page.named(Label.PROFILE)[:MAX_POSTS]:
         yield from _without_name(profile)
     for name in with_text(page.root.select(_MEMBER_LINK)[:MAX_FOUND]):
         if (line := name.closest("p, div, li, td")) and _is_byline(line, name):

@@ -104,6 +104,9 @@ COMMENTS = {
     "no names": "<h2>Comments</h2><div><time>4 May</time><p>{0}</div><div><time>5 May</time>{0}",
     "counted": "<section><h3>2 Responses</h3><div><b>Jo</b><p>{}</p></div></section>",
     "says": "<div id=comments><p>Jo says:</p><p>{}</p></div>",
+    "by their form": "<div class=comments><p>{}</div><form><textarea></textarea></form>",
+    "no list": "<div class=comment><time>4 May</time>{0}</div><p class=comment><time>5 May</time>",
+    "numbered": "<h2>3 comments</h2><ol><li>{}</ol>",
     "German": "<h3>2 Kommentare</h3><ul><li><span class=author>Jo</span><p>{}</ul>",
 }
 
@@ -120,6 +123,8 @@ def test_comments_go_from_a_short_post(layout, platform):
         "<section id=comments><h2>Comments</h2><p>Keep this.<pre><b class=comment># a</b></pre>",
         "<div class=comments><h2>Comments</h2><p>Keep this: they start with #.</div>",
         "<h2>Leave a comment</h2><p>Keep this: select a line, then press C.",
+        "<h2>3 Comments</h2><p>Keep this.</p><h2>4. Comments</h2><ul><li>Too</ul>",
+        "<h2>200 Response</h2><ul><li class=date>Keep this</ul>",
         "<h2>Reviews</h2><p>Keep this: two people review each change.",
         "<h2>Related topics</h2><ul><li><a href=/a>Keep this</a><li><a href=/b>B</a></ul>",
         "<h2><a href=/edit>Edit</a></h2><p>Keep this. Click <a href=/x/edit>edit</a>.",
@@ -163,6 +168,9 @@ def test_comments_that_follow_no_post_are_the_page():
         f"<div><article>{POST}{PROSE}</article></div><div><article>Descale it.</article></div>",
         "<main><h1>Kettles</h1><noscript><p>Why?</p><p>Descale it.</p></noscript></main>",
         f"<main><h1>Kettles</h1><p>Ask us</main><noscript>{PROSE}<p>Descale it.</p></noscript>",
+        f"<main>{POST}<h2>2 replies</h2>{REPLIES}</main>",
+        f"<main><h1>Kettles</h1><p class=comment><time>3 May</time>{TEXT}</p>"
+        "<p class=comment><time>4 May</time>Descale it.</p></main>",
         f"<div id=app></div><noscript>{POST}<p>Descale it.</p></noscript><script></script>",
     ],
 )
@@ -215,6 +223,9 @@ def test_other_products_go_from_the_middle_of_a_declared_product():
     [
         f"<h1>Kitchen</h1><p>Free delivery on orders that come to more than $50.<ul>{CARDS}</ul>",
         f"<h1>Kitchen</h1><p>{TEXT}<div>$0 - $50</div><ul>{CARDS}</ul>",
+        f"<h1>Kitchen</h1><div>From $10</div><ul>{CARDS}</ul>",
+        f"{PRODUCT}<ul>{CARDS * 5}</ul>",
+        f"{POST}<div class=search>" + each("<a href=/{0}>{0}, for only ${1}.00 today</a>"),
         f"<h1>Gifts</h1><h2>Recommended products</h2><ul>{CARDS}</ul>",
         f"{PRODUCT}<ul>" + each("<li><a href=?variant={1}>{0}</a> ${1}") + "</ul>",
         f"{PRODUCT}<ul>" + each("<li><a href=//{0}.example><h3>{0}</h3></a> ${1}") + "</ul>",
@@ -222,7 +233,7 @@ def test_other_products_go_from_the_middle_of_a_declared_product():
         f"{json_ld('Article')}{POST}<div>{PROSE}<ul>{CARDS}</ul></div>",
         f"{POST}<div class=search-results>" + each(f"<a href=/{{0}}>{{0}}: {TEXT}</a>"),
     ],
-    ids=["category", "filter", "only a list", "variants", "directory", "team", "listicle", "menu"],
+    ids=lambda html: "",
 )
 def test_a_list_that_is_the_content_stays(html):
     body = page(f"<main>{html}</main>").body
@@ -335,3 +346,39 @@ def test_text_for_two_layouts_stands_once(copies):
 def test_a_kept_element_survives_every_rule():
     html = f"<main>{POST}{COMMENTS['wordpress'].format(RUMOUR)}</main>"
     assert "refunds" in page(html, keep_selectors=("#comments",)).body
+
+
+def test_other_products_go_after_a_cart_button():
+    product = f"{POST}<form><button>Add to cart</button></form>"
+    assert page(f"<main>{product}<ul>{CARDS}</ul></main>").body == CLEAN_POST
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<main>{POST}<footer>Keep this until 4 May.</footer></main>",
+        f"<main>{POST}<div class=footer>Keep this $5 <a href=/a>A</a> <a href=/b>B</a></main>",
+        f"<main>{POST}</main><aside><h2>Event details</h2><p>Keep this hall.</aside>",
+        f"<h1>Keep this</h1><main>{PROSE}</main>",
+        f"<header class=hero><h1>Keep this</h1><p>{TEXT}</p></header><main>{PROSE}</main>",
+        f"<form><input name=q>{PROSE}<p>Keep this</form>",
+        f"<main>{POST}<pre><div class=header><a href=/a>Keep this</a></div></pre></main>",
+        f"<main>{POST}<div><button>Add to cart for $49. Keep this price</button></div></main>",
+        f"<main>{POST}<div class=cookies><p>We use cookies to know you.<h2>Keep this</h2></main>",
+        f"<body class=single-post>{POST}<p class=author>{TEXT} <time>Keep this</time>",
+    ],
+)
+def test_a_tag_or_a_place_alone_removes_nothing(html):
+    assert "Keep this" in page(html).body
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "<article><h2><a href=/a>Teapots</a></h2><p>How to pour without a drip.</article>",
+        "<article><a href=/a>Teapots</a></article>",
+        "<div><h2>Write to us</h2><p>We read it all.</p><form></form></div>",
+    ],
+)
+def test_a_teaser_or_a_form_does_not_continue_an_article(other):
+    assert page(f"<article>{POST}{PROSE * 2}</article>{other}").body == page(POST + PROSE * 2).body
