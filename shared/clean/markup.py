@@ -12,8 +12,8 @@ def _any_generators(*parts: str) -> str:
     return ", ".join(each[part] for part in parts for each in _GENERATORS.values() if part in each)
 
 
-def _any_class(part: str) -> str:
-    """Return a pattern for the class names that any generator gives this part."""
+def _any_pattern(part: str) -> str:
+    """Return a regular expression for this part of a page, whichever generator made it."""
     return "|".join(each[part] for each in _GENERATORS.values() if part in each)
 
 
@@ -27,12 +27,10 @@ CODE_TOOLBAR = _any_generators("code_toolbar")  # a copy button, or the name of 
 CODE_LINE = _any_generators("listing_row")  # an element for one line in a <pre>
 ADDED_LINE = _any_generators("added_line")
 REMOVED_LINE = _any_generators("removed_line")
-CHANGED_LINE_CLASS = _any_class("changed_line_class")  # one that each of those two has
+CHANGED_LINE_CLASS = _any_pattern("changed_line_class")  # one that each of those two has
 UNSELECTABLE = "span[style*=user-select]"  # line numbers, when styles are inline
-LANGUAGE_CLASS = re.compile(  # Prism, Sphinx, GitHub, SyntaxHighlighter, Pandoc, Org, highlight.js
-    r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode |src-"
-    r"|hljs (?=\w+$))([\w+#-]{1,30})",
-    re.ASCII,
+LANGUAGE_CLASS = re.compile(
+    rf"(?:^|\s)(?:{_any_pattern('language_prefix')})([\w+#-]{{1,30}})", re.ASCII
 )
 ICON_CLASS = re.compile(r"icon|material-symbols|copy|^(?:toolbar|lang)$")
 
@@ -42,11 +40,11 @@ DOCBOOK_SECTION = _any_generators("section")
 DOCBOOK_TITLE = _any_generators("title")  # a heading that has no heading's tag
 TABS = "[role=tablist], [role=tab], " + _any_generators("tabs")
 SCREEN_READER_TEXT = ":is(span, div, p):is(.sr-only, .visually-hidden, .screen-reader-text)"
-TAB_STRIP_CLASS = _any_class("tab_strip_class")
+TAB_STRIP_CLASS = _any_pattern("tab_strip_class")
 TAB_TARGETS = ("aria-controls", "href", "data-bs-target", "data-target", "data-tab")
 
 # What a generator adds to the content
-CHROME_CLASS = _any_class("chrome_class")  # a block with this class or id is never content
+CHROME_CLASS = _any_pattern("chrome_class")  # a block with this class or id is never content
 AROUND_A_POST = _any_generators("around_a_post")  # in a thread
 EDIT_LINK = _any_generators("edit_link")
 JUMP_LINK = _any_generators("jump_link")
@@ -57,13 +55,13 @@ PRODUCT_PAGE = _any_generators("product_page")
 THREAD_PAGE = _any_generators("thread_page")
 
 # Styles
-HIDDEN_CLASS = _any_class("hidden_class")
+HIDDEN_CLASS = _any_pattern("hidden_class")
 SHOWN_AT_SOME_WIDTH = re.compile(r"\b(?:\w\w:|d-\w\w-)(?:block|inline|flex|grid|table)")
-SCREEN_READER_CLASS = _any_class("screen_reader_class")
-STRUCK_CLASS = _any_class("struck_class")
-CENTS_CLASS = _any_class("cents_class")
-ROW_CLASS = _any_class("row_class")  # its children stand apart
-APART_CLASS = _any_class("apart_class")  # it stands apart from its siblings
+SCREEN_READER_CLASS = _any_pattern("screen_reader_class")
+STRUCK_CLASS = _any_pattern("struck_class")
+CENTS_CLASS = _any_pattern("cents_class")
+ROW_CLASS = _any_pattern("row_class")  # its children stand apart
+APART_CLASS = _any_pattern("apart_class")  # it stands apart from its siblings
 
 # Icons and images
 ICON_FONT_CLASS = "material-"
@@ -78,7 +76,7 @@ LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data
 SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
 
 # Formulas
-FORMULA_CLASS = _any_class("formula_class")
+FORMULA_CLASS = _any_pattern("formula_class")
 KATEX_STACKS = _any_generators("stacked_formula")
 MATHJAX = "mjx-container"
 MATHJAX_2_OUTPUT = _any_generators("drawn_formula")  # before the <script> that has its source
@@ -93,7 +91,5 @@ EMAIL_MASK_ATTRIBUTE = "data-cfemail"
 LISTING_BODY = _any_generators("listing_body")  # like the next two, it matches the page's <body>
 ATTACHMENT_BODY = _any_generators("attachment_body")
 WIKI_TOOL_BODY = _any_generators("wiki_tool_body")  # a talk, user, template or special page
-CHALLENGE_SCRIPT = re.compile(  # Cloudflare, PerimeterX, DataDome, Imperva, AWS WAF
-    r"_cf_chl_opt|_pxCaptcha|px-captcha|captcha-delivery|_Incapsula_Resource\?CWU|awswaf"
-)
+CHALLENGE_SCRIPT = re.compile(_any_pattern("challenge_script"))
 APP_ROOTS = (_any_generators("app_root"),)  # what a script fills

@@ -35,6 +35,7 @@ MAX_CARD_CHARS = 600
 MAX_CARD_DEPTH = 8  # from a card to its link
 MAX_LISTS = 30
 MIN_LINK_SHARE = 0.3  # of a labelled list that has no cards
+LIST_SHARE = 0.7  # of the text of a page that is a list
 FEW_PRODUCTS = 6  # in one list. A longer one may be a category's
 MAX_CHARS_BELOW = 300  # a list that ends the page
 MAX_PRICE_CHARS = 30  # of a line that is a price, and not a sentence with one
@@ -123,7 +124,9 @@ def _count_prices(*parts: Element) -> int:
 
 def _is_the_content(parts: list[Element], page: Outline) -> bool:
     has_only_the_title_above = size_of(*before(parts[0], page.root)) <= size_of(*page.titles[:1])
-    return has_only_the_title_above or page.holds_title(*parts)
+    # A forum's own pages list topics, under headings such as "Latest topics".
+    lists_topics = page.kind is PageKind.THREAD and size_of(*parts) > LIST_SHARE * page.size.total
+    return has_only_the_title_above or lists_topics or page.holds_title(*parts)
 
 
 def _own_price(page: Outline) -> Element | None:

@@ -382,3 +382,9 @@ def test_a_tag_or_a_place_alone_removes_nothing(html):
 )
 def test_a_teaser_or_a_form_does_not_continue_an_article(other):
     assert page(f"<article>{POST}{PROSE * 2}</article>{other}").body == page(POST + PROSE * 2).body
+
+
+def test_a_forums_list_of_topics_stays():
+    topics = each(f"<li><a href=/t/{{0}}>{{0}}: {TEXT}</a>")
+    html = f"<main><h1>Help</h1><p>Ask here.<h2>Latest topics</h2><ul>{topics}</ul></main>"
+    assert "Whisk" in page(html, url="https://example.com/forum/help").body
