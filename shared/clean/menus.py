@@ -88,6 +88,8 @@ def heading_of(lines: Sequence[str], links: LinkList) -> int | None:
 def shared_menus(
     lines: Sequence[str], linked: Sequence[LinkLine], url: str, template: Template
 ) -> Iterator[range]:
+    if not (template.menus or any(each.target == url for each in linked)):
+        return
     for links in link_lists(lines, linked):
         heading = heading_of(lines, links)
         if heading is None:

@@ -10,14 +10,13 @@ from shared.clean.line_features import PRICE, SENTENCE_ENDS
 from shared.clean.markdown import is_code, visible
 from shared.clean.text import words
 
+END_LINES = 40  # a long page is searched only if it says "ago" or has a counter this near an end
 MAX_LINE_CHARS = 400  # with link targets
 MAX_BYLINE_CHARS = 120
 
-# Each pattern needs one of these words, which are far quicker to look for.
-_HINTS = frozenset(
-    b"ago now yesterday today view views viewed viewing accessed hits"
-    b" aufrufe vor vues il vistas hace".split()
-)
+# Each pattern needs one of these, which are far quicker to look for.
+_HINTS = frozenset(b"ago yesterday views viewed viewing accessed hits aufrufe vues vistas".split())
+_PHRASE_HINTS = ("ust now", "ed today", "1 view", "vor ", "l y a ", "hace ", "前")
 _ASCII_LETTERS = bytes(byte if bytes([byte]).isalpha() else 0x20 for byte in range(256)).lower()
 
 _SHORT_UNIT = r"(?:(?:sec(?:ond)?|min(?:ute)?|hour|hr|day|week|month|mo)s?|[smhdw])"
@@ -55,7 +54,8 @@ _SEPARATORS = re.compile(r" *[·•|,–—](?: *[·•|,–—]| *$)+|^ *[·•
 
 _QUERY = re.compile(r"(?P<address>(?:\]\(|<)https?://[^\s()<>?#]*+)\?(?P<query>[^\s()<>#]*+)")
 _TOKEN = re.compile(
-    r"(?:[\w-]*(?:token|nonce|csrf|xsrf|sectok)[\w-]*|sig|signature|hmac|auth|form_key|x-(?:amz|goog)-.*"
+    r"(?:[\w-]{0,30}(?:token|nonce|csrf|xsrf|sectok)[\w-]{0,30}|sig|signature|hmac|auth"
+    r"|form_key|x-(?:amz|goog)-[\w-]++"
     r"|expires|policy|key-pair-id|_|cb|cache[\w-]*|nocache|rand(?:om)?|rnd)=(?=.*\d|.{16}).{4,}"
     r"|(?:(?:t|ts|time|timestamp|v|ver|version)=)?1[5-9]\d{8}(?:\d{3})?",  # the time of the request
     re.IGNORECASE,
@@ -64,14 +64,18 @@ _TOKEN = re.compile(
 
 def without_counters(lines: Sequence[str], body: str) -> Iterator[tuple[int, str]]:
     """Yield the number and the new text of each line that has a counter or an age."""
-    short = [line for line in filter(None, lines) if len(line) <= MAX_LINE_CHARS]
-    if _has_hint(" ".join(short)):
-        hinted = {line for line in short if not is_code(line) and _has_hint(line)}
-        yield from ((n, _steady(line, body)) for n, line in enumerate(lines) if line in hinted)
+    ends = [*lines[:END_LINES], *lines[END_LINES:][-END_LINES:]]
+    short = [line for line in filter(None, ends) if len(line) <= MAX_LINE_CHARS]
+    hinted = filter(_has_hint, short) if _has_hint(" ".join(short)) else ()
+    if " ago" in body or any(_steady(line, body) != line for line in hinted):
+        for number, line in enumerate(lines):
+            if 0 < len(line) <= MAX_LINE_CHARS and _has_hint(line):
+                yield number, _steady(line, body)
 
 
 def _has_hint(text: str) -> bool:
-    return "前" in text or not _HINTS.isdisjoint(text.encode().translate(_ASCII_LETTERS).split())
+    has_word = not _HINTS.isdisjoint(text.encode().translate(_ASCII_LETTERS).split())
+    return has_word or any(hint in text for hint in _PHRASE_HINTS)
 
 
 def _steady(line: str, body: str) -> str:
@@ -79,7 +83,7 @@ def _steady(line: str, body: str) -> str:
         is_quota = match["number"].endswith(("00", "0k", "0K")) and PRICE.search(body)
         return match[0] if is_quota else ""
 
-    if line.startswith("#") or "`" in line:
+    if line.startswith("#") or "`" in line or is_code(line):
         return line
     text = _STAMP.sub("", line)
     if not text.endswith(SENTENCE_ENDS) and len(visible(text)) <= MAX_BYLINE_CHARS:
