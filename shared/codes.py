@@ -42,12 +42,23 @@ class Code(StrEnum):
     HOLLOW = auto()
     CUT_OFF = auto()
 
+    # A file gave no document.
+    SCAN = auto()
+    NEEDS_PASSWORD = auto()
+    DAMAGED = auto()
+    FILE_TOO_BIG = auto()
+    NO_TEXT = auto()
+    WEB_PAGE = auto()
+
     # The address was not fetched.
     OTHER_HOST = auto()
     OTHER_PATH = auto()
     EXCLUDED = auto()
     NOT_INCLUDED = auto()
     FILE_EXTENSION = auto()
+    FILE_HOST = auto()
+    UNLINKED = auto()
+    OTHER_SITE = auto()
     BANNED = auto()
     FORGOTTEN = auto()
     DROPPED_PARAMETER = auto()
@@ -115,11 +126,20 @@ _SENTENCES = {
     Code.NOTICE: "the same notice replaced many pages",
     Code.HOLLOW: "The page has suddenly lost most of its text.",
     Code.CUT_OFF: "The reply seems to have broken off.",
+    Code.SCAN: "The file is a scan, with no text to read.",
+    Code.NEEDS_PASSWORD: "The file is locked with a password.",
+    Code.DAMAGED: "The file is damaged[: {detail}]",
+    Code.FILE_TOO_BIG: "The file is too big[: {detail}]",
+    Code.NO_TEXT: "The file has no text.",
+    Code.WEB_PAGE: "There is a web page in place of the file.",
     Code.OTHER_HOST: "outside the site's hosts ({detail})",
     Code.OTHER_PATH: "outside the site's path ({detail})",
     Code.EXCLUDED: "excluded by the pattern '{detail}'",
     Code.NOT_INCLUDED: "not included by any pattern",
     Code.FILE_EXTENSION: "{detail}, not a page",
+    Code.FILE_HOST: "a file on another host (to take it, add {detail} to `file_hosts`)",
+    Code.UNLINKED: "a file that no page links to",
+    Code.OTHER_SITE: "a file that the site {detail} holds",
     Code.BANNED: "banned by robots.txt",
     Code.FORGOTTEN: "kept out by `sitekb forget`",
     Code.DROPPED_PARAMETER: "the same page as {detail} without its dropped parameters",
@@ -130,7 +150,7 @@ _SENTENCES = {
     Code.FILTERS: "one of too many combinations of a list's filters",
     Code.BARREN_SHAPE: "others like it gave nothing to store ({detail})",
     Code.QUEUED: "left for a later run",
-    Code.STORED: "stored",
+    Code.STORED: "stored[, but with no text on page {detail}]",
     Code.REDIRECT: "redirects to {detail}[: {cause}]",
     Code.DUPLICATE: "same text as {detail}",
     Code.NEAR_DUPLICATE: "nearly the same text as {detail}",

@@ -1,0 +1,1 @@
+"""PDF and office files to Markdown. Start at `convert.py`."""
