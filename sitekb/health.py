@@ -23,6 +23,7 @@ from shared.reconcile.staleness import (
     period,
 )
 from shared.run.attempts import lock_holder
+from shared.run.consumers import consumers_of
 from shared.run.position import Position
 from shared.run.services import Services
 from shared.run.site_settings import dropped_after, with_period
@@ -119,7 +120,7 @@ def _read_health(services: Services, name: str) -> SiteHealth:
         refused=refusals(store, manifest) if manifest else {},
         sync_owed=any(
             is_behind(store, manifest, each) if manifest else has_unsynced_writes(store, name, each)
-            for each in services.consumers
+            for each in consumers_of(services, name)
         ),
         overdue=is_scheduled and is_overdue(recent_reports(store, name, now), site.every, now),
         paused=paused,

@@ -62,6 +62,7 @@ def _lines(corpus: Corpus, report: Report) -> dict[str, str]:
         failed += f": `sitekb pages {report.site} --fate failed{corpus.flags}`"
     embedding = f"${report.embedding_usd:.4f} to embed on Bedrock"
     cost = f"about ${report.fetching_usd:.4f} to fetch, and {embedding}"
+    cost += f"; ${report.model_usd:.4f} to extract facts" if report.model_usd else ""
     saving = (
         f"--refresh changed skips {report.changed_saves_fetches:,} fetches "
         f"(${report.changed_saves_usd:.4f}) and misses {report.changed_misses:,} changes"

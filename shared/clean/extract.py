@@ -19,6 +19,7 @@ from shared.clean.error_pages import detect_error
 from shared.clean.from_html import to_markdown
 from shared.clean.from_markdown import sanitize
 from shared.clean.line_features import features
+from shared.clean.linked_data import for_the_graph
 from shared.clean.main_content import KEPT, find_content
 from shared.clean.markdown import join_lines, visible, without_bare_marks
 from shared.clean.markup import APP_ROOTS, CHALLENGE_SCRIPT
@@ -63,6 +64,7 @@ class _Parsed(NamedTuple):
     clues: Clues = Clues()
     stated: Statements = Statements()
     offers: Sequence[Offer] = ()
+    linked_data: str = ""
     redirect: str = ""
 
 
@@ -109,6 +111,7 @@ def _extract(record: Record, site: Site, crawling: bool) -> Draft | Reason:
         kept=tuple(sorted(kept)),
         clues=clues,
         stated=page.stated,
+        linked_data=page.linked_data,
         doubtful=verdict is not None,
     )
 
@@ -146,6 +149,7 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
     clues = _clues(document, has_links=bool(found))
     stated = read_statements(document, resolver, record.timestamp)
     offers = read_offers(document)
+    linked_data = for_the_graph(document) if site.graph else ""
     if crawling:
         found += resolver.followable(links.translations_of(document))
 
@@ -159,9 +163,8 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
     lines = to_markdown(region.root, resolver)
     if redirects and len(words(region.root.text[:9000])) < MAX_REDIRECT_PAGE_CHARS:
         return _Parsed([], found, title, robots, redirect=resolver.pages([redirect])[0])
-    return _Parsed(
-        lines, found, title, robots, region.removed, kept, region.has_main, clues, stated, offers
-    )
+    beside_text = clues, stated, offers, linked_data
+    return _Parsed(lines, found, title, robots, region.removed, kept, region.has_main, *beside_text)
 
 
 def _clues(document: Document, has_links: bool) -> Clues:

@@ -66,6 +66,7 @@ class Draft:
     kept: tuple[str, ...] = ()  # the words of each line that a keep selector protects
     clues: Clues = Clues()
     stated: Statements = Statements()
+    linked_data: str = ""  # its JSON-LD, if the site has a graph
     doubtful: bool = False  # it may be an error page; `detect_after_cleaning` decides
 
 

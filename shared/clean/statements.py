@@ -1,14 +1,13 @@
 """What a page states about itself in its markup: its language, its date, what kind it is."""
 
-import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import date, datetime, timedelta
 
 from turbohtml import Document, Element
 
 from shared.clean import markup
+from shared.clean.linked_data import blocks_in
 from shared.clean.links import Resolver
 from shared.clean.model import PageKind, Statements
 
@@ -30,7 +29,6 @@ _BODIES: dict[PageKind, str] = {
     "attachment": markup.ATTACHMENT_BODY,
     "listing": markup.LISTING_BODY,
 }
-_MAX_JSON_CHARS = 200_000
 _SAME_MOMENT = timedelta(minutes=10)
 
 
@@ -66,15 +64,11 @@ def _kind(document: Document, metas: dict[str, str], subjects: list[dict[str, ob
 
 def json_ld_subjects(document: Document) -> Iterator[dict[str, object]]:
     """Yield what the page's JSON-LD describes at its top level."""
-    for script in document.select("script"):
-        if (script.attr("type") or "").lower() != "application/ld+json":
-            continue
-        with suppress(ValueError, RecursionError):
-            data = json.loads(script.text[:_MAX_JSON_CHARS], strict=False)
-            nodes = data.get("@graph", [data]) if isinstance(data, dict) else data
-            for node in nodes if isinstance(nodes, list) else [nodes]:
-                if isinstance(node, dict) and str(node.get("@type")) not in _NOT_THE_PAGE:
-                    yield node
+    for data in blocks_in(document):
+        nodes = data.get("@graph", [data]) if isinstance(data, dict) else data
+        for node in nodes if isinstance(nodes, list) else [nodes]:
+            if isinstance(node, dict) and str(node.get("@type")) not in _NOT_THE_PAGE:
+                yield node
 
 
 def _languages(

@@ -52,6 +52,8 @@ class SyncResult:
     lingering: Sequence[str] = ()  # still held, though removed from the corpus
     still_owed: Sequence[str] = ()  # those of both kinds that another sync may put right
     unfinished: Progress | None = None  # one slice of long work is done: call again at once
+    note: str = ""  # for the run's report, like the next
+    model_usd: float = 0
 
 
 class Consumer(Protocol):

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 # On S3 Vectors, Bedrock drops a document whose sidecar is larger, and reports no failure.
@@ -20,6 +20,7 @@ _DATE = re.compile(rb'"scraped_date":(\d+)')
 class DocumentFiles:
     document: bytes
     sidecar: bytes
+    linked_data: bytes = field(default=b"", compare=False)  # kept only in a version
 
     def digest(self) -> str:
         """Hash all that would be written except the date, which only records a change."""

@@ -99,6 +99,7 @@ class Report(codec.Stored):
 
     paid_requests: int = 0
     fetching_usd: float = 0
+    model_usd: float = 0  # for extracting the graph's facts
     embedding_usd: float = 0
     # What `refresh = "changed"` saved, or would have saved and missed.
     changed_saves_fetches: int = 0

@@ -13,7 +13,9 @@ from shared.corpus.signs import Kind, Sign
 from shared.store.base import Store
 from shared.store.keys import SiteKeys
 
-_SEPARATOR = b"\n\0\n"  # JSON holds no NUL
+RETENTION_DAYS = 30  # for undo, and the receipts, landed files and replies that go with it
+
+_SEPARATOR = b"\n\0\n"  # neither JSON nor a document holds a NUL
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,11 +67,13 @@ class Version:
 
 
 def save_version(store: Store, site: str, version: Version, files: DocumentFiles) -> None:
-    store.put(SiteKeys(site).versions + version.name, files.sidecar + _SEPARATOR + files.document)
+    parts = files.sidecar, files.document, *filter(None, [files.linked_data])
+    store.put(SiteKeys(site).versions + version.name, _SEPARATOR.join(parts))
 
 
 def load_version(store: Store, site: str, name: str) -> DocumentFiles | None:
     """Return a version's files, or None if it is missing or damaged."""
-    sidecar, _, document = (store.get(SiteKeys(site).versions + name) or b"").partition(_SEPARATOR)
-    files = DocumentFiles(document, sidecar)
+    sidecar, _, rest = (store.get(SiteKeys(site).versions + name) or b"").partition(_SEPARATOR)
+    document, _, linked_data = rest.partition(_SEPARATOR)
+    files = DocumentFiles(document, sidecar, linked_data)
     return files if name.endswith(files.digest()) else None

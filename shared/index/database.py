@@ -24,10 +24,10 @@ class Database:
     schema: str
     upgrades: Mapping[int, str] = field(default_factory=dict)  # the SQL for each earlier format
 
-    def using(self, work: Callable[[sqlite3.Connection], T]) -> T:
+    def using(self, work: Callable[[sqlite3.Connection], T], *, upgrade: bool = True) -> T:
         """Do `work` on the database, or on a new one if that is missing, outdated or damaged."""
         try:
-            with _damage_ignored(), self._open() as db:
+            with _damage_ignored(), self._open(upgrade=upgrade) as db:
                 return work(db)
             with self.only_writer():  # reached only after damage
                 self._build(found=0)
@@ -45,8 +45,8 @@ class Database:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
 
-    def _open(self) -> closing[sqlite3.Connection]:
-        if self._format_found() != self.format:
+    def _open(self, *, upgrade: bool = True) -> closing[sqlite3.Connection]:
+        if self._format_found() not in (self.format, *(() if upgrade else self.upgrades)):
             with self.only_writer():
                 if (found := self._format_found()) != self.format:  # another process may be first
                     self._build(found)

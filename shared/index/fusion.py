@@ -23,7 +23,7 @@ class Passages:
 
     def __init__(self, db: sqlite3.Connection, embedded: Iterable[Embedded], width: int) -> None:
         rows = db.execute(
-            "SELECT 'docs/' || site || '/' || name, version, id, chunk_count FROM pages"
+            "SELECT 'docs/' || site || '/' || name, stamp, id, chunk_count FROM pages"
             " WHERE chunk_count ORDER BY id"
         ).fetchall()
         self._pages = np.array([row[2] for row in rows], np.int64)

@@ -25,7 +25,7 @@ _PAGES_PER_COMMIT = 500  # searches get their turn between commits
 _TABLES = """
     CREATE TABLE synced (site TEXT PRIMARY KEY);
     CREATE TABLE pages (
-        id INTEGER PRIMARY KEY, site TEXT, name TEXT, version TEXT, chunk_count INTEGER,
+        id INTEGER PRIMARY KEY, site TEXT, name TEXT, stamp TEXT, chunk_count INTEGER,
         attributes TEXT, UNIQUE (site, name)
     );
     CREATE VIRTUAL TABLE chunks USING fts5 (
@@ -53,11 +53,15 @@ class KeywordIndex:
     def identity(self) -> str:
         if not self.database.path.exists():
             return ""
-        name = self._readably(lambda db: db.execute("SELECT * FROM identity").fetchone()[0])
+        name = self._look(lambda db: db.execute("SELECT * FROM identity").fetchone()[0])
         return f"sqlite:{name}"
 
     def applied(self, site: str) -> Digests:
-        return self._readably(lambda db: _digests(db, site)) if self.database.path.exists() else {}
+        return self._look(lambda db: _digests(db, site)) if self.database.path.exists() else {}
+
+    def _look(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """Read what every format has, so that `status` writes nothing."""
+        return self.database.using(work, upgrade=False)
 
     def apply(self, site: str, wanted: Digests, job: SyncJob, run_id: str) -> SyncResult:
         self.database.using(lambda db: self._update(db, site, wanted))
@@ -85,18 +89,15 @@ class KeywordIndex:
             db.execute("BEGIN")  # counts and matches must come from one state of the database
             return rank(db, query)
 
-        return self._readably(search)
-
-    def _readably(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        """If the index needs mending and the corpus is read-only, build one for this process."""
         try:
-            return self.database.using(work)
+            return self.database.using(search)
         except (OSError, SitekbError) as error:
             if self._spare or not is_read_only(error):
                 raise
+        # The index needs mending, but the corpus is read-only: build one for this process.
         self._spare = TemporaryDirectory(prefix="sitekb-")
         self.database.path = Path(self._spare.name, self.database.path.name)
-        return self.database.using(work)
+        return self.database.using(search)
 
     def _refill(self, db: sqlite3.Connection) -> None:
         """Runs keep the database up to date. This is for one that was deleted or damaged."""
@@ -144,7 +145,7 @@ class KeywordIndex:
 
 
 def _digests(db: sqlite3.Connection, site: str) -> dict[str, str]:
-    rows = db.execute("SELECT name, version FROM pages WHERE site = ?", [site])
+    rows = db.execute("SELECT name, stamp FROM pages WHERE site = ?", [site])
     return {f"docs/{site}/{name}": version for name, version in rows}
 
 

@@ -41,6 +41,7 @@ class Reply:
 
 class Model(Protocol):
     name: str
+    parallelism: int  # requests worth having in flight at once
     safe_message_chars: int  # a longer message may be cut without a word
 
     def reply(self, prompt: Prompt) -> Reply:

@@ -45,6 +45,7 @@ class ChatCompletionsModel:
     name: str
     url: str  # the base address, which usually ends in /v1
     key: str = field(default="", repr=False)
+    parallelism: int = 1  # a local server would only queue the others
     safe_message_chars: int = 10_000  # Ollama's context is often 4,096 tokens
     # OpenAI's newer models refuse this name, and Ollama ignores the one that they ask for.
     _limit_name: str = "max_tokens"

@@ -25,6 +25,7 @@ _FORCED_CALLERS = ("amazon.nova", "anthropic.", "application-inference-profile")
 
 
 class ConverseModel:
+    parallelism = 4
     safe_message_chars = sys.maxsize  # Bedrock refuses what is too long
 
     def __init__(self, session: boto3.Session, name: str) -> None:

@@ -32,6 +32,7 @@ _SHAPES_OUTPUT = {
     "metadata",
     "metadata_by_path",
     "near_duplicates",
+    "graph",
 }
 _OUTCOMES = {
     Code.DEAD_PAGE: Outcome.GONE,
@@ -135,6 +136,7 @@ class Recipe:
             date=date,
             attributes=self._attributes(seen.url, draft),
         )
+        files = replace(files, linked_data=draft.linked_data.encode())
         version = replace(Version.of(files, page.body, date), language=draft.stated.language)
         if suspicion := Reason(Code.DOUBTFUL, cause=verdict.reason) if verdict else seen.suspicion:
             seen, version = replace(seen, suspicion=suspicion), replace(version, doubtful=True)
@@ -153,6 +155,8 @@ class Recipe:
     def _attributes(self, url: str, draft: Draft) -> dict[str, object]:
         """The site's own `metadata` has the last word."""
         stated = {"language": draft.stated.language, "published_date": draft.stated.published_date}
+        # Its hash makes the JSON-LD part of the version, so it is changed and undone with that.
+        stated["linked_data"] = draft.linked_data and short_hash(draft.linked_data, 8)
         return {
             "site": self.site.name,
             **{name: value for name, value in stated.items() if value},

@@ -11,6 +11,7 @@ from shared.corpus.change_feed import has_unsynced_writes
 from shared.corpus.manifest import Manifest, Outcome, read_manifest
 from shared.corpus.pause import pause
 from shared.corpus.reports import Action, recent_reports
+from shared.corpus.versions import RETENTION_DAYS
 from shared.errors import SitekbError
 from shared.fetch.registry import DIRECT, KINDS, stronger
 from shared.normalize.normalizer import File
@@ -22,7 +23,7 @@ from shared.run.loose_files import with_loose_files
 from shared.run.reshape import with_shaped_by
 from shared.run.run_files import set_aside
 from shared.run.state import Context, Phase, load_run
-from shared.run.undo import RETENTION_DAYS, undo_for
+from shared.run.undo import undo_for
 from shared.store.keys import SiteKeys
 
 

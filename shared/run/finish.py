@@ -6,9 +6,10 @@ from datetime import timedelta
 
 from shared.corpus.manifest import Manifest
 from shared.corpus.receipt import read_observations
+from shared.corpus.versions import RETENTION_DAYS
 from shared.run import forget
 from shared.run.state import Context, Phase
-from shared.run.undo import RETENTION_DAYS, digests_in, has_expired, undo_ids
+from shared.run.undo import digests_in, has_expired, undo_ids
 from shared.store import codec
 from shared.store.keys import RUN_ID, Landed, SiteKeys
 

@@ -13,6 +13,7 @@ from shared.corpus.reports import Action, is_future
 from shared.errors import SitekbError
 from shared.run.attempts import Attempt, action_of, attempts, lock_holder
 from shared.run.chosen_pages import second_look_times
+from shared.run.consumers import consumers_of
 from shared.run.request import Request
 from shared.run.services import Services
 from shared.run.site_settings import dropped_after, with_period
@@ -138,7 +139,7 @@ def _is_sync_due(services: Services, name: str, now: datetime) -> bool:
     That holds for a paused or ingested site too, since a sync fetches nothing.
     """
     store = services.store
-    if not any(has_unsynced_writes(store, name, each) for each in services.consumers):
+    if not any(has_unsynced_writes(store, name, each) for each in consumers_of(services, name)):
         return False
     running, killed = lock_holder(services, name)
     if running or not (name in services.config().sites or peek(store, name)):

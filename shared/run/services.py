@@ -26,6 +26,7 @@ class Services:
     index: Index | None = None  # for searching
     consumers: Sequence[Consumer] = ()
     model: Callable[[str | None], Model] = choose_model  # of this name, or the one that is set up
+    graph_model: str = ""  # the name of the one that extracts facts
     accounts: Accounts = field(default_factory=Accounts)
     poll_seconds: float = DEFAULT_POLL_SECONDS
 

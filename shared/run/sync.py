@@ -13,6 +13,7 @@ from shared.corpus.lookup import Lookup
 from shared.corpus.sync_state import LastSync, owed_token, save_last_sync
 from shared.errors import SitekbError
 from shared.index import evaluate as golden
+from shared.run.consumers import consumers_of
 from shared.run.services import DEFAULT_POLL_SECONDS
 from shared.run.state import Context, Phase
 from shared.store.keys import SiteKeys
@@ -25,12 +26,15 @@ _GOLDEN_K = 5
 
 def sync(context: Context) -> float | None:
     run, services = context.run, context.services
+    consumers = consumers_of(services, run.site, run.effective_settings)
     if not run.syncs:
-        _open_jobs(context)
-    jobs = [(each, job) for each in services.consumers if (job := run.syncs.get(each.name))]
+        _open_jobs(context, consumers)
+    jobs = [(each, job) for each in consumers if (job := run.syncs.get(each.name))]
     unfinished = [_advance(context, consumer, job) for consumer, job in jobs if not job.done]
     if progress := next(filter(None, unfinished), None):
         services.on_progress(*progress)
+        for _, job in jobs:
+            job.polls = 0  # these polls came with no wait between them
         return None
     if waiting := [job for _, job in jobs if not job.done]:
         return services.backoff(min(job.polls for job in waiting) - 1)
@@ -43,9 +47,9 @@ def sync(context: Context) -> float | None:
     return None
 
 
-def _open_jobs(context: Context) -> None:
+def _open_jobs(context: Context, consumers: list[Consumer]) -> None:
     run, store = context.run, context.store
-    for consumer in context.services.consumers:
+    for consumer in consumers:
         try:
             is_needed = is_behind(store, context.load_manifest(), consumer)
         except SitekbError:
@@ -94,6 +98,8 @@ def _record(context: Context, consumer: Consumer, job: SyncJob, result: SyncResu
     urls = {keys.document(url): url for url in context.load_manifest().entries} if wrong else {}
     pages = {key: f"{urls.get(key, key)} ({why})" for key, why in wrong.items()}
     context.run.report.note(*(f"Not synced: {page}" for page in pages.values()))
+    context.run.report.note(*filter(None, [result.note]))
+    context.run.report.model_usd += round(result.model_usd, 6)
     return f"The sync left {len(owed)} documents wrong, such as {pages[owed[0]]}." if owed else ""
 
 

@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 
 from shared.corpus.manifest import Header, load_manifest
 from shared.corpus.reports import Report
+from shared.corpus.versions import RETENTION_DAYS
 from shared.errors import SettingsError
 from shared.run.services import Services
 from shared.run.state import load_run
@@ -18,7 +19,6 @@ from shared.store import codec
 from shared.store.base import Store, in_parallel
 from shared.store.keys import RUN_ID, SiteKeys, run_time
 
-RETENTION_DAYS = 30  # for undo, receipts and landed files
 _RUNS_NAMED = 10
 _DIGEST = re.compile(rb'"digest": ?"(\w+)"')
 

@@ -41,6 +41,7 @@ def local_services(
         config=settings,
         index=index,
         consumers=consumers,
+        graph_model=os.environ.get("SITEKB_MODEL", "").strip(),
         accounts=Accounts(account, secrets),
         poll_seconds=poll_seconds(),
         flags=flags,

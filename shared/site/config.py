@@ -13,6 +13,7 @@ from pydantic_core import ErrorDetails
 
 from shared.errors import SettingsError
 from shared.site.embedding import Embedding, is_folder
+from shared.site.graph import GraphSettings, Relation
 from shared.site.scope import Scope
 from shared.site.settings import Config, Question, Site
 
@@ -21,6 +22,10 @@ M = TypeVar("M", bound=BaseModel)
 _MAX_FILE_MB = 5
 _MAX_MISTAKES_SHOWN = 5
 _SITE_KEYS = [key for key in Site.model_fields if key != "name"]
+_TABLE_KEYS: dict[str | int, list[str]] = {
+    "embedding": [*Embedding.model_fields],
+    "graph": [*GraphSettings.model_fields, *Relation.model_fields],
+}
 _OTHER_WORDS = {"url": "seeds", "urls": "seeds", "start_urls": "seeds", "schedule": "every"}
 # Pydantic's own words for these are Python's, not TOML's or JSON's.
 _EXPECTED = {
@@ -33,6 +38,8 @@ _EXPECTED = {
 
 def load_config(path: Path, check_fetcher: Callable[[Site], object]) -> Config:
     document = _read(path, "TOML", lambda data: tomllib.loads(data.decode("utf-8-sig")))
+    if not isinstance(document.get("graph", {}), dict):
+        raise SettingsError(f"{path}: graph: switch it on for each site, under [sites.NAME].")
     if isinstance(sites := document.get("sites"), dict):
         document["sites"] = {name: _site_table(path, name, table) for name, table in sites.items()}
     elif sites is not None:
@@ -156,7 +163,7 @@ def _explain_unknown(location: Sequence[str | int], value: object) -> str:
         return "this setting belongs at the top of the file, above the first [sites.NAME]"
     if key in _OTHER_WORDS:
         return f"there is no such setting (did you mean {_OTHER_WORDS[key]}?)"
-    in_table = Embedding.model_fields if location[0] == "embedding" else _SITE_KEYS
+    in_table = _TABLE_KEYS.get(location[0], _SITE_KEYS)
     hint = _did_you_mean(key, Config.model_fields if is_top else in_table, "did you mean {}")
     if isinstance(value, dict) and not hint:
         table = f"[sites.{key}]" if is_top else f'[sites."{location[-2]}.{key}"]'

@@ -11,6 +11,7 @@ from turbohtml import Element
 
 from shared.errors import SettingsError
 from shared.site.embedding import Embedding
+from shared.site.graph import GraphSettings
 from shared.site.patterns import check_pattern
 from shared.site.seeds import parse_seed
 from shared.urls import MAX_SITE_NAME_CHARS, identity
@@ -146,6 +147,17 @@ def _is_attribute(value: object) -> bool:
     return isinstance(value, int) or (isinstance(value, str) and bool(value.strip()))
 
 
+def _switch_or_patterns(value: object) -> object:
+    if isinstance(value, bool):
+        return value
+    patterns = [value] if isinstance(value, str) else value
+    is_list = isinstance(patterns, list | tuple) and all(isinstance(p, str) for p in patterns)
+    if not is_list or str(value).lower() in ("true", "false", "yes", "no"):
+        raise ValueError("it must be true or false, without quotes, or a list of patterns")
+    assert isinstance(patterns, list | tuple)
+    return tuple(map(check_pattern, patterns))
+
+
 def _no_bool(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("it must be a number, not true or false")
@@ -162,6 +174,7 @@ _Several = Annotated[
 _Pattern = Annotated[str, AfterValidator(check_pattern)]
 _Patterns = _Several[_Pattern]
 _Metadata = Annotated[Metadata, BeforeValidator(_metadata)]
+_SwitchOrPatterns = Annotated[bool | tuple[str, ...], BeforeValidator(_switch_or_patterns)]
 _Selectors = _Several[Annotated[str, AfterValidator(_selector)]]
 _Period = Annotated[timedelta, BeforeValidator(_read_period), AfterValidator(_period)]
 _Count = Annotated[int, BeforeValidator(_no_bool)]
@@ -211,6 +224,9 @@ class Site(_Strict):
     metadata: _Metadata = {}
     metadata_by_path: Annotated[dict[_Pattern, _Metadata], AfterValidator(_by_path)] = {}
 
+    graph: _SwitchOrPatterns = False
+    company: Annotated[str, AfterValidator(_filled)] | None = None
+
     grace_runs: _Count = Field(2, ge=1)
     max_stale_days: _Count = Field(30, ge=1)
     max_removal_share: _Number = Field(0.2, ge=0, le=1)
@@ -226,4 +242,5 @@ class Config(_Strict):
     monthly_budget_usd: _Number = Field(50.0, ge=0)
     search: Literal["keyword", "hybrid"] = "keyword"  # of a local corpus
     embedding: Embedding = Field(default_factory=Embedding)
+    graph: GraphSettings = Field(default_factory=GraphSettings)
     sites: dict[str, Site] = {}

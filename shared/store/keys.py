@@ -63,6 +63,8 @@ class SiteKeys:
         self.seed_moves = f"{state}seed-moves.json"
         self.versions = f"{state}versions/"
         self.applied = f"{state}applied/"
+        self.extraction = f"{state}graph/extraction.json"
+        self.replies = f"{state}graph/replies/"
         self.undo = f"{state}undo/"
         self.inbox = f"{state}inbox/"
         self.runs = f"{state}runs/"

@@ -91,6 +91,10 @@ def ask(
     if is_live:
         say("This answer draws on the live web.\n", color="yellow")
     say(f"{answer.text}\n")
+    if passages and not answer.citations:
+        given = dict.fromkeys(one_line(passage.source_url) for passage in passages)
+        say("The answer cites no source. The model was given:", color="yellow")
+        say("\n".join(f"    {url}" for url in given), color="cyan")
     for citation in answer.citations:
         when = citation.last_confirmed
         note = _note(when, stale=citation.stale) if when else ""

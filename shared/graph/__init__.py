@@ -1,0 +1,1 @@
+"""A knowledge graph of the sites, with a quote behind every fact."""

@@ -1,0 +1,81 @@
+"""When two spellings are one name: only if their keys are equal, or the settings say so.
+
+Nothing looser is safe. Deutsche Bahn is not Deutsche Bank, nor Socket Socket.io, nor C C++.
+"""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+from functools import cache, lru_cache
+from importlib.resources import files
+from itertools import pairwise
+
+MIN_NEAR_RATIO = 0.85
+
+_WORD = re.compile(r"\.?[^\s!-/:-@\[-`{-~·–—‘’“”]+(?:\.\w+|[+#]+(?!\w))*|&")
+_MARKS = dict.fromkeys(map(ord, "®™©"))
+_LEGAL_FORM = re.compile(
+    r"(?: (?:& )?(?:inc|incorporated|corp|corporation|co|ltd|limited|llc|llp|plc|gmbh|ag|kg|se|"
+    r"s\.?a|s\.?a\.?s|sarl|s\.?r\.?l|s\.p\.a|b\.?v|n\.?v|ab|oy|a s|aps|lda|pty|pte|k\.k))+$"
+)
+
+
+@lru_cache(maxsize=4096)
+def folded(text: str) -> str:
+    """Keep a text's words, without case, punctuation or Markdown's marks."""
+    text = unicodedata.normalize("NFKC", text.translate(_MARKS)).casefold().replace("\\", "")
+    return " ".join(_WORD.findall(text))
+
+
+class Names:
+    def __init__(self, aliases: Mapping[str, Sequence[str]]) -> None:
+        self._meant = {
+            _plain_key(spelling): name
+            for name, spellings in aliases.items()
+            for spelling in (name, *spellings)
+        }
+
+    def meant(self, name: str) -> str:
+        """Return the name for which this is an alias, or else itself."""
+        return self._meant.get(_plain_key(name), name)
+
+    def key(self, name: str, label: str = "Company") -> str:
+        """Only a company has a legal form: "Acme SE" may also be a product beside "Acme"."""
+        name = self.meant(name)
+        return _plain_key(name) if label in ("Company", "Integration") else folded(name)
+
+    def without_company(self, name: str, company: str) -> str:
+        """On Acme's site, "Stripe for Acme" and "Acme + Stripe integration" are Stripe."""
+        bare = re.sub(r"(?i) integration$", "", name)
+        sides = re.split(r"(?i) (?:for|with|and|[+&x×]) ", bare)
+        others = [side for side in sides if self.key(side) != self.key(company)]
+        return others[0] if (len(sides), len(others)) == (2, 1) else bare
+
+
+def _plain_key(name: str) -> str:
+    return _LEGAL_FORM.sub("", folded(name))
+
+
+def country_named(name: str) -> str | None:
+    """Return a country's usual English name, given that, another or its code."""
+    return _countries().get(_country_key(name))
+
+
+def _country_key(name: str) -> str:
+    return folded(name).removeprefix("the ").replace(".", "")
+
+
+@cache
+def _countries() -> dict[str, str]:
+    table = tomllib.loads(files(__package__).joinpath("countries.toml").read_text("utf-8"))
+    return {_country_key(each): name for name, others in table.items() for each in (name, *others)}
+
+
+def near_matches(keys: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yield keys that a person may want to alias. Only neighbours in order are compared."""
+    for one, other in pairwise(sorted(keys)):
+        is_longer_form = other.startswith(one) and other[len(one)] in " ."
+        if is_longer_form or SequenceMatcher(None, one, other).ratio() >= MIN_NEAR_RATIO:
+            yield one, other

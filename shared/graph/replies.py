@@ -1,0 +1,116 @@
+"""A site's raw replies, kept by passage, model, prompt and schema, and how far extraction has come.
+
+A reply is stored as `PASSAGE.QUESTIONER`. One that was cut off leaves an empty file with `.cut`
+added, and its passage's halves are `PASSAGE-0` and `PASSAGE-1`.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from shared.corpus.versions import RETENTION_DAYS
+from shared.graph.passages import Passage, passages
+from shared.graph.prompt import message
+from shared.store import codec
+from shared.store.base import Store
+from shared.store.keys import SiteKeys
+from shared.urls import short_hash
+
+_CUT = ".cut"
+
+
+class StoredReply(codec.Stored):
+    text: str
+    model: str
+    extracted_at: str
+
+
+class PageState(BaseModel, defer_build=True):
+    version: str
+    company: str
+    passages: list[str]
+    finished_by: str = ""  # the questioner that has a reply for each of them
+
+
+class Failure(BaseModel, defer_build=True):
+    reason: str
+    is_error: bool = False  # the service failed, where otherwise the model replied badly
+
+
+class ExtractionState(codec.Stored):
+    # Newest first. An earlier one's replies serve until the newest has read every passage.
+    questioners: list[str] = []
+    pages: dict[str, PageState] = {}  # by document key
+    unused_since: dict[str, float] = {}  # by reply
+
+    run_id: str = ""  # the last run, to which the rest belongs
+    estimate_usd: float = 0
+    spent_usd: float = 0
+    failures: dict[str, Failure] = {}  # by passage
+
+
+@dataclass(frozen=True)
+class Named:
+    name: str
+    passage: Passage
+
+    def halves(self) -> list["Named"]:
+        return [Named(f"{self.name}-{n}", half) for n, half in enumerate(self.passage.halves())]
+
+
+def named_passages(company: str, document: bytes) -> list[Named]:
+    found = passages(document.decode(errors="replace"))
+    return [Named(short_hash(message(company, each), 24), each) for each in found]
+
+
+class Replies:
+    def __init__(self, store: Store, site: str) -> None:
+        self._store, self._keys = store, SiteKeys(site)
+        self._files = {key.rpartition("/")[2] for key in store.keys(self._keys.replies)}
+
+    def parts(self, whole: Named, questioner: str) -> Iterator[Named]:
+        """Yield the passage itself, or the parts into which replies that were cut off split it."""
+        if f"{whole.name}.{questioner}{_CUT}" not in self._files:
+            yield whole
+            return
+        for half in whole.halves():
+            yield from self.parts(half, questioner)
+
+    def has(self, part: Named, questioner: str) -> bool:
+        return f"{part.name}.{questioner}" in self._files
+
+    def missing(self, wholes: list[Named], questioner: str) -> list[Named]:
+        parts = {part.name: part for whole in wholes for part in self.parts(whole, questioner)}
+        return [part for part in parts.values() if not self.has(part, questioner)]
+
+    def load(self, part: Named, questioner: str) -> StoredReply | None:
+        key = f"{self._keys.replies}{part.name}.{questioner}"
+        return codec.load(self._store, key, StoredReply) if self.has(part, questioner) else None
+
+    def save(self, part: Named, questioner: str, reply: StoredReply) -> None:
+        codec.save(self._store, f"{self._keys.replies}{part.name}.{questioner}", reply)
+        self._files.add(f"{part.name}.{questioner}")
+
+    def mark_cut_off(self, part: Named, questioner: str) -> None:
+        self._store.put(f"{self._keys.replies}{part.name}.{questioner}{_CUT}", b"")
+        self._files.add(f"{part.name}.{questioner}{_CUT}")
+
+    def delete_unused(self, state: ExtractionState, now: float, *, purge: bool) -> None:
+        """Keep a reply for as long as a rollback may want it, unless its page was purged."""
+        used = {name for page in state.pages.values() for name in page.passages}
+
+        def is_used(file: str) -> bool:
+            name, questioner = file.split(".")[:2]
+            return name.partition("-")[0] in used and questioner in state.questioners
+
+        since = {f: state.unused_since.get(f, now) for f in self._files if not is_used(f)}
+        oldest = now - RETENTION_DAYS * 86400
+        expired = {file for file, time in since.items() if purge or time < oldest}
+        self._store.delete([self._keys.replies + file for file in sorted(expired)])
+        self._files -= expired
+        state.unused_since = {file: time for file, time in since.items() if file not in expired}
+
+
+def load_state(store: Store, site: str) -> ExtractionState:
+    return codec.load_or_new(store, SiteKeys(site).extraction, ExtractionState)

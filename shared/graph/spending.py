@@ -1,0 +1,88 @@
+"""Asking a model within the monthly budget."""
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+from shared.corpus.budget import Budget
+from shared.corpus.change_feed import Busy
+from shared.errors import SitekbError
+from shared.models.base import Model, Prompt, Reply
+from shared.prices import BYTES_PER_TOKEN, usd_per_million_tokens
+from shared.site.graph import GraphSettings
+
+TYPICAL_REPLY_TOKENS = 400
+TRIES_WHILE_BUSY = 3
+_LEAST_BYTES_PER_TOKEN = 2  # for a reservation, which should not fall short in any language
+
+
+@dataclass(frozen=True)
+class Price:
+    """Dollars for a million tokens."""
+
+    of_input: float
+    of_output: float
+
+    @staticmethod
+    def of(model: str, settings: GraphSettings) -> "Price":
+        given = settings.usd_per_million_input_tokens, settings.usd_per_million_output_tokens
+        pairs = zip(given, usd_per_million_tokens(model), strict=True)
+        return Price(*(listed if own is None else own for own, listed in pairs))
+
+    def estimate(self, prompt: Prompt) -> float:
+        return self._usd(_bytes(prompt) / BYTES_PER_TOKEN, TYPICAL_REPLY_TOKENS)
+
+    def at_most(self, prompt: Prompt) -> float:
+        return self._usd(_bytes(prompt) / _LEAST_BYTES_PER_TOKEN, prompt.max_tokens)
+
+    def billed(self, prompt: Prompt, reply: Reply) -> float:
+        """A service that gives no counts is taken to have counted as usual."""
+        read = reply.input_tokens or _bytes(prompt) / BYTES_PER_TOKEN
+        return self._usd(read, reply.output_tokens or len(reply.text.encode()) / BYTES_PER_TOKEN)
+
+    def _usd(self, input_tokens: float, output_tokens: float) -> float:
+        return (input_tokens * self.of_input + output_tokens * self.of_output) / 1_000_000
+
+
+def _bytes(prompt: Prompt) -> int:
+    return len(f"{prompt.instructions}{prompt.message}{prompt.schema}".encode())
+
+
+@dataclass
+class PaidModel:
+    """Money is set aside before each call, so a kill never leaves the ledger short."""
+
+    model: Model
+    price: Price
+    budget: Budget
+    backoff: Callable[[int], float]
+    spent_usd: float = 0
+    _purpose: str = field(default_factory=lambda: f"graph/{uuid4().hex[:12]}")
+
+    def ask(self, prompts: Sequence[Prompt]) -> list[Reply | SitekbError]:
+        """Ask them at once. Raise only if the budget does not allow it."""
+        at_most = self.spent_usd + sum(map(self.price.at_most, prompts))
+        if at_most and not self.budget.reserve(self._purpose, 1, at_most):
+            self.budget.settle(self._purpose, self.spent_usd)
+            raise SitekbError(
+                f"The monthly budget of ${self.budget.monthly_usd:g} is used up, so no more facts "
+                "were extracted: raise monthly_budget_usd, or wait for next month."
+            )
+        with ThreadPoolExecutor(len(prompts)) as pool:
+            replies = list(pool.map(self._ask_one, prompts))
+        for prompt, reply in zip(prompts, replies, strict=True):
+            self.spent_usd += self.price.billed(prompt, reply) if isinstance(reply, Reply) else 0
+        if at_most:
+            self.budget.settle(self._purpose, self.spent_usd)
+        return replies
+
+    def _ask_one(self, prompt: Prompt, tries: int = 1) -> Reply | SitekbError:
+        try:
+            return self.model.reply(prompt)
+        except SitekbError as error:
+            if not isinstance(error, Busy) or tries == TRIES_WHILE_BUSY:
+                return error
+        time.sleep(self.backoff(tries - 1))
+        return self._ask_one(prompt, tries + 1)

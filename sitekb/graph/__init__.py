@@ -1,0 +1,1 @@
+"""The `sitekb graph` commands, and the engines that only they use."""

@@ -1,0 +1,220 @@
+"""The graph follows the site, through the commands."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from shared.graph import extraction
+from tests.graph.claims import asked, claim, find_integrations
+from tests.standins.chat import completion
+
+
+def page(title, *tools, linked_data=None):
+    script = f'<script type="application/ld+json">{json.dumps(linked_data)}</script>'
+    lines = "".join(f"<p>We connect to {tool}.</p>" for tool in tools)
+    main = f"<main><h1>{title}</h1><p>All about {title}.</p>{lines}</main>"
+    return script + main if linked_data else main
+
+
+def connected(*tools):
+    return {f"Acme INTEGRATES_WITH {tool}" for tool in tools}
+
+
+def stored_text():
+    return b"".join(p.read_bytes() for p in Path("sitekb-data/state/sites/acme/graph").rglob("*.*"))
+
+
+PAGES = {"pay": page("Paying", "Stripe", "Adyen"), "chat": page("Chatting", "Slack")}
+
+
+@pytest.fixture
+def model(chat):
+    chat.answer = find_integrations
+    return chat
+
+
+def test_a_fact_carries_its_quote_page_and_version(sitekb, model):
+    status, report = sitekb.ingest(PAGES)
+    assert (status, report["model_usd"]) == (0, 2 * (100 * 3 + 10 * 15) / 1e6)
+    assert "for about $0.0" in sitekb.err
+    assert sitekb.facts() == connected("Stripe", "Adyen", "Slack")
+    edge = sitekb.graph().edges[1]
+    assert (edge.source_url, edge.source_quote) == (
+        "https://acme.example/chat",
+        "We connect to Slack.",
+    )
+    assert Path("sitekb-data/state/sites/acme/versions", edge.version).exists()
+
+
+def test_an_edit_retracts_its_fact_and_a_rollback_costs_no_call(sitekb, model):
+    sitekb.ingest(PAGES)
+    sitekb.ingest(PAGES)
+    assert len(model.requests) == 2
+    sitekb.ingest(PAGES | {"pay": page("Paying", "Stripe", "Mollie")})
+    assert sitekb.facts() == connected("Stripe", "Mollie", "Slack")
+    assert sitekb("rollback", "acme")[0] == 0
+    assert sitekb.facts() == connected("Stripe", "Adyen", "Slack")
+    assert len(model.requests) == 3
+
+
+@pytest.mark.parametrize("is_on", [True, False])
+def test_a_purge_leaves_no_reply_behind(sitekb, model, monkeypatch, is_on):
+    sitekb.ingest(PAGES)
+    sitekb.ingest(PAGES | {"pay": page("Paying", "Stripe", "Mollie")})
+    assert b"Adyen" in stored_text()
+    monkeypatch.delenv("SITEKB_MODEL")
+    Path("sites.toml").write_text(f'[sites.acme]\ngraph = {str(is_on).lower()}\ncompany = "Acme"')
+    assert sitekb("forget", "https://acme.example/pay", "--purge")[0] == 0
+    assert b"Stripe" not in stored_text()
+    assert sitekb.facts() == (connected("Slack") if is_on else set())
+
+
+def test_a_reply_that_is_cut_off_halves_its_passage(sitekb, model):
+    def short_of_breath(request):
+        model.finish_reason = "length" if asked(request)["text"].count("connect") > 3 else "stop"
+        return find_integrations(request)
+
+    model.answer, tools = short_of_breath, [f"Tool{number}" for number in range(10)]
+    assert sitekb.ingest({"all": page("Tools", *tools)})[0] == 0
+    assert sitekb.facts() == connected(*tools)
+    calls = len(model.requests)
+    assert sitekb("graph", "build")[1]["edges"] == 10
+    assert len(model.requests) == calls
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        ((200, completion("Sure! Here are the facts.")), 0),
+        ((200, completion(None, refusal="No.")), 0),
+        ((400, {"error": {"message": "Too long"}}), 1),
+    ],
+)
+def test_one_bad_reply_costs_one_passage_and_is_tried_again(
+    sitekb, model, monkeypatch, reply, status
+):
+    monkeypatch.setattr(extraction, "SLICE_SECONDS", 0)
+    model.replies = [reply]
+    ended, report = sitekb.ingest(PAGES)
+    assert (ended, report["added"], len(model.requests)) == (status, 2, 2)
+    assert "acme.example/chat (Some of its facts were not extracted" in report["problems"][0]
+    assert sitekb.facts() == connected("Stripe", "Adyen")
+    assert sitekb("sync")[0] == 0
+    assert (sitekb.facts(), len(model.requests)) == (connected("Stripe", "Adyen", "Slack"), 3)
+
+
+def test_a_busy_model_is_asked_again_and_a_broken_one_is_not_asked_for_ever(sitekb, model):
+    model.replies = [(429, {})]
+    assert sitekb.ingest(PAGES)[0] == 0
+    model.requests.clear()
+    model.replies = [(401, {})] * 20
+    assert sitekb.ingest(PAGES | {str(n): page(f"Page {n}") for n in range(9)})[0] == 1
+    assert len(model.requests) == extraction.MAX_ERRORS_IN_A_ROW
+
+
+def test_one_bad_fact_costs_no_other(sitekb, model):
+    good = claim("Acme", "INTEGRATES_WITH", "Slack", "We connect to Slack.")
+    facts = [good, good | {"object": None}, good | {"quote": "Made up."}]
+    model.answer = f"```json\n{json.dumps({'facts': facts})}\n```"
+    sitekb.ingest({"chat": PAGES["chat"]})
+    result = sitekb("graph", "build")[1]
+    assert (result["edges"], result["dropped"]) == (1, {"malformed": 1, "quote_not_found": 1})
+
+
+def test_the_budget_stops_extraction_and_a_price_lets_it_go_on(sitekb, model):
+    settings = Path("sites.toml").read_text()
+    Path("sites.toml").write_text(f"monthly_budget_usd = 0.001\n{settings}")
+    status, report = sitekb.ingest(PAGES)
+    assert (status, report["added"], model.requests) == (1, 2, [])
+    assert "budget" in report["error"]
+    assert sitekb("graph", "build", "--dry-run")[1]["passages"] == 2
+    free = "[graph]\nusd_per_million_input_tokens = 0\nusd_per_million_output_tokens = 0\n"
+    Path("sites.toml").write_text(f"monthly_budget_usd = 0\n{free}{settings}")
+    assert sitekb("graph", "build")[1]["edges"] == 3
+
+
+def test_a_new_model_or_schema_reads_again_and_an_alias_does_not(sitekb, model, monkeypatch):
+    sitekb.ingest(PAGES)
+    with Path("sites.toml").open("a") as settings:
+        settings.write('[graph.aliases]\n"Slack Technologies" = "Slack"\n')
+    assert sitekb("graph", "build")[1]["passages"] == 0
+    assert connected("Slack Technologies") < sitekb.facts()
+
+    model.model, model.answer, model.replies = "other", '{"facts": []}', [(200, completion("?"))]
+    monkeypatch.setenv("SITEKB_MODEL", "other")
+    assert sitekb("graph", "build")[1]["passages"] == 2
+    assert sitekb.facts() == connected("Slack Technologies")  # until the new one has read that too
+    sitekb("graph", "build")
+    assert sitekb.facts() == set()
+
+    with Path("sites.toml").open("a") as settings:
+        settings.write(
+            '[graph]\nlabels = "Award"\nrelations.WON = {subjects = "Company", objects = "Award"}'
+        )
+    model.answer = json.dumps(
+        {
+            "facts": [
+                claim("Acme", "OFFERS", "Slack", "Slack", object_label="Award")
+                | {"relation": "WON"}
+            ]
+        }
+    )
+    assert sitekb("graph", "build")[1]["passages"] == 2
+    assert sitekb.facts() == {"Acme WON Slack Technologies"}
+
+
+def organization(city, **more):
+    address = {"addressLocality": city, "addressCountry": {"@type": "Country", "name": "PT"}}
+    return {
+        "@graph": [
+            {"@type": "Organization", "@id": "#us", "name": "Acme Ltd", "address": address, **more},
+            {"@type": "Person", "name": "Ada", "jobTitle": "CTO", "worksFor": {"@id": "#us"}},
+            {"@type": "Product", "name": "Anvil", "brand": "Acme", "review": {"author": "Bob"}},
+        ]
+    }
+
+
+def test_json_ld_needs_no_model_and_follows_its_page(sitekb):
+    settings = Path("sites.toml").read_text()
+    Path("sites.toml").write_text("")
+    sitekb.ingest({"": page("Home", linked_data=organization("Porto"))})
+    assert not Path("sitekb-data/state/sites/acme/graph").exists()
+    assert "graph = true" in sitekb("graph", "build")[1]["error"]
+
+    Path("sites.toml").write_text(settings)
+    assert sitekb("graph", "build")[0] == 0
+    stated = {"Ada WORKS_AT Acme", "Acme OFFERS Anvil"}
+    assert sitekb.facts() == stated | {"Acme LOCATED_IN Porto"}
+    assert {edge.source for edge in sitekb.graph().edges} == {"json-ld"}
+
+    dated = organization("Porto", dateModified="2027-01-01")
+    assert sitekb.ingest({"": page("Home", linked_data=dated)})[1]["changed"] == 0
+    sitekb.ingest({"": page("Home", linked_data=organization("Braga"))})
+    assert sitekb.facts() == stated | {"Acme LOCATED_IN Braga"}
+    sitekb("rollback", "acme")
+    assert sitekb.facts() == stated | {"Acme LOCATED_IN Porto"}
+
+
+def test_patterns_choose_the_pages_to_read(sitekb, model):
+    Path("sites.toml").write_text("[sites.acme]\ngraph = ['/chat']")
+    sitekb.ingest(PAGES)
+    assert (sitekb.facts(), len(model.requests)) == (connected("Slack"), 1)
+    assert sitekb("status")[1]["sites"][0]["sync_owed"] is False
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ("graph = true", "for each site"),
+        ('[sites.acme]\ngraph = "true"', "without quotes"),
+        ("[graph]\nlabels = ['A`) DETACH DELETE']", "must be a capital"),
+        ("[graph]\nlabels = ['COMPANY']", "apart from its case"),
+        ("[graph.relations.WON]\nsubjects = 'Company'\nobjects = 'Award'", "add that to `labels`"),
+    ],
+)
+def test_a_mistake_in_the_settings_is_named(sitekb, settings, cause):
+    Path("sites.toml").write_text(settings)
+    status, result = sitekb("graph", "build")
+    assert status == 2
+    assert cause in result["error"]
