@@ -76,9 +76,10 @@ class Frontier:
         year, filters = datetime.fromtimestamp(self.now, UTC).year, Filters(self.entries)
         self._traps = Traps(self.state.trap_counts, year, filters)
         self._seeds = {identity(seed, self.site.drop_params): seed for seed in self.site.seeds}
-        site = self.site
-        self._settings = settings_name(site)
-        self._asked_for = Patterns((*site.include, *site.always_store, *site.follow_only))
+        self._settings = settings_name(self.site)
+        self._asked_for = Patterns(
+            self.site.include + self.site.always_store + self.site.follow_only
+        )
 
     def open(self, seeds: Iterable[str], listed: Mapping[str, Listing]) -> None:
         """Start from the seeds, the sitemaps and every known page, linked to or not."""

@@ -19,7 +19,7 @@ Entries = Mapping[str, FrontierEntry]
 
 # The less an address suggests that it gives nothing, the more answers have to say so.
 SAMPLE_SIZES = {Look.VIEW: 3, Look.QUERY: 12, Look.PICKS_A_PAGE: 48}
-_OF_A_MEMBER = re.compile(r"/(?:u|users?|members?|memberlist|profiles?)[/.]")
+_OF_A_MEMBER = re.compile(r"(?<!/)/(?:u|users?|members?|memberlist|profiles?)[/.]")
 _PARTS_OF_AN_ORIGIN = 3  # of `https://host`, split at its slashes
 
 
@@ -92,7 +92,8 @@ class Samples:
 
         # With a fresh token on every link, the shape has pages, but each path has only one.
         of_path.in_vain += 1
-        of_path.texts.add(entry.text or url)
+        has_text = entry.text and entry.gave in (Gave.PAGE, Gave.LINKS, Gave.ALIAS)
+        of_path.texts.add(entry.text if has_text else url)
         of_path.is_fruitful = len(of_path.texts) > 1
 
     def _samples(self, url: str) -> tuple[_Sample, _Sample]:

@@ -6,7 +6,7 @@ import pytest
 
 from shared.codes import Code
 from shared.corpus.fates import Fate, fate
-from tests.standins.answers import LOGIN
+from tests.standins.answers import BAD, LOGIN
 from tests.standins.corpus import Corpus
 from tests.standins.memory import MemoryStore
 from tests.standins.website import Reply, fetched, html, sitemap
@@ -62,14 +62,14 @@ def test_an_audit_that_finds_a_page_brings_back_its_whole_shape(corpus, wiki):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("override", ["include", "seed", "sitemap", "refresh"])
+@pytest.mark.parametrize("override", ["include", "always_store", "seed", "sitemap", "refresh"])
 def test_what_is_asked_for_is_fetched(corpus, wiki, override):
     corpus.run()
     sample = views(wiki)
     path = [edit for edit in EDITS if edit not in sample][-1]
     wiki.pages[path] = html("Worth having")
-    if override == "include":
-        corpus.configure(seeds=[wiki.url], include=[".*"])
+    if override in ("include", "always_store"):
+        corpus.configure(seeds=[wiki.url], **{override: [".*"]})
     elif override == "seed":
         corpus.configure(seeds=[wiki.url, wiki.url + path])
     elif override == "sitemap":
@@ -186,3 +186,14 @@ def test_a_new_page_on_one_listing_is_found_in_the_next_run(corpus, quick_web, h
         quick_web.pages |= {"/lime": html("Lime"), "/": html("Home", links=[*tags, "/lime"])}
     corpus.run()
     assert "/new" in corpus.texts()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["404", "soft 404", "challenge"])
+def test_errors_say_nothing_of_the_other_pages_that_a_query_picks(corpus, quick_web, kind):
+    items = [f"/item?name={number}" for number in range(30)]
+    quick_web.pages = {"/": html("Home", links=[*items, *NAMES])} | dict.fromkeys(
+        items, BAD[kind]("")
+    )
+    corpus.run()
+    assert set(items) <= set(fetched(quick_web))
