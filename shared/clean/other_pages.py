@@ -146,7 +146,7 @@ def _own_price(page: Outline) -> Element | None:
 
 
 def _cart_button(page: Outline) -> Element | None:
-    return next((e for e in page.tagged("button") if _BUY.search(e.text)), None)
+    return next((e for e in page.index.tagged["button"] if _BUY.search(e.text)), None)
 
 
 def _follow_a_product(cards: _Cards, is_for_sale: bool, page: Outline) -> bool:

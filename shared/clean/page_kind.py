@@ -27,6 +27,7 @@ _DECLARATIONS = {
     PageKind.PRODUCT: ({"Product", "ProductGroup"}, markup.PRODUCT_PAGE),
     PageKind.ARTICLE: ({"Article", "BlogPosting", "NewsArticle", "Recipe"}, markup.ARTICLE_PAGE),
 }
+_DECLARING_META = f"meta:is({', '.join(selector for _, selector in _DECLARATIONS.values())})"
 _FORUM_ADDRESS = re.compile(r"forum|viewtopic|showthread|/threads?/|^(?:community|discuss)\w*\.")
 _THREAD_PATH = re.compile(
     r"/(?:discuss(?:ions?)?|questions?|answers?|boards?|comments|community|t5?|talk)/."
@@ -46,10 +47,10 @@ def kind_of(document: Document, url: str) -> PageKind:
     if _FORUM_ADDRESS.search(_SLUG.sub("", address.netloc + address.path)):
         return PageKind.THREAD
     types = _schema_types(document)
+    # A query for one tag uses the parser's index.
+    marks = [*document.select("body"), *document.select(_DECLARING_META)]
     for kind, (names, selector) in _DECLARATIONS.items():
-        # A query for one tag uses the parser's index.
-        marks = (document.select(f"{tag}:is({selector})") for tag in ("body", "meta"))
-        if types & names or any(marks):
+        if types & names or any(mark.matches(selector) for mark in marks):
             return kind
     titles = [title.text[:MAX_ADDRESS_CHARS] for title in document.select("title")[:1]]
     if _THREAD_PATH.search(address.path) or any(map(_FORUM_TITLE.search, titles)):
