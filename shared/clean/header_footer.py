@@ -46,7 +46,9 @@ def find_frame(lines: Sequence[str], draft: Draft, template: Template) -> Frame:
 
 def _find_frame(lines: Sequence[str], draft: Draft, template: Template, gap: _Gap) -> Frame:
     name, end = words(draft.title), len(lines)
-    top = list(_top(read_blocks(lines, range(end), draft, template, {}), lines))
+    has_no_header = draft.has_main and "".join(lines[:1]).startswith("# ")
+    searched = range(0 if has_no_header else end)
+    top = list(_top(read_blocks(lines, searched, draft, template, {}), lines))
     title = _find_title(top, name)
     header = range(_start_of_lead(top, title) if title else _end_of_header(top, gap))
     start = title.numbers.stop if title else header.stop

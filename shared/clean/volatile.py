@@ -10,7 +10,7 @@ from shared.clean.line_features import PRICE, SENTENCE_ENDS
 from shared.clean.markdown import is_code, visible
 from shared.clean.text import words
 
-END_LINES = 40  # a long page is searched only if it says "ago" or has a counter this near an end
+END_LINES = 24  # a long page is searched only if it says "ago" or has a counter this near an end
 MAX_LINE_CHARS = 400  # with link targets
 MAX_BYLINE_CHARS = 120
 

@@ -27,6 +27,7 @@ def load(name, chance, price, date):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["crawl", "markdown"])
 def test_only_a_changed_price_or_date_is_written(corpus, quick_web, source):
     chance = random.Random(1)
