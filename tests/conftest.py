@@ -14,7 +14,8 @@ from tests.standins.chat import ChatStandIn
 from tests.standins.memory import MemoryStore
 
 for name in list(os.environ):
-    if name.startswith(("AWS_", "BRIGHTDATA_", "SITEKB_")) or name.lower().endswith("_proxy"):
+    is_ours = name.startswith(("AWS_", "BRIGHTDATA_", "CRAWLBASE_", "SITEKB_"))
+    if is_ours or name.lower().endswith("_proxy"):
         del os.environ[name]
 os.environ.update(
     AWS_ACCESS_KEY_ID="testing",
@@ -22,6 +23,7 @@ os.environ.update(
     AWS_DEFAULT_REGION="us-east-1",
     AWS_EC2_METADATA_DISABLED="true",
     SAM_CLI_TELEMETRY="0",
+    SITEKB_CHROMIUM="off",
     SITEKB_POLL_SECONDS="0.01",
 )
 

@@ -151,7 +151,7 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
     offers = read_offers(document)
     linked_data = for_the_graph(document) if site.graph else ""
     if crawling:
-        found += resolver.followable(links.translations_of(document))
+        found += resolver.followable(links.translations_of(document)) + record.routes
 
     region = find_content(document, site, record.served)
     if region is None:

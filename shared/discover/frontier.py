@@ -354,7 +354,7 @@ class Frontier:
 
     def _fetcher_for(self, url: str) -> FetcherKind:
         entry, kind = self.entries[url], self.fetcher
-        if entry.escalated_to and not (kind.renders or entry.tries_free_first):
+        if entry.escalated_to and not (kind.can_do_all or entry.tries_free_first):
             kind = next((each for each in self.fallbacks if each.name == entry.escalated_to), kind)
         # A seed is fetched whole, because a twin has no menu to find other pages by.
         has_twin = self.site.markdown_twins and not entry.twin_missed and entry.depth != 0
@@ -370,7 +370,8 @@ class Frontier:
             self.state.fetches -= 1
         elif better := stronger(used, seen.reason.code, self.fallbacks):
             # Straight to JavaScript if it was needed before, rather than pay for a shell first.
-            better = needed_before if needed_before and needed_before.renders else better
+            if needed_before and needed_before.can_do_all and better.is_paid:
+                better = needed_before
             entry.escalated_to = better.name
             if not used.is_paid:
                 self.state.fetches -= 1

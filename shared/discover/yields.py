@@ -33,7 +33,7 @@ _BY_SIGN = {Kind.LISTING: Gave.LINKS, Kind.TOOL: Gave.LINKS, Kind.VIEW: Gave.ALI
 _CHANGE_NO_ANSWER = {
     *("name", "max_pages", "rate", "refresh", "every", "metadata", "golden", "min_hit_rate"),
     *("grace_runs", "max_stale_days", "max_removal_share", "max_removal_floor"),
-    *("graph", "company"),
+    *("graph", "company", "crawlbase_usd_per_1000"),
 }
 
 

@@ -14,6 +14,7 @@ from shared.site.seeds import is_login
 from shared.urls import spelling_of
 
 AddressCheck = Callable[[str, str], Reason | None]  # takes an identity and its spelling
+OnReply = Callable[[Reply], None]  # is shown each reply on the way
 
 MAX_VALIDATOR_CHARS = 200
 MIN_LAST_MODIFIED_AGE_SECONDS = 2
@@ -31,21 +32,24 @@ PAGE = RequestOptions(
 )
 
 
-def fetch_page(http: HttpClient, refusal: AddressCheck, target: Target) -> Row:
+def fetch_page(
+    http: HttpClient, refusal: AddressCheck, target: Target, on_reply: OnReply = lambda reply: None
+) -> Row:
     """Fetch a page. `refusal` says why a redirect's target may not be requested, if so."""
     try:
-        return _fetch(http, refusal, target)
+        return _fetch(http, refusal, target, on_reply)
     except DeadEnd as error:
         return failure(target, Code.BAD_INPUT, str(error))
     except (HttpError, RobotsUnreachable) as error:
         return failure(target, Code.CRAWL_ERROR, str(error))
 
 
-def _fetch(http: HttpClient, refusal: AddressCheck, target: Target) -> Row:
+def _fetch(http: HttpClient, refusal: AddressCheck, target: Target, on_reply: OnReply) -> Row:
     validators = {"If-None-Match": target.etag, "If-Modified-Since": target.last_modified}
     options = replace(PAGE, validators={name: value for name, value in validators.items() if value})
     temporary, spelling = False, ""
     for reply in http.hops(target.url, options, target.spelling):
+        on_reply(reply)
         temporary |= bool(reply.location) and not reply.is_permanent
         spelling = reply.location_spelling or spelling
         if reply.location and (reason := refusal(reply.location, reply.location_spelling)):
@@ -55,7 +59,7 @@ def _fetch(http: HttpClient, refusal: AddressCheck, target: Target) -> Row:
     if reply.status == 304 and options.validators and reply.url == target.url:
         if re.search("noindex|none", reply.headers.get("X-Robots-Tag", ""), re.IGNORECASE):
             # noindex only counts with a body.
-            return _fetch(http, refusal, replace(target, etag="", last_modified=""))
+            return _fetch(http, refusal, replace(target, etag="", last_modified=""), on_reply)
         kept = {"etag": target.etag, "last_modified": target.last_modified}
         return success(target, reply.url, not_modified=True, **kept)
     if reply.ok:

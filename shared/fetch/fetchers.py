@@ -1,6 +1,7 @@
 """What may be fetched from one site, and the means of fetching it."""
 
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -59,7 +60,8 @@ class Fetchers:
     @property
     def unblock(self) -> Unblock | None:
         """How to get a robots.txt or a sitemap that the site blocks, if paying is an option."""
-        kinds = [*registry.fallbacks(self.accounts), registry.chosen_kind(self.site)]
+        own = registry.chosen_kind(self.site)
+        kinds = registry.nearest_first(own, [*registry.fallbacks(self.accounts), own])
         return next((partial(self._buy_file, kind) for kind in kinds if kind.fetch_file), None)
 
     def _buy_file(self, kind: FetcherKind, url: str) -> bytes | None:
@@ -79,7 +81,7 @@ class Fetchers:
         """Fetch and pay for one page outside any run. Nothing lands."""
         fetcher = kind.build(self)
         assert isinstance(fetcher, PerPageFetcher)
-        with self.payer.paying(kind) as bill:
+        with self.payer.paying(kind) as bill, closing(fetcher):
             row = fetcher.fetch(Target(url))
             bill.requests = is_billed(row)
         record = to_record(row)

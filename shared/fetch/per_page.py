@@ -3,6 +3,7 @@
 import gzip
 import json
 from collections.abc import Callable, Collection, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from tempfile import TemporaryFile
 from threading import Lock, Thread
@@ -40,8 +41,13 @@ class PerPageFetcher:
     workers: int = 6
     paid: bool = False
     on_row: Callable[[], None] = lambda: None
+    close: Callable[[], None] = lambda: None  # frees what `fetch` has started, such as a browser
 
     def advance(self, wave: Wave, progress: Progress) -> Progress:
+        with closing(self):
+            return self._advance(wave, progress)
+
+    def _advance(self, wave: Wave, progress: Progress) -> Progress:
         while waiting := _waiting(wave, progress):
             key = f"{wave.prefix}{progress.rows:06}.jsonl.gz"
             if not (landed := self._landed_before(key)):
@@ -192,5 +198,6 @@ class _FileWriter:
 
 
 def is_billed(row: Row) -> bool:
+    """A failure is free unless its row says that it was billed."""
     code = row.get("error_code")
-    return code in NO_PAGE or not (code or row.get("error"))
+    return code in NO_PAGE or bool(row.get("billed")) or not (code or row.get("error"))

@@ -13,9 +13,10 @@ from shared.codes import Code
 from shared.errors import Finding, SettingsError
 from shared.fetch.base import Fetcher
 from shared.fetch.brightdata.account import Account
+from shared.fetch.browser.installation import Installation
 from shared.fetch.per_page import PerPageFetcher
 from shared.fetch.secret_values import SecretValues
-from shared.prices import USD_PER_PAID_REQUEST
+from shared.prices import USD_PER_CRAWLBASE_REQUEST, USD_PER_PAID_REQUEST
 from shared.site.settings import Site
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ class Accounts:
 
     brightdata: Account = field(default_factory=Account)
     secrets: SecretValues = field(default_factory=SecretValues)
+    browser: Callable[[], Installation] = Installation
 
 
 Users = Mapping[str, "FetcherKind"]  # what uses which, as {"the site docs": CRAWL_API}
@@ -43,18 +45,21 @@ class FetcherKind:
     setting: str  # the value of `fetcher` that chooses it
     build: Callable[["Fetchers"], Fetcher]
     usd_per_request: float = 0
+    site_price: Callable[[Site], float] | None = None  # if a setting replaces that
     bills_failures: bool = False  # or may do so
+    service: str = ""  # that is paid
 
     renders: bool = False  # it runs a page's JavaScript
     unblocks: bool = False  # it gets past a block or a bot check
     is_shortcut: bool = False  # a miss is free, and the page is then fetched the usual way
     is_paced: bool = True  # sitekb times each request to the site, so Crawl-delay is obeyed
+    runs_in_a_stack: bool = True
 
     # Gets a robots.txt or a sitemap that the site blocks, or None if there is no such file.
     fetch_file: Callable[["Fetchers", str], bytes | None] | None = None
 
-    # Names a setting that it needs and that is unset. Only a fetcher that has such a setting is
-    # ever used without being chosen, so that nobody pays a service that they never set up.
+    # Says what must be done before it works, such as "set X". Only a fetcher that needs setting up
+    # is ever used without being chosen, so that nobody pays a service that they never set up.
     lacks: Callable[[Accounts], str] = _nothing
     connect: Callable[[Accounts], object] = lambda accounts: None  # raises without credentials
     checks: Callable[[Accounts, Users], list[Finding]] | None = None  # which cost nothing
@@ -66,8 +71,15 @@ class FetcherKind:
     def is_paid(self) -> bool:
         return self.usd_per_request > 0
 
-    def price(self, requests: int) -> float:
-        return round(requests * self.usd_per_request, 6)
+    @property
+    def can_do_all(self) -> bool:
+        return self.renders and self.unblocks
+
+    def usd_each(self, site: Site | None) -> float:
+        return self.site_price(site) if self.site_price and site else self.usd_per_request
+
+    def price(self, requests: int, site: Site | None = None) -> float:
+        return round(requests * self.usd_each(site), 6)
 
 
 def _direct(fetchers: "Fetchers") -> Fetcher:
@@ -114,7 +126,8 @@ def _brightdata_file(fetchers: "Fetchers", url: str) -> bytes | None:
 
 
 def _lacks_zone(accounts: Accounts) -> str:
-    return "" if accounts.brightdata.unlocker_zone else accounts.brightdata.unlocker_setting
+    account = accounts.brightdata
+    return "" if account.unlocker_zone else f"set {account.unlocker_setting}"
 
 
 def _check_brightdata(accounts: Accounts, users: Users) -> list[Finding]:
@@ -122,6 +135,66 @@ def _check_brightdata(accounts: Accounts, users: Users) -> list[Finding]:
 
     unlocking = (user for user, kind in users.items() if kind.unblocks)
     return check_account(accounts.brightdata, next(iter(users), ""), next(unlocking, ""))
+
+
+def _browser(fetchers: "Fetchers") -> Fetcher:
+    from shared.fetch.browser.fetcher import browser_fetcher
+
+    return browser_fetcher(fetchers)
+
+
+def _lacks_browser(accounts: Accounts) -> str:
+    if not accounts.secrets.stack:
+        return accounts.browser().lacks
+    others = (f'"{k.setting}"' for k in KINDS.values() if k.renders and k.runs_in_a_stack)
+    return f"a stack has no browser, so set render = true, with fetcher = {' or '.join(others)}"
+
+
+def _check_browser(accounts: Accounts, users: Users) -> list[Finding]:
+    if remedy := _lacks_browser(accounts):
+        fix = f"{remedy[0].upper()}{remedy[1:]}."
+        return [Finding("browser", "fault", f"There is none for {user}.", fix) for user in users]
+    from shared.fetch.browser.chromium import check_start
+
+    return [check_start(accounts.browser().program)]
+
+
+def _crawlbase_kind(name: str, token: str, *, renders: bool) -> FetcherKind:
+    """An account has two tokens, and the second runs JavaScript at twice the price."""
+    credits = 2 if renders else 1
+
+    def build(fetchers: "Fetchers") -> Fetcher:
+        from shared.fetch.crawlbase import crawlbase_fetcher
+
+        return crawlbase_fetcher(fetchers, token, render=renders)
+
+    def fetch_file(fetchers: "Fetchers", url: str) -> bytes | None:
+        from shared.fetch.crawlbase import Crawlbase, fetch_file
+
+        return fetch_file(Crawlbase(fetchers.accounts.secrets, token), url)
+
+    def lacks(accounts: Accounts) -> str:
+        return "" if accounts.secrets.get(token) else accounts.secrets.how_to_set(token)
+
+    def checks(accounts: Accounts, users: Users) -> list[Finding]:
+        from shared.fetch.crawlbase import check_token
+
+        return check_token(accounts.secrets, token, next(iter(users), ""))
+
+    return FetcherKind(
+        name,
+        "crawlbase",
+        build,
+        credits * USD_PER_CRAWLBASE_REQUEST,
+        site_price=lambda site: credits * site.crawlbase_usd_per_1000 / 1000,
+        bills_failures=True,
+        service="Crawlbase",
+        renders=renders,
+        unblocks=True,
+        fetch_file=fetch_file,
+        lacks=lacks,
+        checks=checks,
+    )
 
 
 DIRECT = FetcherKind("direct", "direct", _direct)
@@ -133,6 +206,7 @@ CRAWL_API = FetcherKind(
     _crawl_api,
     USD_PER_PAID_REQUEST,
     bills_failures=True,
+    service="Bright Data",
     is_paced=False,
     connect=lambda accounts: accounts.brightdata.api,
     checks=_check_brightdata,
@@ -149,9 +223,20 @@ UNLOCKER = replace(
     lacks=_lacks_zone,
 )
 RENDER = replace(UNLOCKER, name="render", build=lambda f: _unlocker(f, render=True), renders=True)
+BROWSER = FetcherKind(
+    "browser",
+    "browser",
+    _browser,
+    renders=True,
+    runs_in_a_stack=False,
+    lacks=_lacks_browser,
+    checks=_check_browser,
+)
+CRAWLBASE = _crawlbase_kind("crawlbase", "CRAWLBASE_TOKEN", renders=False)
+CRAWLBASE_JS = _crawlbase_kind("crawlbase-js", "CRAWLBASE_JS_TOKEN", renders=True)
 
-# A page that needs more than its site's fetcher gets the first of these that can do it.
-KINDS = {kind.name: kind for kind in (DIRECT, TWIN, TAKEN_OVER, CRAWL_API, UNLOCKER, RENDER)}
+_ALL = (DIRECT, TWIN, TAKEN_OVER, CRAWL_API, UNLOCKER, RENDER, BROWSER, CRAWLBASE, CRAWLBASE_JS)
+KINDS = {kind.name: kind for kind in _ALL}  # of two that would do equally, the first is used
 SETTINGS = list(dict.fromkeys(kind.setting for kind in KINDS.values() if kind.setting))
 
 
@@ -159,16 +244,17 @@ def chosen_kind(site: Site, accounts: Accounts | None = None) -> FetcherKind:
     """Return the fetcher that a site's settings ask for. The error starts with the wrong key."""
     able = [k for k in KINDS.values() if k.setting and (k.renders or not site.render)]
     if site.fetcher is None:
-        delivers = accounts and accounts.brightdata.destination
-        return CRAWL_API if delivers and not site.render else able[0]
+        if accounts and accounts.brightdata.destination and not site.render:
+            return CRAWL_API
+        return next((kind for kind in able if accounts and not kind.lacks(accounts)), able[0])
     if site.fetcher not in SETTINGS:
         choices = f"{', '.join(map(repr, SETTINGS[:-1]))} or {SETTINGS[-1]!r}"
         raise SettingsError(f"fetcher: it must be {choices}, not {site.fetcher!r:.60}.")
     if kind := next((kind for kind in able if kind.setting == site.fetcher), None):
         return kind
+    choices = " or ".join(f'"{kind.setting}"' for kind in able)
     raise SettingsError(
-        f"render: the {site.fetcher} fetcher cannot run JavaScript; "
-        f'use fetcher = "{able[0].setting}".'
+        f"render: the {site.fetcher} fetcher cannot run JavaScript; use fetcher = {choices}."
     )
 
 
@@ -179,8 +265,8 @@ def require(kind: FetcherKind, accounts: Accounts) -> None:
         kind.connect(accounts)
     except SettingsError as error:
         missing.append(str(error))
-    if setting := kind.lacks(accounts):
-        missing.append(f"The {kind.setting} fetcher is not set up: set {setting}.")
+    if remedy := kind.lacks(accounts):
+        missing.append(f"The {kind.setting} fetcher is not set up: {remedy}.")
     if missing:
         raise SettingsError(" ".join(missing))
 
@@ -192,11 +278,40 @@ def fallbacks(accounts: Accounts) -> list[FetcherKind]:
 
 def stronger(used: FetcherKind, failure: Code, among: list[FetcherKind]) -> FetcherKind | None:
     """Return a fetcher that might get a page which failed in this way."""
-    if failure is Code.SHELL and not used.renders:
-        return next((kind for kind in among if kind.renders), None)
-    if failure in (Code.CHALLENGE, Code.BLOCKED) and not used.unblocks:
-        return next((kind for kind in among if kind.unblocks), None)
-    return None
+    return next(iter(_all_stronger(used, failure, among)), None)
+
+
+def remedies(used: FetcherKind, failure: Code, accounts: Accounts) -> list[str]:
+    """Say what could be set up to get such a page, unless one of those ways is set up."""
+    possible = [k for k in KINDS.values() if k.runs_in_a_stack or not accounts.secrets.stack]
+    by_service: dict[str, str] = {}
+    for kind in _all_stronger(used, failure, possible):
+        if not (remedy := kind.lacks(accounts)):
+            return []
+        by_service.setdefault(kind.service, remedy)
+    return list(by_service.values())
+
+
+def _all_stronger(used: FetcherKind, failure: Code, among: list[FetcherKind]) -> list[FetcherKind]:
+    """Each can do all that `used` can and more, so a page never goes round in a circle."""
+    is_shell, is_blocked = failure is Code.SHELL, failure in (Code.CHALLENGE, Code.BLOCKED)
+
+    def helps(kind: FetcherKind) -> bool:
+        if kind.renders < used.renders or kind.unblocks < used.unblocks:
+            return False
+        if used.is_paid and not kind.is_paid:
+            return False  # the site is not to be fetched from here
+        # What a browser loads may be blocked, which leaves a shell too.
+        unblocks_more = kind.unblocks > used.unblocks
+        renders_more = kind.renders and (unblocks_more or not used.renders)
+        return (is_shell and renders_more) or (is_blocked and unblocks_more)
+
+    return nearest_first(used, list(filter(helps, among)))
+
+
+def nearest_first(own: FetcherKind, kinds: list[FetcherKind]) -> list[FetcherKind]:
+    """Put free fetchers first, and then those of the service that is in use."""
+    return sorted(kinds, key=lambda kind: (kind.is_paid, kind.service != own.service))
 
 
 def check_accounts(accounts: Accounts, users: Users) -> list[Finding]:

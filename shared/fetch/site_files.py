@@ -1,4 +1,4 @@
-"""Getting the files that a site writes for crawlers, from the site or through Bright Data."""
+"""Getting the files that a site writes for crawlers, from the site or through a paid service."""
 
 import re
 import zlib
@@ -10,7 +10,7 @@ from shared.errors import SitekbError
 from shared.fetch.http.reply import decode, is_challenge
 from shared.records.memory import limit_of
 
-# Gets a blocked file through Bright Data: None if it does not exist, SitekbError if it cannot.
+# Gets a blocked file through a service: None if it does not exist, SitekbError if it cannot.
 Unblock = Callable[[str], bytes | None]
 
 MAX_FILE_BYTES, _ = limit_of(50, copies=32)  # the sitemap protocol's limit
@@ -48,5 +48,5 @@ def unblocked_text(unblock: Unblock, url: str) -> str | None:
     if (body := unblock(url)) is None:
         return None
     if is_challenge(body):
-        raise SitekbError("Bright Data got a bot check too.")
+        raise SitekbError("The paid fetch got a bot check too.")
     return unwrap(file_text(body))

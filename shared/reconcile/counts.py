@@ -78,7 +78,7 @@ def count_records(
     report.changed_misses = sum(
         differs(before.get(url), seen[url]) for url in spared if url in seen
     )
-    report.changed_saves_usd = chosen_kind(site).price(report.changed_saves_fetches)
+    report.changed_saves_usd = chosen_kind(site).price(report.changed_saves_fetches, site)
 
     expiring = [after[url] for url in seen if is_expiring(after[url], site, evidence.now)]
     if expiring and report.action != "reprocess":

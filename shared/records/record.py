@@ -52,7 +52,7 @@ class Record(BaseModel):
 
     Our own fetchers land Bright Data's shape (`input.url`, `url`, `final_url`, `page_html`,
     `markdown`, `page_title`, `timestamp`, `error`, `error_code`) and add `x_robots_tag`, `etag`,
-    `last_modified`, `not_modified`, `temporary_redirect`, `may_be_cut` and `charset`.
+    `last_modified`, `not_modified`, `temporary_redirect`, `may_be_cut`, `charset` and `routes`.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -72,7 +72,10 @@ class Record(BaseModel):
     last_modified: str = ""
     not_modified: bool = False
     temporary_redirect: bool = False  # most fetchers cannot tell, and then it counts as permanent
-    may_be_cut: bool = False  # the reply had no length, and its HTML no end
+    may_be_cut: bool = (
+        False  # the reply had no length, and its HTML no end, or it was still loading
+    )
+    routes: tuple[str, ...] = ()  # the links like `/#/guide` that a browser took for pages
 
     @property
     def failure(self) -> Reason | None:
@@ -116,6 +119,7 @@ def to_record(row: Mapping[str, Any]) -> Record | None:
         x_robots_tag=_text(row.get("x_robots_tag")),
         etag=_text(row.get("etag")),
         last_modified=_text(row.get("last_modified")),
+        routes=tuple(map(_text, routes)) if isinstance(routes := row.get("routes"), list) else (),
         **{flag: str(row.get(flag)).lower() == "true" for flag in _FLAGS},
     )
 

@@ -13,7 +13,7 @@ from shared.corpus.pause import pause
 from shared.corpus.reports import Action, recent_reports
 from shared.corpus.versions import RETENTION_DAYS
 from shared.errors import SitekbError
-from shared.fetch.registry import DIRECT, KINDS, stronger
+from shared.fetch.registry import KINDS, chosen_kind, remedies
 from shared.normalize.normalizer import File
 from shared.reconcile import counts, plan
 from shared.reconcile.apply import matches_manifest
@@ -46,12 +46,19 @@ def _weigh_evidence(context: Context, stored: Manifest) -> Manifest:
 
 
 def _suggest_fetchers(context: Context, evidence: Evidence) -> None:
-    kinds, accounts = list(KINDS.values()), context.services.accounts
-    needed = (stronger(DIRECT, seen.reason.code, kinds) for seen in evidence.seen.best.values())
-    for setting, pages in Counter(kind.lacks(accounts) for kind in needed if kind).items():
-        if setting:
-            problem = f"Pages that were blocked or need JavaScript: {pages}."
-            context.run.report.note(f"{problem} To fetch them, set {setting}.")
+    own, accounts = chosen_kind(context.run.effective_settings), context.services.accounts
+    used = {url: entry.escalated_to or "" for url, entry in evidence.frontier.items()}
+    failures = Counter(
+        (used.get(url, ""), seen.reason.code) for url, seen in evidence.seen.best.items()
+    )
+    ways: list[str] = []
+    pages = 0
+    for (name, code), count in failures.items():
+        if found := remedies(KINDS.get(name, own), code, accounts):
+            ways, pages = ways + found, pages + count
+    if pages:
+        problem = f"Pages that were blocked or need JavaScript: {pages}."
+        context.run.report.note(f"{problem} To fetch them, {', or '.join(dict.fromkeys(ways))}.")
 
 
 def _approve(context: Context, before: Manifest) -> Manifest:

@@ -163,7 +163,9 @@ def wave_fetcher(context: Context) -> Fetcher:
 def payer_for(context: Context) -> Payer:
     run, services = context.run, context.services
     budget = services.budget(run.started)
-    return Payer(budget, f"{run.site}/{run.id}", run.report, services.preflight)
+    return Payer(
+        budget, f"{run.site}/{run.id}", run.report, services.preflight, run.effective_settings
+    )
 
 
 def _settle(context: Context) -> None:

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from shared.errors import Finding, raise_faults
 from shared.fetch.brightdata.account import Account, Destination
-from shared.fetch.registry import Accounts, FetcherKind, check_accounts
+from shared.fetch.registry import Accounts, FetcherKind
 from shared.fetch.secret_values import BRIGHTDATA_TOKEN, SecretValues, decode_secret
 from shared.index.bedrock import BedrockIndex
 from shared.index.ingestion import Ingestion
@@ -92,7 +92,8 @@ class ReconcileEnvironment(SyncEnvironment, frozen=True):
 
     def services(self, session: boto3.Session) -> Services:
         account = Account(unlocker_zone=self.unlocker_zone, stack=self.stack)
-        return replace(super().services(session), accounts=Accounts(account))
+        accounts = Accounts(account, SecretValues(stack=self.stack))  # which it may not read
+        return replace(super().services(session), accounts=accounts)
 
 
 class CrawlEnvironment(ReconcileEnvironment, frozen=True):
@@ -119,7 +120,7 @@ class CrawlEnvironment(ReconcileEnvironment, frozen=True):
         parameters = self.seeds, self.max_pages, self.monthly_budget_usd
 
         def preflight(kind: FetcherKind) -> None:
-            findings = check_accounts(accounts, {"this run": kind})
+            findings = kind.checks(accounts, {"this run": kind}) if kind.checks else []
             raise_faults(findings + self.check_knowledge_base(session))
 
         config = cache(lambda: stack_config(services.store, *parameters))

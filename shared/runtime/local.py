@@ -10,6 +10,7 @@ from pathlib import Path
 from shared.corpus.change_feed import Consumer
 from shared.errors import SettingsError
 from shared.fetch.brightdata.account import Account
+from shared.fetch.browser.installation import find_installation
 from shared.fetch.registry import Accounts, chosen_kind
 from shared.fetch.secret_values import BRIGHTDATA_TOKEN, SecretValues
 from shared.index.base import Index
@@ -42,7 +43,7 @@ def local_services(
         index=index,
         consumers=consumers,
         graph_model=os.environ.get("SITEKB_MODEL", "").strip(),
-        accounts=Accounts(account, secrets),
+        accounts=Accounts(account, secrets, cache(find_installation)),
         poll_seconds=poll_seconds(),
         flags=flags,
         settings_source=str(config.resolve()) if config else "",

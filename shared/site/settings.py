@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from turbohtml import Element
 
 from shared.errors import SettingsError
+from shared.prices import USD_PER_CRAWLBASE_REQUEST
 from shared.site.embedding import Embedding
 from shared.site.graph import GraphSettings
 from shared.site.patterns import check_pattern
@@ -214,6 +215,7 @@ class Site(_Strict):
     country: Annotated[str, AfterValidator(_country)] | None = None
     user_agent_suffix: Annotated[str, AfterValidator(_header_text)] = ""
     render: bool = False
+    crawlbase_usd_per_1000: _Number = Field(1000 * USD_PER_CRAWLBASE_REQUEST, ge=0.01)
     markdown_twins: bool = False
     refresh: Refresh = "all"
     every: _Period | None = None

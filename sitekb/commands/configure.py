@@ -27,9 +27,9 @@ def publish(config: ConfigFile = None, stack: Stack = None) -> None:
 
     corpus = connect(stack=stack)
     for name, site in settings.sites.items():
-        if setting := chosen_kind(site, corpus.accounts).lacks(corpus.accounts):
+        if remedy := chosen_kind(site, corpus.accounts).lacks(corpus.accounts):
             key = "render" if site.render else "fetcher"
-            raise SettingsError(f"{path}: sites.{name}.{key}: that needs {setting}.")
+            raise SettingsError(f"{path}: sites.{name}.{key}: that is not set up: {remedy}.")
     publish_config(corpus.store, settings)
     say(f"Published to {stack}: {names}.")
     for name in sorted(set(corpus.store.folders("docs/")).difference(settings.sites)):

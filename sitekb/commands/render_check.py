@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from shared.errors import SettingsError
+from shared.fetch.registry import BROWSER
 from shared.site.extensions import non_page_reason
 from shared.site.scope import Scope
 from shared.site.seeds import parse_seed
@@ -26,7 +27,7 @@ def render_check(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Compare a plain, an unlocked and a rendered fetch of a page. The last two are paid."""
+    """Compare a plain fetch of a page with the browser's, and with two that are paid."""
     from sitekb.render_check.fetches import compare_fetches  # the HTTP stack is slow to import
 
     url = parse_seed(address)
@@ -44,6 +45,9 @@ def render_check(
         print_json({"url": url, "fetches": [*map(asdict, attempts)], **asdict(advice), **cost})
     else:
         _print(attempts, advice, paid.fetching_usd)
+        remedy = "" if corpus.stack else BROWSER.lacks(corpus.accounts)
+        if remedy and advice.use in (None, "rendered"):
+            say(f"A browser runs JavaScript for free. To try that, {remedy}.")
 
 
 def _print(attempts: list[Attempt], advice: Advice, usd: float) -> None:

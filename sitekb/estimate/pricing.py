@@ -74,7 +74,7 @@ def estimate_site(
 
 def _fetching_usd(site: Site, requests: int) -> float:
     """A site that is fetched for free is priced as the Crawl API would fetch it."""
-    return (kind if (kind := chosen_kind(site)).is_paid else CRAWL_API).price(requests)
+    return (kind if (kind := chosen_kind(site)).is_paid else CRAWL_API).price(requests, site)
 
 
 def _prices(site: Site, pages: int, dated: int, runs_per_month: float) -> Prices:

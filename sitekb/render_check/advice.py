@@ -1,4 +1,4 @@
-"""Comparing what three kinds of fetch make of one page, and choosing the cheapest that works."""
+"""Comparing what each kind of fetch makes of one page, and choosing the cheapest that works."""
 
 import re
 import unicodedata
@@ -12,18 +12,17 @@ from shared.clean.boilerplate import Boilerplate, clean
 from shared.clean.extract import extract
 from shared.clean.hashes import visible_text
 from shared.codes import Code, Reason
-from shared.fetch.registry import DIRECT, RENDER, UNLOCKER
+from shared.fetch.registry import KINDS
 from shared.records.record import Record
 from shared.site.settings import Site
-
-WAYS = {"plain": DIRECT, "unlocked": UNLOCKER, "rendered": RENDER}  # cheapest first
 
 ENOUGH_SHARE = 0.8  # of the fullest fetch's text, since two fetches of a page always differ a bit
 
 _MARKS = re.compile(r"[*_`\\\[\]]")
 _VERDICTS = {
     "plain": "A plain fetch gets the page, and is free.",
-    "unlocked": "The page needs Web Unlocker, but no JavaScript.",
+    "browser": "The page needs JavaScript. The browser gets it, and is free.",
+    "unlocked": "The page needs a paid fetcher, but no JavaScript.",
     "rendered": "The page needs JavaScript.",
 }
 _QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
@@ -38,6 +37,7 @@ class Attempt:
     title: str = ""
     probe: Literal["found", "cut", "missing"] | None = None  # "cut": shown, but cleaned away
     locked: bool = False
+    fetcher: str = ""  # the name of its kind
 
 
 @dataclass(frozen=True)
@@ -84,12 +84,12 @@ def advise(attempts: Sequence[Attempt]) -> Advice:
         has_text = any(attempt.outcome == "content" for attempt in attempts)
         lack = "has the probe's text" if has_text else "got the page"
         if is_partial:
-            return Advice(None, "", f"No fetch that was tried {lack}. Web Unlocker may do better.")
+            return Advice(None, "", f"No fetch that was tried {lack}. A paid one may do better.")
         return Advice(None, "", f"No fetch {lack}: it may need a login, a click or a country.")
     fullest = max(attempt.characters for attempt in good)
     best = next(a for a in good if a.probe or a.characters >= ENOUGH_SHARE * fullest)
-    kind, reason = WAYS[best.way], _VERDICTS[best.way]
-    settings = f'fetcher = "{kind.setting}"' + "\nrender = true" * kind.renders
+    kind, reason = KINDS[best.fetcher], _VERDICTS[best.way]
+    settings = f'fetcher = "{kind.setting}"' + "\nrender = true" * (best.way == "rendered")
     if best.probe == "cut":
         reason += " The cleaner cuts the probe's text: name its element in keep_selectors."
     elif is_partial and not best.probe:

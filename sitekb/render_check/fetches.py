@@ -1,5 +1,7 @@
 """Fetching one page in each way, within robots.txt and the budget."""
 
+from dataclasses import replace
+
 from shared.codes import Code
 from shared.corpus.reports import Report
 from shared.errors import SitekbError
@@ -7,12 +9,13 @@ from shared.fetch import registry
 from shared.fetch.fetchers import Fetchers
 from shared.fetch.http.client import HttpClient
 from shared.fetch.paying import Payer
+from shared.fetch.registry import Accounts, FetcherKind
 from shared.fetch.site_files import Unblock
 from shared.run.services import Services
 from shared.site.scope import Scope
 from shared.site.settings import Site
 from sitekb.output import progress
-from sitekb.render_check.advice import WAYS, Attempt, examine
+from sitekb.render_check.advice import Attempt, examine
 
 
 class _OnePageFetchers(Fetchers):
@@ -24,30 +27,42 @@ class _OnePageFetchers(Fetchers):
     @property
     def unblock(self) -> Unblock | None:
         try:
-            registry.require(registry.UNLOCKER, self.accounts)
+            registry.require(_ways(self.site, self.accounts)["unlocked"], self.accounts)
         except SitekbError:
             return None
         return super().unblock
+
+
+def _ways(site: Site, accounts: Accounts) -> dict[str, FetcherKind]:
+    """Choose what to try, cheapest first: of the paid services only one, that a run would use."""
+    ready = registry.nearest_first(registry.chosen_kind(site), registry.fallbacks(accounts))
+    service = next((kind.service for kind in ready if kind.is_paid), registry.UNLOCKER.service)
+    paid = (kind for kind in registry.KINDS.values() if kind.unblocks and kind.service == service)
+    return {
+        "plain": registry.DIRECT,
+        **{kind.setting: kind for kind in ready if not kind.is_paid},
+        **{"rendered" if kind.renders else "unlocked": kind for kind in paid},
+    }
 
 
 def compare_fetches(
     services: Services, site: Site, probe: str | None
 ) -> tuple[list[Attempt], Report]:
     """Fetch the site's one seed. The report counts what was paid."""
-    url, payer = site.seeds[0], Payer(services.budget(), "render-check")
+    url, payer = site.seeds[0], Payer(services.budget(), "render-check", site=site)
     fetchers = _OnePageFetchers(
         site, Scope(site), HttpClient(site), services.accounts, payer, services.poll_seconds
     )
     fetchers.refusal(url)
     attempts, why_not = [], ""
-    for way, kind in WAYS.items():
+    for way, kind in _ways(site, services.accounts).items():
         try:
             if not why_not:
                 registry.require(kind, services.accounts)
                 with progress() as show:
                     show(f"Trying the {way} fetch", 0, 0)
                     record = fetchers.fetch_one(kind, url)
-                attempts.append(examine(way, record, site, probe))
+                attempts.append(replace(examine(way, record, site, probe), fetcher=kind.name))
                 why_not = "Only a page is paid for." if record.error_code == Code.NOT_A_PAGE else ""
                 why_not = "The page is locked." if attempts[-1].locked else why_not
                 continue
@@ -55,5 +70,5 @@ def compare_fetches(
             if not kind.is_paid:
                 raise
             why_not = str(error)
-        attempts.append(Attempt(way, "not tried", why_not))
+        attempts.append(Attempt(way, "not tried", why_not, fetcher=kind.name))
     return attempts, payer.report

@@ -14,8 +14,10 @@ from shared.errors import SettingsError
 from shared.fetch import registry
 from shared.fetch.base import NotBilled
 from shared.fetch.brightdata.account import Account, Destination
+from shared.fetch.browser.installation import Installation, find_installation
 from shared.fetch.paying import Payer
 from shared.fetch.registry import CRAWL_API, DIRECT, RENDER, UNLOCKER, Accounts, FetcherKind
+from shared.fetch.secret_values import SecretValues
 from shared.site.settings import Site
 from tests.standins.memory import MemoryStore
 
@@ -73,6 +75,56 @@ def test_a_new_kind_is_escalated_to_and_paid_for_at_its_own_price(payer, monkeyp
     assert "BudgetReached" in payer.report.alerts
     payer.settle("wave", COURIER, 3)
     assert (payer.budget.spent_usd(), payer.report.fetching_usd) == (0.75, 0.75)
+
+
+@pytest.mark.parametrize(
+    ("fetcher", "failure", "ways"),
+    [
+        ("direct", Code.SHELL, ["direct", "browser", "render"]),
+        ("direct", Code.BLOCKED, ["direct", "unlocker"]),
+        ("browser", Code.SHELL, ["browser", "render"]),
+        ("browser", Code.CHALLENGE, ["browser", "render"]),
+        ("crawl-api", Code.SHELL, ["crawl-api", "render"]),
+        ("crawlbase", Code.SHELL, ["crawlbase", "crawlbase-js"]),
+        ("crawlbase", Code.CHALLENGE, ["crawlbase"]),
+    ],
+)
+def test_a_page_goes_to_free_ways_first_and_to_each_once(fetcher, failure, ways):
+    secrets = SecretValues(lambda: {"CRAWLBASE_TOKEN": "a", "CRAWLBASE_JS_TOKEN": "b"})
+    accounts = Accounts(Account(unlocker_zone="z"), secrets, lambda: Installation("chromium", ""))
+    urls = ["https://example.com/"]
+    site, used = Site(name="s", seeds=urls, fetcher=fetcher), []
+    kinds = registry.chosen_kind(site), registry.fallbacks(accounts)
+    frontier = Frontier(FrontierState(), site, {}, lambda url: None, *kinds)
+    frontier.open(urls, {})
+    while (wave := frontier.next_wave())[1] and len(used) < 5:
+        used.append(wave[0].name)
+        frontier.submit(urls)
+        seen = [Observation(urls[0], Outcome.FAILED, Reason(failure))]
+        frontier.absorb(wave[0], urls, seen, is_cut_short=False)
+
+    assert used == ways
+
+
+def test_a_stack_refuses_the_browser_and_never_suggests_it():
+    stack = Accounts(secrets=SecretValues(stack="kb"))
+
+    with pytest.raises(
+        SettingsError, match=r'no browser.*render = true.*"unlocker" or "crawlbase"'
+    ):
+        registry.require(registry.BROWSER, stack)
+    assert "browser" not in " ".join(registry.remedies(DIRECT, Code.SHELL, stack))
+    assert "extra `browser`" in registry.remedies(DIRECT, Code.SHELL, Accounts())[0]
+
+
+@pytest.mark.parametrize(
+    ("value", "said"), [("", "install Chromium"), ("nowhere", "Chromium's path"), (" Off", "unset")]
+)
+def test_a_missing_browser_says_how_to_get_it(monkeypatch, value, said):
+    monkeypatch.setenv("SITEKB_CHROMIUM", value)
+    monkeypatch.setattr("shutil.which", lambda program: None)
+
+    assert said in find_installation().lacks
 
 
 def test_reserving_twice_adds_nothing_and_a_free_fetcher_has_no_limit(payer):

@@ -51,7 +51,9 @@ def test_the_functions_ship_the_versions_that_are_tested():
 
 
 def test_the_functions_ship_what_they_import_and_nothing_of_the_command_line():
-    needed = imports("handlers", "shared")
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [each for extra in project["optional-dependencies"].values() for each in extra]
+    needed = imports("handlers", "shared") - {Requirement(each).name for each in extras}
 
     assert needed <= set(pins(FUNCTIONS))
     assert not (imports("handlers", "shared", "sitekb") - needed) & set(pins(FUNCTIONS))

@@ -20,7 +20,7 @@ from requests.cookies import RequestsCookieJar
 from shared.fetch.base import PutOff
 from shared.fetch.http.private_addresses import AddressGuard, PrivateAddress, guarded_adapter
 from shared.fetch.http.reply import Reply, retry_after
-from shared.fetch.http.throttle import Throttle
+from shared.fetch.http.throttle import TIMEOUT_SECONDS, Throttle
 from shared.fetch.http.transport import EXACT_PATH, time_limit
 from shared.records.memory import limit_of
 from shared.site.settings import Site
@@ -70,10 +70,13 @@ class RequestOptions:
     method: str = "GET"
     accept: str = "*/*"
     validators: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)  # sitekb's own replace these
+    body: bytes | None = None
     max_bytes: int = MAX_PAGE_BYTES  # after decompression
     wants_body: Callable[[Reply], bool] = lambda _: True
     keep_reply: bool = False  # to answer the next request for this address without sending it
     obeys_crawl_delay: bool = True  # robots.txt cannot: it is where the delay comes from
+    is_paced: bool = True  # what a page loads in the browser does not wait for a turn
 
 
 class HttpClient:
@@ -174,17 +177,13 @@ class HttpClient:
 
     def _request(self, url: str, options: RequestOptions, cookies: RequestsCookieJar) -> Reply:
         throttle, back_offs = self.throttle(url), iter(BACK_OFF_SECONDS)
+        if not options.is_paced:
+            if _asks_to_wait(reply := self._exchange(url, options, cookies, TIMEOUT_SECONDS)):
+                throttle.pause(retry_after(reply.headers) or next(back_offs))
+            return reply
         while timeout := throttle.timeout():
             self.wait_for_turn(url, 1 / self._site.rate, for_robots=not options.obeys_crawl_delay)
-            try:
-                reply = self._send(url, options, cookies, timeout)
-            except PrivateAddress as error:
-                raise DeadEnd(str(error)) from None
-            except ValueError as error:
-                raise DeadEnd("it is not an address that can be requested") from error
-            except (OSError, urllib3.exceptions.HTTPError) as error:
-                throttle.record(answered=False)
-                raise _explained(error) from error
+            reply = self._exchange(url, options, cookies, timeout)
             if not _asks_to_wait(reply):
                 throttle.record(answered=True)
                 return reply
@@ -196,14 +195,27 @@ class HttpClient:
                 return reply
         raise HttpError("the host has stopped answering")
 
+    def _exchange(
+        self, url: str, options: RequestOptions, cookies: RequestsCookieJar, timeout: float
+    ) -> Reply:
+        try:
+            return self._send(url, options, cookies, timeout)
+        except PrivateAddress as error:
+            raise DeadEnd(str(error)) from None
+        except ValueError as error:
+            raise DeadEnd("it is not an address that can be requested") from error
+        except (OSError, urllib3.exceptions.HTTPError) as error:
+            if options.is_paced:
+                self.throttle(url).record(answered=False)
+            raise _explained(error) from error
+
     def _send(
         self, url: str, options: RequestOptions, cookies: RequestsCookieJar, timeout: float
     ) -> Reply:
         headers = {"User-Agent": self._agent, "Accept": options.accept, "Accept-Encoding": "gzip"}
         headers[EXACT_PATH] = _path(url)
-        request = requests.Request(
-            options.method, url, {**headers, **options.validators}, cookies=cookies
-        )
+        headers = {**options.headers, **headers, **options.validators}
+        request = requests.Request(options.method, url, headers, data=options.body, cookies=cookies)
         settings = self._environment(origin(url))
         if requests.utils.select_proxy(url, settings["proxies"]):
             with suppress(socket.gaierror):  # a name that only the proxy can look up

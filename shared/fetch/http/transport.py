@@ -14,7 +14,7 @@ from urllib3.connection import HTTPConnection
 from shared.urls import origin
 
 # requests and urllib3 both quote an address anew, so its path travels past them in this header,
-# which is never sent.
+# which is never sent. Neither library logs that path, nor puts it in an error.
 EXACT_PATH = "X-Exact-Path"
 
 
@@ -76,6 +76,8 @@ def time_limit(seconds: float) -> Iterator[Deadline]:
 
 
 class _Connection(HTTPConnection):
+    _exact_path = ""
+
     def _new_conn(self) -> socket.socket:
         connected = super()._new_conn()
         _deadline.get().watch(connected)
@@ -87,9 +89,13 @@ class _Connection(HTTPConnection):
         if self.sock:
             _deadline.get().watch(self.sock)
         headers = dict(headers)
-        if path := headers.pop(EXACT_PATH, ""):
-            url = path if url.startswith("/") else origin(url) + path  # a proxy gets it whole
+        self._exact_path = headers.pop(EXACT_PATH, "")
         super().request(method, url, headers=headers, **options)
+
+    def putrequest(self, method: str, url: str, *flags: bool, **named_flags: bool) -> None:
+        if path := self._exact_path:
+            url = path if url.startswith("/") else origin(url) + path  # a proxy gets it whole
+        super().putrequest(method, url, *flags, **named_flags)
 
 
 class Transport(HTTPAdapter):

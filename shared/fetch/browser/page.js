@@ -1,0 +1,55 @@
+// What sitekb asks of a page in the browser. Whatever comes back is untrusted.
+(() => {
+  const shadowRoots = (root) =>
+    [...root.querySelectorAll("*")]
+      .filter((element) => element.shadowRoot)
+      .flatMap((element) => [element.shadowRoot, ...shadowRoots(element.shadowRoot)]);
+  const everywhere = (selector) =>
+    [document, ...shadowRoots(document)].flatMap((root) => [...root.querySelectorAll(selector)]);
+
+  // An address without the place on its page: `#intro`, `#/guide#intro`, Docsify's `#/guide?id=intro`.
+  const pageOf = (address) => {
+    const [page, fragment = ""] = address.split("#");
+    const route = window.$docsify ? fragment.replace(/\?id=[^&]*$/, "") : fragment;
+    // Swagger UI writes its anchors like routes.
+    const isRoute = /^[/!]+[^/!]/.test(route) && !document.querySelector(".swagger-ui");
+    return isRoute ? `${page}#${route}` : page;
+  };
+
+  return {
+    address: () => pageOf(location.href),
+
+    // Its length and a hash. Digits are left out, so that a clock does not keep a page from settling.
+    text() {
+      const parts = [document.body?.innerText, ...shadowRoots(document).map((r) => r.textContent)];
+      const text = parts.join("").replace(/[\d\s]/g, "");
+      let hash = 0;
+      for (let at = 0; at < text.length; at++) hash = (hash * 31 + text.charCodeAt(at)) | 0;
+      return [text.length, hash];
+    },
+
+    // Swagger UI builds an operation's description and parameters only once it is opened.
+    unfold() {
+      const folded = everywhere(".swagger-ui .opblock-summary-control[aria-expanded=false]");
+      folded.forEach((button) => button.click());
+      return folded.length;
+    },
+
+    read(maxChars) {
+      const here = pageOf(location.href);
+      const routes = new Set();
+      for (const link of everywhere("a[href*='#']")) {
+        if (typeof link.href !== "string") continue; // in an SVG
+        const page = pageOf(link.href);
+        if (page === here) continue;
+        link.href = link.href; // written out, it no longer looks like a place on this page
+        if (page.includes("#") && !link.relList.contains("nofollow")) routes.add(page);
+      }
+      everywhere("noscript").forEach((element) => element.remove());
+      const root = document.documentElement;
+      const tag = root.cloneNode().outerHTML.replace(/<\/html>$/, "");
+      const html = `<!doctype html>${tag}${root.getHTML({ shadowRoots: shadowRoots(document) })}`;
+      return [`${html}</html>`.slice(0, maxChars).toWellFormed(), [...routes]];
+    },
+  };
+})()
