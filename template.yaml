@@ -135,13 +135,12 @@ Parameters:
     Type: Number
     Description: Most tokens in the passage that a search returns for a HIERARCHICAL chunk.
     Default: 1500
-    MinValue: 600
-    MaxValue: 8192
+    AllowedValues: [512, 768, 1000, 1500, 2000, 3000, 4000, 8192]
 
   # Functions
   MemoryMb:
     Type: Number
-    Description: Memory of the largest functions. Some new accounts allow only 512.
+    Description: Memory of the functions. Choose 512 if the account is new and refuses more.
     Default: 3008
     AllowedValues: [512, 1024, 1769, 3008, 6144, 10240]
   Architecture:
@@ -233,9 +232,17 @@ Rules:
     Assertions:
       - Assert: !Equals [!Ref EmbeddingDimension, "1024"]
         AssertDescription: Cohere needs an EmbeddingDimension of 1024.
-      - Assert:
-          Fn::Contains: [[FIXED_SIZE, SEMANTIC], !Ref ChunkingStrategy]
-        AssertDescription: Cohere reads 512 tokens at most, so it needs FIXED_SIZE or SEMANTIC chunks.
+      - Assert: !Not [!Equals [!Ref ChunkingStrategy, NONE]]
+        AssertDescription: Cohere reads 512 tokens at most, so ChunkingStrategy cannot be NONE.
+      - Assert: !Or
+          - !Not [!Equals [!Ref ChunkingStrategy, HIERARCHICAL]]
+          - !Equals [!Ref ParentChunkTokens, "512"]
+        AssertDescription: Cohere reads 512 tokens at most, so HIERARCHICAL needs a ParentChunkTokens of 512.
+  ParentsAreLarger:
+    RuleCondition: !Equals [!Ref ChunkingStrategy, HIERARCHICAL]
+    Assertions:
+      - Assert: !Not [!And [!Equals [!Ref ChunkTokens, "512"], !Equals [!Ref ParentChunkTokens, "512"]]]
+        AssertDescription: ChunkTokens must be less than ParentChunkTokens.
   ChunksAreSmall: # A rule cannot compare numbers.
     RuleCondition: !Or
       - !Not [!Equals [!Ref EmbeddingModel, "amazon.titan-embed-text-v2:0"]]
@@ -265,7 +272,7 @@ Conditions:
   FixedSizeChunks: !Equals [!Ref ChunkingStrategy, FIXED_SIZE]
   SemanticChunks: !Equals [!Ref ChunkingStrategy, SEMANTIC]
   HierarchicalChunks: !Equals [!Ref ChunkingStrategy, HIERARCHICAL]
-  LittleMemory: !Or [!Equals [!Ref MemoryMb, "512"], !Equals [!Ref MemoryMb, "1024"]]
+  DefaultMemory: !Equals [!Ref MemoryMb, "3008"]
   InVpc: !And [!Not [!Equals [!Ref SubnetIds, ""]], !Not [!Equals [!Ref SecurityGroupIds, ""]]]
   HasCertificates: !Not [!Equals [!Ref CertificatesLayerArn, ""]]
   HasBoundary: !Not [!Equals [!Ref PermissionsBoundary, ""]]
@@ -279,7 +286,7 @@ Globals:
     CodeUri: sam/function
     Runtime: python3.13
     Architectures: [!Ref Architecture]
-    MemorySize: !If [LittleMemory, !Ref MemoryMb, 1769] # 1769 is one whole vCPU.
+    MemorySize: !If [DefaultMemory, 1769, !Ref MemoryMb] # 1769 is one whole vCPU.
     Timeout: 900
     RolePath: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
     PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
@@ -487,6 +494,48 @@ Resources:
           AMAZON_BEDROCK_TEXT: { Type: text }
           AMAZON_BEDROCK_METADATA: { Type: text, Index: false }
 
+  # A new index takes up to a minute to show, and a Knowledge Base that is created sooner fails.
+  CollectionIndexReady:
+    Type: Custom::Wait
+    Condition: OpenSearch
+    DependsOn: CollectionIndex
+    Properties:
+      ServiceToken: !GetAtt WaitFunction.Arn
+      ServiceTimeout: 600
+      IndexName: !If [Titan, !Sub "titan-${EmbeddingDimension}", !Select [1, !Split [".", !Ref EmbeddingModel]]]
+
+  WaitFunction:
+    Type: AWS::Lambda::Function
+    Condition: OpenSearch
+    Properties:
+      Description: Gives back the name of a new index, once that has had time to show.
+      Role: !GetAtt WaitFunctionRole.Arn
+      Runtime: python3.13
+      Handler: index.handler
+      Timeout: 180
+      Code:
+        ZipFile: |
+          import time
+          import cfnresponse
+
+          def handler(event, context):
+              time.sleep(0 if event["RequestType"] == "Delete" else 90)
+              name = event["ResourceProperties"]["IndexName"]
+              cfnresponse.send(event, context, cfnresponse.SUCCESS, {}, name)
+
+  WaitFunctionRole:
+    Type: AWS::IAM::Role
+    Condition: OpenSearch
+    Properties:
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: { Service: lambda.amazonaws.com }
+            Action: sts:AssumeRole
+
   # The Knowledge Base
 
   KnowledgeBaseRole:
@@ -576,10 +625,7 @@ Resources:
         - Type: OPENSEARCH_SERVERLESS
           OpensearchServerlessConfiguration:
             CollectionArn: !GetAtt Collection.Arn
-            VectorIndexName: !Select
-              - 0
-              - - !If [Titan, !Sub "titan-${EmbeddingDimension}", !Select [1, !Split [".", !Ref EmbeddingModel]]]
-                - !Ref CollectionIndex # Only to wait for it: DependsOn takes no condition.
+            VectorIndexName: !Ref CollectionIndexReady
             FieldMapping:
               VectorField: vector
               TextField: AMAZON_BEDROCK_TEXT
@@ -1076,7 +1122,7 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmDescription: !Sub >-
-        The Knowledge Base lags behind the documents. The next run tries again, and so does
+        The Knowledge Base lags behind the documents. The hourly check tries again, and so does
         `sitekb sync --stack ${AWS::StackName}`.
       Namespace: sitekb
       MetricName: SyncsFailed

@@ -170,6 +170,8 @@ class Deployment:
         logical_id, _, attribute = reference.partition(".")
         resource = self.declared[logical_id]
         kind, properties = resource["Type"].removeprefix("AWS::"), resource.get("Properties", {})
+        if kind == "Custom::Wait":
+            return self.resolve(properties["IndexName"])
         given = properties.get("BucketName") or properties.get("StateMachineName")
         name = self.resolve(given) if given else f"{self.name}-{logical_id}"
         return _attributes(name)[kind][attribute or "Ref"]
@@ -192,7 +194,6 @@ def _attributes(name):
             "Arn": arn("aoss", "collection/abc123"),
             "CollectionEndpoint": f"https://abc123.{REGION}.aoss.amazonaws.com",
         },
-        "OpenSearchServerless::Index": {"Ref": name},
         "S3::Bucket": {"Ref": name, "Arn": f"arn:aws:s3:::{name}"},
         "S3Vectors::Index": {"IndexArn": f"{vectors}/index/pages"},
         "S3Vectors::VectorBucket": {"VectorBucketArn": vectors},

@@ -2,8 +2,10 @@
 
 import json
 import re
+import sys
 from fnmatch import fnmatch
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -28,7 +30,7 @@ LINTED = [
     *({}, ROLES, VPC, CERTIFICATES, WITH_KEY, COHERE, OPENSEARCH, HIERARCHICAL, EXISTING, MANAGED),
     {"BucketVersionDays": 30, "LogRetentionDays": 365, "MemoryMb": 512},
     COMPANY | COHERE | CERTIFICATES | {"ChunkingStrategy": "SEMANTIC"},
-    COMPANY | COHERE | OPENSEARCH,
+    COMPANY | COHERE | HIERARCHICAL | {"ChunkTokens": 300, "ParentChunkTokens": 512},
     COMPANY | EXISTING | {"ChunkingStrategy": "HIERARCHICAL"},
     WITH_KEY | MANAGED,
 ]
@@ -55,7 +57,7 @@ def test_the_deployers_policy_covers_every_kind_of_resource(schemas):
     statements = json.loads((ROOT / "sam/deployer-policy.json").read_text())["Statement"]
     granted = [action for statement in statements for action in statement["Action"]]
     kinds = {resource["Type"] for resource in expanded()["Resources"].values()}
-    needed = set().union(*map(schemas.own_permissions, kinds))
+    needed = set().union(*map(schemas.own_permissions, kinds - {"Custom::Wait"}))
 
     missing = {each for each in needed if not any(fnmatch(each, action) for action in granted)}
     assert {
@@ -108,7 +110,8 @@ def test_every_parameter_is_in_one_group_and_in_the_docs():
         (COHERE | {"EmbeddingDimension": 512}, "EmbeddingDimension of 1024"),
         (COHERE | {"ChunkTokens": 1000}, "need ChunkTokens of"),
         (COHERE | {"ChunkingStrategy": "NONE"}, "512 tokens at most"),
-        (COHERE | HIERARCHICAL, "512 tokens at most"),
+        (COHERE | HIERARCHICAL, "ParentChunkTokens of 512"),
+        (HIERARCHICAL | {"ParentChunkTokens": 512}, "less than ParentChunkTokens"),
         (EXISTING | COHERE, "keeps its own"),
         (EXISTING | OPENSEARCH, "keeps its own"),
         ({"region": "ap-southeast-1"}, "not offered in this Region"),
@@ -124,10 +127,10 @@ def test_what_cannot_work_is_refused_before_anything_is_created(parameters, caus
 
 
 def test_the_boundary_and_the_path_reach_every_role():
-    stack = deploy(**COMPANY)
+    stack = deploy(**COMPANY, **OPENSEARCH)
     roles, policies = stack.of_type("IAM::Role"), stack.of_type("IAM::ManagedPolicy")
 
-    assert len(roles) == 9
+    assert len(roles) == 10
     assert {role["PermissionsBoundary"] for role in roles.values()} == {
         ROLES["PermissionsBoundary"]
     }
@@ -193,14 +196,34 @@ def test_the_collection_its_policies_and_the_knowledge_base_agree(model):
     }
 
 
+@pytest.mark.parametrize(
+    ("request_type", "seconds"), [("Create", 90), ("Update", 90), ("Delete", 0)]
+)
+def test_the_knowledge_base_waits_for_its_opensearch_index(request_type, seconds):
+    stack, module, outside = deploy(**OPENSEARCH), {}, mock.Mock()
+    function, wait = stack.resources["WaitFunction"], stack.resources["CollectionIndexReady"]
+    event = {"RequestType": request_type, "ResourceProperties": wait}
+    with mock.patch.dict(sys.modules, cfnresponse=outside, time=outside):
+        exec(function["Code"]["ZipFile"], module)
+    module["handler"](event, "context")
+
+    assert outside.mock_calls == [
+        mock.call.sleep(seconds),
+        mock.call.send(event, "context", outside.SUCCESS, {}, "titan-1024"),
+    ]
+    assert seconds < function["Timeout"]
+    assert stack.declared["CollectionIndexReady"]["DependsOn"] == "CollectionIndex"
+    assert '{"Ref": "CollectionIndexReady"}' in json.dumps(stack.declared["KnowledgeBase"])
+
+
 def test_another_size_of_parent_chunks_gets_another_data_source():
     sources = [
-        deploy(**HIERARCHICAL, ParentChunkTokens=n).resources["DataSource"] for n in (900, 1500)
+        deploy(**HIERARCHICAL, ParentChunkTokens=n).resources["DataSource"] for n in (1000, 1500)
     ]
     chunking = sources[0]["VectorIngestionConfiguration"]["ChunkingConfiguration"]
 
     levels = chunking["HierarchicalChunkingConfiguration"]["LevelConfigurations"]
-    assert levels == [{"MaxTokens": "900"}, {"MaxTokens": "512"}]
+    assert levels == [{"MaxTokens": "1000"}, {"MaxTokens": "512"}]
     assert sources[0]["Name"] != sources[1]["Name"]
 
 

@@ -65,7 +65,7 @@ def test_an_included_file_must_be_plain_yaml(text):
 
 @pytest.mark.parametrize(
     ("quota", "sizes"),
-    [(512, {512}), (1024, {1024}), (3008, {1769, 3008}), (10240, {1769, 10240})],
+    [(512, {512}), (1024, {1024}), (3008, {1769, 3008}), (10240, {10240})],
 )
 def test_no_function_asks_for_more_memory_than_the_account_allows(quota, sizes):
     functions = deploy(MemoryMb=quota).of_type("Lambda::Function").values()
