@@ -135,8 +135,9 @@ class Ingestion:
             for key, state in updates.items()
             if state and state.status == "indexed" and state.updated and state.updated < job.started
         }
-        if len(older) == len(updates) <= job.modified:
-            return []  # the job says that it modified them all, so its dates do not follow updates
+        # If the job modified just as many, its dates do not follow updates. More are other sites'.
+        if len(older) == len(updates) == job.modified:
+            return []
         # Another site's job may have taken them in, and a write since our job began is still owed.
         written = self.knowledge_base.written_at(site) if older else {}
         return [key for key, at in older.items() if at < written.get(key, at) <= job.started]

@@ -95,6 +95,21 @@ def test_a_dropped_update_fails_the_sync_wherever_the_old_text_goes(site, bedroc
     assert site.sync().refused == {}
 
 
+def test_other_sites_updates_do_not_vouch_for_a_dropped_one(site, bedrock):
+    def write_other_site(text):
+        for name in "xy":
+            write(site.bucket, name, text, site="other")
+
+    key = site.write("a")
+    write_other_site("Text.")
+    site.sync()
+    bedrock.drop = {"Changed"}
+    bedrock.keeps_old_text = True
+    site.write("a", "Changed.")
+    write_other_site("New.")
+    assert site.sync().still_owed == [key]
+
+
 def test_an_update_passes_if_dates_never_move_or_another_job_took_it_in(site, bedrock):
     site.write("a")
     site.sync()
