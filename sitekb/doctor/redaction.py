@@ -7,6 +7,7 @@ _PATTERNS = {
     "address": r"https?://\S*[^\s.,:;)]",  # whole, since a signature may be in any part
     "ARN": r"arn:aws[\w-]*:\S*[^\s.,:;)]",  # an assumed role's also names its user
     "account": r"(?<![\w-])\d{12}(?![\w-])",
+    "IP": r"\b\d{1,3}(\.\d{1,3}){3}\b|\bf[cde][0-9a-f]{2}:[0-9a-f:]+",  # IPv6: the private ones
 }
 
 
@@ -16,8 +17,9 @@ def redacted(text: str, secrets: Mapping[str, str]) -> str:
     >>> redacted("No https://a.example/?sig=1 in b-1.", {"bucket": "b-1"})
     'No [address] in [bucket].'
     """
+    # The longest first, and before the patterns, so that none is cut up and then missed.
+    for label, secret in sorted(secrets.items(), key=lambda item: -len(item[1])):
+        text = text.replace(secret, f"[{label}]") if secret else text
     for label, pattern in _PATTERNS.items():
         text = re.sub(pattern, f"[{label}]", text)
-    for label, secret in secrets.items():
-        text = text.replace(secret, f"[{label}]") if secret else text
     return text

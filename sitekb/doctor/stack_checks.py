@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
+from urllib.parse import urlsplit
 
 from botocore.exceptions import BotoCoreError, ClientError
 
@@ -39,7 +40,7 @@ def check_live(corpus: Corpus, url: str) -> tuple[list[Finding], Facts]:
         findings.append(Finding("live", "unchecked", "No page is sent while there is a fault."))
     else:
         _run(test, url, findings)
-    hide = partial(redacted, secrets=_secrets(corpus))
+    hide = partial(redacted, secrets=_secrets(corpus, url))
     findings = [replace(each, detail=hide(each.detail), fix=hide(each.fix)) for each in findings]
     return findings, {question: hide(answer) for question, answer in test.facts.items()}
 
@@ -69,15 +70,16 @@ def _noting_errors(check: str, findings: list[Finding], fix: str = "") -> Iterat
     findings += [replace(each, fix=f"{each.fix} {fix}".strip()) for each in noted]
 
 
-def _secrets(corpus: StackCorpus) -> dict[str, str]:
-    environment, token = corpus.environment, ""
-    with suppress(BotoCoreError, ClientError):  # then no message can hold it either
-        token = corpus.accounts.brightdata.read_token().strip()
-    return {
-        "token": token,
+def _secrets(corpus: StackCorpus, url: str) -> dict[str, str]:
+    environment, address, stored = corpus.environment, urlsplit(url), {}
+    with suppress(BotoCoreError, ClientError):  # then no message can hold them either
+        stored = {name: value.strip() for name, value in corpus.accounts.secrets.read().items()}
+    return stored | {
+        "host": address.hostname or "",  # a message may give these two without the rest
+        "query": address.query and f"?{address.query}",
         "bucket": environment.bucket,
         "account": corpus.workflow_arn.split(":")[4],
         "customer": environment.customer_id,
-        "Knowledge Base": environment.knowledge_base_id,
-        "data source": environment.data_source_id,
+        "knowledge-base": environment.knowledge_base_id,
+        "data-source": environment.data_source_id,
     }

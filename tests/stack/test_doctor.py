@@ -184,12 +184,14 @@ def test_lives_result_holds_no_secret(stack, site):
     url = f"{site.url}/otters?X-Amz-Signature=c0ffee"
     site.pages[url.removeprefix(site.url)] = site.pages["/otters"]
     secrets = [TOKEN, ACCOUNT, stack.bucket, "c0ffee", site.url, stack.outputs["CustomerId"]]
-    stack.bedrock.refuse = {
-        "otters": f"Refused {url} for {' and '.join(secrets[:3] + secrets[4:])}."
-    }
+    secrets += [password := f"swordfish {ACCOUNT}", "10.1.2.3", "fd00:1::2"]
+    assert stack.cli("token", "--name", "PASSWORD", stdin=password).code == 0
+    said = " and ".join([*secrets[:3], *secrets[4:], url.removeprefix("http://")])
+    stack.bedrock.refuse = {"otters": f"Refused {url} for {said}."}
+    secrets += ["swordfish", "127.0.0.1"]
 
     result = stack.cli("doctor", "--live", url)
-    assert "Refused [address] for [token] and [account] and [bucket]" in result.out
+    assert "Refused [address] for [BRIGHTDATA_TOKEN] and [account] and [bucket]" in result.out
     assert "Paste it into a bug report" in result.out
     assert [secret for secret in secrets if secret in result.out + result.err] == []
 
