@@ -39,7 +39,7 @@ def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
         # The id follows from the tick, so a repeated tick starts nothing new.
         run_id = new_run_id(tick.time, short_hash(request.site + request.action))
         requests[place] = request.model_copy(update={"run_id": run_id})
-        note_start(services.store, requests[place])
+        note_start(services, requests[place])
     requests += repairs
     for request in requests:
         services.start_run(request)

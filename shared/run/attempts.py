@@ -23,6 +23,8 @@ class Dispatched(codec.Stored):
 
     starts: dict[str, Action] = {}  # by run id
     announced_dropped: str = ""  # its last run, when it was said to be no longer configured
+    consumers: list[str] = []  # their identities at the last start
+    replaced_at: str = ""  # the first run that was started after one of them was replaced
 
 
 @dataclass(frozen=True)
@@ -42,13 +44,28 @@ def load_dispatched(store: Store, site: str) -> Dispatched:
         return Dispatched()  # it is only history
 
 
-def note_start(store: Store, request: Request) -> None:
+def note_start(services: Services, request: Request) -> None:
     """Remember a run before it is started, so that it is missed if it never reports."""
     assert request.run_id
-    dispatched = load_dispatched(store, request.site)
+    dispatched = load_dispatched(services.store, request.site)
+    if _has_new_consumer(services, dispatched):
+        dispatched.replaced_at = request.run_id
+    dispatched.consumers = [each.identity() for each in services.consumers]
     starts = [*dispatched.starts.items(), (request.run_id, request.action)]
     dispatched.starts = dict(starts[-_STARTS_KEPT:])
-    codec.save(store, SiteKeys(request.site).dispatched, dispatched)
+    codec.save(services.store, SiteKeys(request.site).dispatched, dispatched)
+
+
+def replaced_at(services: Services, site: str, now: datetime) -> datetime | None:
+    """Return when a consumer, such as a data source, was last found to have been replaced."""
+    dispatched = load_dispatched(services.store, site)
+    if _has_new_consumer(services, dispatched):
+        return now
+    return run_time(dispatched.replaced_at) if dispatched.replaced_at else None
+
+
+def _has_new_consumer(services: Services, dispatched: Dispatched) -> bool:
+    return dispatched.consumers not in ([], [each.identity() for each in services.consumers])
 
 
 def lock_holder(services: Services, site: str) -> tuple[str | None, str | None]:

@@ -11,7 +11,7 @@ from shared.corpus.pause import paused_because
 from shared.corpus.peek import peek
 from shared.corpus.reports import Action, is_future
 from shared.errors import SitekbError
-from shared.run.attempts import Attempt, action_of, attempts, lock_holder
+from shared.run.attempts import Attempt, action_of, attempts, lock_holder, replaced_at
 from shared.run.chosen_pages import second_look_times
 from shared.run.consumers import consumers_of
 from shared.run.request import Request
@@ -144,7 +144,8 @@ def _is_sync_due(services: Services, name: str, now: datetime) -> bool:
     running, killed = lock_holder(services, name)
     if running or not (name in services.config().sites or peek(store, name)):
         return False
-    history = attempts(store, name, killed, now)
+    since = replaced_at(services, name, now)  # a new data source gets all of the tries
+    history = takewhile(lambda a: not since or a.at >= since, attempts(store, name, killed, now))
     syncs = (each for each in history if each.action == "sync" or each.sync != "not needed")
     failed = takewhile(lambda each: each.action == "sync" and each.sync != "ok", syncs)
     tries = list(islice(failed, 2 * RETRIES))

@@ -9,10 +9,12 @@ from shared.codes import Code
 from shared.corpus.pause import pause
 from shared.errors import SettingsError
 from shared.index.knowledge_base import Job
+from shared.run.attempts import note_start
 from shared.run.schedule import due_requests
 from shared.run.watch import check_freshness, newly_dropped
 from shared.run.workflow import run_here
 from shared.site.period import schedule_period
+from shared.store.keys import new_run_id
 from sitekb.health import concerns, countdown, read_health
 from tests.standins.corpus import Corpus, Killed, pages
 from tests.standins.memory import MemoryStore
@@ -42,6 +44,9 @@ def tick(corpus, hours, step=4, trigger="cron"):
     for hour in range(step, hours + 1, step):
         corpus.now += timedelta(hours=step)
         for request in due_requests(corpus.services, corpus.now, trigger):
+            if trigger == "hourly":  # as the dispatcher does
+                request = request.model_copy(update={"run_id": new_run_id(corpus.now, "abcd")})
+                note_start(corpus.services, request)
             report = run_here(corpus.services, request)
             ran.append((hour, report.action, report.status))
     return ran
@@ -116,6 +121,9 @@ def test_a_failed_sync_is_tried_again_without_fetching(corpus, web):
     assert corpus.run().status == "failed"
     ran = tick(corpus, 100, step=1, trigger="hourly")
     assert ran == [(hour, "sync", "failed") for hour in (1, 2, 3, 23, 43, 63)]
+
+    corpus.index.name = "second"  # its owner has changed the chunking, which did not help
+    assert tick(corpus, 100, step=1, trigger="hourly") == ran
 
 
 @pytest.mark.parametrize("is_paused", [False, True])
