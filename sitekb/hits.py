@@ -4,12 +4,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from shared.clean.files.page_marks import page_of
 from shared.corpus.manifest import Entry, Header, Manifest, Outcome
 from shared.corpus.peek import peek
 from shared.errors import SitekbError
 from shared.index.base import Hit, Query
 from shared.reconcile.staleness import confirmed_at, is_in_doubt, is_unconfirmed
 from shared.run.site_settings import with_period
+from shared.site.file_types import PDF
 from shared.store.keys import SiteKeys
 from sitekb.corpus import Corpus
 from sitekb.health import iso_time
@@ -19,9 +21,9 @@ from sitekb.options import MAX_LIMIT
 def current_hits(corpus: Corpus, find: Callable[[Query], list[Hit]], query: Query) -> list[Hit]:
     """Search, leave out removed pages that the index still holds, and date the others."""
     found = find(query)
-    hits = _checked(corpus, found)
+    hits = _checked(corpus, found, query)
     if len(hits) < len(found) == query.limit < MAX_LIMIT:
-        hits = _checked(corpus, find(replace(query, limit=MAX_LIMIT)))
+        hits = _checked(corpus, find(replace(query, limit=MAX_LIMIT)), query)
     return hits[: query.limit]
 
 
@@ -34,13 +36,22 @@ def standing(corpus: Corpus, header: Header, entry: Entry) -> tuple[str | None, 
     return iso_time(confirmed_at(entry, now)), is_stale
 
 
-def _checked(corpus: Corpus, hits: list[Hit]) -> list[Hit]:
+def _checked(corpus: Corpus, hits: list[Hit], query: Query) -> list[Hit]:
     manifests: dict[str, Manifest | None] = {}
     for site in {hit.site for hit in hits if hit.site}:
         with suppress(SitekbError):  # a damaged manifest confirms no more than a missing one
             urls = {hit.source_url for hit in hits if hit.site == site}
             manifests[site] = peek(corpus.store, site, urls)
-    return [kept for hit in hits if (kept := _dated(corpus, hit, manifests.get(hit.site)))]
+    dated = (_dated(corpus, hit, manifests.get(hit.site)) for hit in hits)
+    return [_at_its_page(hit, manifests.get(hit.site), query) for hit in dated if hit]
+
+
+def _at_its_page(hit: Hit, manifest: Manifest | None, query: Query) -> Hit:
+    """Point the address of a passage from a PDF at its page."""
+    entry = manifest.entries.get(hit.source_url) if manifest else None
+    is_pdf = entry and entry.file and entry.file.media_type == PDF
+    page = page_of(hit.text, query.text) if is_pdf else None
+    return replace(hit, source_url=f"{hit.source_url}#page={page}") if page else hit
 
 
 def _dated(corpus: Corpus, hit: Hit, manifest: Manifest | None) -> Hit | None:

@@ -14,6 +14,8 @@ MAX_SHORT_BODY_CHARS = 8000  # with link targets. A longer body is not worth tes
 
 PageKind = Literal["", "listing", "product", "attachment", "wiki tool"]
 
+FileLinks = tuple[tuple[str, str], ...]  # the address and the text of each link to a file
+
 
 @dataclass(frozen=True)
 class Cut:
@@ -51,6 +53,15 @@ class Statements:
     has_form: bool = False  # besides those that every page has
 
 
+@dataclass(frozen=True, slots=True)
+class FileFacts:
+    """What is known of a text that came from a file, and not from a page."""
+
+    media_type: str
+    link_text: str = ""  # that its title was chosen with
+    unread_pages: str = ""
+
+
 @dataclass(frozen=True)
 class Draft:
     """A page cleaned as far as it can be without seeing the rest of its site."""
@@ -61,6 +72,8 @@ class Draft:
     noindex: bool = False
     redirect: str = ""  # where a meta refresh sends the reader, if that is all the page does
     links: tuple[str, ...] = ()
+    file_links: FileLinks = ()
+    file: FileFacts | None = None
     cuts: tuple[Cut, ...] = ()
     has_main: bool = False  # an element such as <main> marked the content, and the rest has gone
     kept: tuple[str, ...] = ()  # the words of each line that a keep selector protects

@@ -12,6 +12,7 @@ from itertools import chain
 from typing import Any
 
 from shared.clean.boilerplate import Boilerplate
+from shared.clean.model import FileFacts, FileLinks
 from shared.codes import Code, Reason
 from shared.corpus.doubt import Answer, Doubt
 from shared.corpus.versions import Version
@@ -58,6 +59,8 @@ class Entry:
     depth: int | None = None
     found_on: str = ""  # the page that first linked to it, unless a sitemap lists it
     is_dead_end: bool = False  # its page has no link that may be followed
+    file_links: FileLinks = ()  # those of its page, when that was last read
+    is_file: bool = False  # it is fetched as one
     fetched_with: str = ""  # names the settings of the last attempt
     lastmod: str = ""  # the sitemap's, at the last conclusive fetch
     escalated_to: str | None = None  # the fetcher that it needed, if not the site's own
@@ -66,6 +69,7 @@ class Entry:
     recorded_at: float = 0  # when its text was fetched from the site, if that is known
 
     source: str = ""  # the landed file that its text came from
+    file: FileFacts | None = None  # if that text is a file's
     recipe: str = ""  # names the cleaner and settings that made that text
     shaped_by: str = ""  # the same, leaving out what was learned about the site's boilerplate
     etag: str = ""

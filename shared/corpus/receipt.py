@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from shared.clean.model import FileFacts, FileLinks
 from shared.codes import Reason
 from shared.corpus.manifest import STORED, Outcome
 from shared.corpus.signs import Kind
@@ -29,6 +30,9 @@ class Observation:
     timestamp: str = ""
     etag: str = ""
     last_modified: str = ""
+    file: FileFacts | None = None
+    file_links: FileLinks = ()
+    media_type: str = ""  # of what was served in place of a page
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +46,7 @@ class Link:
     wording: str = ""  # of a calendar's page: a hash of its text without the dates
     branches: str = ""  # if the link leads into a subfolder: a hash of all the parent's that do
     spelling: str = ""  # the address to request, if that is not its identity
+    label: str = ""  # its text, if the address is new and may turn out to be a file's
     # Set for a guess that the parent was served with a final slash: its relative links.
     unless_found: tuple[str, ...] = ()
 

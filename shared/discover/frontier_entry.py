@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from shared.clean.model import FileLinks
 from shared.codes import Code, Reason
 from shared.discover.shapes import Look
 from shared.discover.yields import Gave
@@ -58,6 +59,13 @@ class FrontierEntry:
     text: str = ""  # a hash of what it gave
     has_changed: bool = False  # this run's answer is not the last one
     found_on: str = ""
+    # Linked files: see files.py.
+    file_links: FileLinks = ()  # those of its page
+    is_file: bool = False
+    link_text: str = ""
+    is_listed: bool = False  # a seed, or in a sitemap and in the scope for pages
+    is_linked: bool = False  # a page links to this file, or it is listed
+    has_switched: bool = False  # in this run, from a page to a file or back
     # How it was first reached, to recognize traps by. The hashes are those of its `Link`.
     is_traced: bool = False  # this run has seen the whole way there from a seed or a sitemap
     parent_text: str = ""

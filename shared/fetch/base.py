@@ -31,6 +31,7 @@ class Target:
     etag: str = ""
     last_modified: str = ""
     spelling: str = ""  # the address to request, when it differs from the identity in `url`
+    link_text: str = ""  # of a file, for its title
 
     @property
     def address(self) -> str:
@@ -94,6 +95,11 @@ class Fetcher(Protocol):
 
 def failure(target: Target, code: Code, reason: str) -> Row:
     return {"input": {"url": target.url}, "error": reason, "error_code": code.value}
+
+
+def not_a_page(target: Target, media_type: str) -> Row:
+    row = failure(target, Code.NOT_A_PAGE, f"served as {media_type}, not a page")
+    return row | {"media_type": media_type}
 
 
 def success(target: Target, served: str, **fields: str | bool) -> Row:

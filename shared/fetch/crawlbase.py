@@ -14,7 +14,7 @@ import urllib3
 
 from shared.codes import Code
 from shared.errors import Finding, SettingsError
-from shared.fetch.base import NotBilled, Row, Target, failure, success
+from shared.fetch.base import NotBilled, Row, Target, failure, not_a_page, success
 from shared.fetch.fetchers import Fetchers
 from shared.fetch.http.client import MAX_PAGE_BYTES, PAGE_LIMIT, HttpClient, HttpError, read_body
 from shared.fetch.http.reply import Reply, decode, retry_after
@@ -133,7 +133,7 @@ def fetch_page(
     text = _text(reply)
     if text.startswith("%PDF") or not (is_html(text) or "html" in (reply.media_type or "html")):
         kind = "application/pdf" if text.startswith("%PDF") else reply.media_type[:80]
-        return failure(target, Code.NOT_A_PAGE, f"served as {kind}, not a page")
+        return not_a_page(target, kind)
     served = quote(reply.headers.get("url", ""), safe=punctuation, encoding="latin-1")
     return success(
         target,

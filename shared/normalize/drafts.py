@@ -19,7 +19,11 @@ def tee_drafts(out: IO[bytes], drafted: Iterable[Drafted]) -> Iterator[Drafted]:
     """Pass drafts on, writing each as it goes by."""
     for seen, draft in drafted:
         body = draft.body.encode() if draft else b""
-        rest = codec.encode(replace(draft, body="", links=(), cuts=())) if draft else b"\n"
+        rest = (
+            codec.encode(replace(draft, body="", links=(), file_links=(), cuts=()))
+            if draft
+            else b"\n"
+        )
         out.write(b"%b%b%d\n%b" % (codec.encode(seen), rest, len(body), body))
         yield seen, draft
 

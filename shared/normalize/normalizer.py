@@ -9,8 +9,9 @@ from datetime import datetime
 from functools import lru_cache
 from itertools import starmap
 
+from shared.clean.file_links import text_of_link
 from shared.clean.hashes import fingerprint, visible_text
-from shared.clean.model import Draft
+from shared.clean.model import Draft, FileLinks
 from shared.codes import Code, Reason
 from shared.corpus.forgotten import purge_again
 from shared.corpus.manifest import Manifest, Outcome
@@ -121,7 +122,10 @@ class Normalizer:
             depth, scope = self.depths.get(url), self._scope_for(url, row)
             for seen, draft in observe(row, site, scope, receipt.file, crawling=depth is not None):
                 if depth is not None and draft and seen.outcome is Outcome.PAGE:
-                    _note_links(receipt, self._links(seen.url, depth, row, draft))
+                    links = self._links(seen.url, depth, row, draft)
+                    self._note_links(receipt, links, draft)
+                    if file_links := self._file_links(links, draft):
+                        seen = replace(seen, file_links=file_links)
                     seen = seen if draft.links else replace(seen, is_dead_end=True)
                 elif depth is not None and seen.reason.code in NO_PAGE and not self._has_text(url):
                     seen = replace(seen, outcome=Outcome.SKIPPED)
@@ -165,13 +169,29 @@ class Normalizer:
             links.setdefault(f"{page}/", Link(page, depth, unless_found=doubtful))
         return links
 
+    def _note_links(self, receipt: Receipt, links: Mapping[str, Link], draft: Draft) -> None:
+        for url, link in links.items():
+            best = receipt.links.get(url)
+            if best is None or _rank(link) < _rank(best):
+                is_page = url in self.manifest.entries or url.endswith(("/", ".html"))
+                label = "" if is_page else text_of_link(draft.body, link.spelling or url)
+                receipt.links[url] = replace(link, label=label) if label else link
+
+    def _file_links(self, links: Mapping[str, Link], draft: Draft) -> FileLinks:
+        """Add the links to addresses that only a fetch has shown to be files."""
+        known = self.manifest.entries
+        urls = (links[url].spelling or url for url in links if url in known and known[url].is_file)
+        more = {url: text_of_link(draft.body, url) for url in urls}
+        return tuple((more | dict(draft.file_links)).items())
+
     def _unfinished(self, seen: Observation, draft: Draft | None) -> Observation:
         """Say what a draft already shows, as a crawl goes by that before the page is finished."""
         if not (draft and self.depths) or seen.outcome is not Outcome.PAGE:
             return seen
         if draft.noindex:
             return replace(seen, outcome=Outcome.NOINDEX, reason=Reason(Code.NOINDEX))
-        kinds = tuple(sign.kind for sign in signs_of(seen.url, draft.body, draft, self.recipe.site))
+        signs = () if draft.file else signs_of(seen.url, draft.body, draft, self.recipe.site)
+        kinds = tuple(sign.kind for sign in signs)
         return replace(seen, text_hash=fingerprint(draft.title + draft.body), draft_signs=kinds)
 
     def _finish(self, drafted: Iterable[Drafted]) -> Iterator[Observation]:
@@ -201,13 +221,6 @@ class Normalizer:
             yield seen.url
         if seen.unstored and scope.refuses_text(seen.unstored.fingerprint):
             yield seen.unstored.fingerprint
-
-
-def _note_links(receipt: Receipt, links: Mapping[str, Link]) -> None:
-    for url, link in links.items():
-        best = receipt.links.get(url)
-        if best is None or _rank(link) < _rank(best):
-            receipt.links[url] = link
 
 
 def _rank(link: Link) -> tuple[bool, int, bool, int, str]:

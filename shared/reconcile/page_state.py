@@ -28,9 +28,9 @@ def after_look(entry: Entry, look: Look, now: float, recipe: str) -> Entry:
     stands_for = entry.stands_for if seen.outcome in INCONCLUSIVE else seen.target
     entry = replace(entry, outcome=seen.outcome, reason=seen.reason, stands_for=stands_for)
     if look.answer in (Answer.WITHDRAWN, Answer.RENAMED) or not (entry.version or seen.version):
-        return replace(entry, version=None, doubt=None, source=seen.source)
+        return replace(entry, version=None, file=None, doubt=None, source=seen.source)
     if look.answer is not Answer.GOOD:
-        return replace(entry, doubt=_deepened(entry.doubt, look, now))
+        return replace(entry, doubt=_deepened(entry.doubt, look, now), file=entry.file or seen.file)
     if not seen.version:  # not modified
         return replace(entry, doubt=None)
     unchanged = seen.version.if_unchanged(entry.version)
@@ -40,6 +40,7 @@ def after_look(entry: Entry, look: Look, now: float, recipe: str) -> Entry:
         doubt=None,
         lost_at=entry.lost_at if unchanged else 0,
         source=seen.source,
+        file=seen.file,
         recipe=recipe,
         etag=seen.etag,
         last_modified=seen.last_modified,

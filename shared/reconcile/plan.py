@@ -133,6 +133,8 @@ def _weigh(old: Entry, look: Look | None, evidence: Evidence, *, is_outage: bool
             found_on=planned.found_on,
             escalated_to=planned.escalated_to,
             good_at=confirmed,
+            is_file=planned.is_file,
+            file_links=entry.file_links if is_outage else planned.file_links,
         )
     if not look:
         is_waiting = planned and planned.is_left and not (entry.fetched_at or entry.version)

@@ -24,6 +24,7 @@ def outage(before: Entries, looks: Mapping[str, Look], evidence: Evidence) -> st
         healthy = _healthy(before, looks)
         if 2 * len(failed := [url for url in healthy if _is_down(looks[url])]) > len(healthy):
             return _failures(failed, len(healthy), looks)
+    looks = _of_pages(before, looks, evidence)
     if any(look.answer is Answer.GOOD for look in looks.values()):
         return ""
     stored = [look for url, look in looks.items() if url in before and before[url].published]
@@ -45,7 +46,8 @@ def mass_failure(before: Entries, looks: Mapping[str, Look], evidence: Evidence)
     """Say that most pages have newly failed, if so. Such a run counts, but removes nothing."""
     # Addresses that never had content, such as links into a members' area, may fail for ever.
     has_documents = any(entry.published for entry in before.values())
-    judged = _healthy(before, looks) if has_documents else list(evidence.seen.best)
+    looks = _of_pages(before, looks, evidence)
+    judged = _healthy(before, looks) if has_documents else looks.keys() & evidence.seen.best.keys()
     failed = [url for url in judged if looks[url].answer in _FAILING]
     return _failures(failed, len(judged), looks) if _is_most(failed, len(judged)) else ""
 
@@ -86,6 +88,16 @@ def _counts_still(url: str, before: Entries, evidence: Evidence) -> bool:
     planned = evidence.frontier.get(url)
     is_waiting = planned is not None and planned.state == "queued" and not is_seen
     return is_waiting or not has_lasted(REMOVAL_WINDOW_DAYS, entry.lost_at, evidence.now)
+
+
+def _of_pages(before: Entries, looks: Mapping[str, Look], evidence: Evidence) -> Mapping[str, Look]:
+    """A crawl is judged by its pages, if it has any: files often come from another server."""
+    files = {url for url, planned in evidence.frontier.items() if planned.is_file}
+    if evidence.action != "crawl" or not files:
+        return looks
+    pages = {url: look for url, look in looks.items() if url not in files}
+    has_good = any(look.answer is Answer.GOOD for look in pages.values())
+    return pages if has_good or _healthy(before, pages) else looks
 
 
 def _healthy(before: Entries, looks: Mapping[str, Look]) -> list[str]:

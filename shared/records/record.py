@@ -13,9 +13,11 @@ from shared.records.memory import too_large_to_clean
 PAGE_FIELDS = ("page_html", "markdown", "html2text")
 
 # The address was fetched, and so paid for, but holds nothing that could be stored.
-NO_PAGE = (Code.NOT_A_PAGE, Code.PAGE_TOO_BIG)
+BAD_FILE = (Code.SCAN, Code.NEEDS_PASSWORD, Code.DAMAGED, Code.FILE_TOO_BIG, Code.NO_TEXT)
+NO_PAGE = (Code.NOT_A_PAGE, Code.PAGE_TOO_BIG, Code.WEB_PAGE, *BAD_FILE)
 
-_FLAGS = ("not_modified", "temporary_redirect", "may_be_cut")
+_FLAGS = ("not_modified", "temporary_redirect", "may_be_cut", "is_file")
+_OF_A_FILE = ("media_type", "file_name", "link_text", "unread_pages")
 _MAX_ERROR_CHARS = 230
 _MAX_CODE_CHARS = 40
 # What each `error_code` means. Bright Data has more, and those are worth one more try.
@@ -52,7 +54,8 @@ class Record(BaseModel):
 
     Our own fetchers land Bright Data's shape (`input.url`, `url`, `final_url`, `page_html`,
     `markdown`, `page_title`, `timestamp`, `error`, `error_code`) and add `x_robots_tag`, `etag`,
-    `last_modified`, `not_modified`, `temporary_redirect`, `may_be_cut`, `charset` and `routes`.
+    `last_modified`, `not_modified`, `temporary_redirect`, `may_be_cut`, `charset`, `routes`, and
+    the fields of a file.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -76,13 +79,20 @@ class Record(BaseModel):
         False  # the reply had no length, and its HTML no end, or it was still loading
     )
     routes: tuple[str, ...] = ()  # the links like `/#/guide` that a browser took for pages
+    is_file: bool = False  # then `markdown` is what its converter made of it
+    media_type: str = ""  # of a file, or of what was served in place of a page
+    file_name: str = ""  # that the server suggests
+    link_text: str = ""
+    unread_pages: str = ""  # those that are only a picture, as "2, 7-9"
 
     @property
     def failure(self) -> Reason | None:
         if not self.error_code:
             return None
         detail = self.error_code[:_MAX_CODE_CHARS]
-        if self.error not in ("", self.error_code):
+        if self.error_code in BAD_FILE:
+            detail = "" if self.error == detail else self.error[:_MAX_ERROR_CHARS]
+        elif self.error not in ("", self.error_code):
             detail = f"{self.error.rstrip('.')[:_MAX_ERROR_CHARS]} ({detail})"
         return Reason(_CODES.get(self.error_code, Code.CRAWL_ERROR), detail)
 
@@ -104,9 +114,12 @@ def to_record(row: Mapping[str, Any]) -> Record | None:
             timestamp=_text(row.get("timestamp")),
             error_code=code,
             error=error or code,
+            media_type=_text(row.get("media_type")),
         )
     if row.keys().isdisjoint((*PAGE_FIELDS, "input", "not_modified")):
         return None
+    flags: dict[str, Any] = {flag: str(row.get(flag)).lower() == "true" for flag in _FLAGS}
+    of_a_file: dict[str, Any] = {name: _text(row.get(name)) for name in _OF_A_FILE if name in row}
     return Record(
         requested=requested,
         served=_text(row.get("final_url")) or _text(row.get("url")) or requested,
@@ -120,7 +133,8 @@ def to_record(row: Mapping[str, Any]) -> Record | None:
         etag=_text(row.get("etag")),
         last_modified=_text(row.get("last_modified")),
         routes=tuple(map(_text, routes)) if isinstance(routes := row.get("routes"), list) else (),
-        **{flag: str(row.get(flag)).lower() == "true" for flag in _FLAGS},
+        **flags,
+        **of_a_file,
     )
 
 

@@ -103,7 +103,7 @@ def _rows(corpus: Corpus, chosen: list[Page]) -> list[dict[str, Any]]:
 def _line(entry: Entry) -> str:
     line = f"{fate(entry):<10}{one_line(entry.url)}"
     if entry.outcome is Outcome.PAGE and entry.published:
-        return line
+        return f"{line}  {one_line(str(entry.reason))}" if entry.reason.detail else line
     kept = "; its document stays for now" if entry.published else ""
     return f"{line}  {one_line(str(entry.reason)).rstrip('.')}{kept}"
 

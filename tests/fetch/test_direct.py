@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from shared.codes import Code, Reason
 from shared.fetch.base import Target
 from shared.fetch.direct import fetch_page
 from shared.fetch.http import client, throttle
@@ -41,7 +42,11 @@ def site():
         yield site
 
 
-def fetch(site, reply, refusal=lambda url, _: "outside" if "/out" in url else None, **validators):
+def outside(url, _):
+    return Reason(Code.OTHER, "outside") if "/out" in url else None
+
+
+def fetch(site, reply, refusal=outside, **validators):
     site.pages["/a"] = reply
     return fetch_page(site.web, refusal, Target(f"{site.url}/a", **validators))
 

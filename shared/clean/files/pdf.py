@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import groupby
 from typing import Any
 
@@ -38,7 +38,7 @@ def convert(data: bytes) -> Converted:
         with closing(pypdfium2.PdfDocument(data)) as document:
             if len(document) > MAX_PAGES:
                 raise Unconvertible(Code.FILE_TOO_BIG, f"it has over {MAX_PAGES:,} pages")
-            title, bookmarks = document.get_metadata_value("Title"), _bookmarks(document)
+            title, bookmarks = _title(document), _bookmarks(document)
             texts, scans = zip(*(_read(page) for page in document), strict=True)
         parsed = {
             page.page_num: (page.markdown, page.text)
@@ -68,12 +68,19 @@ def convert(data: bytes) -> Converted:
     return Converted(with_page_marks(repaired(pages)), title, _ranges(unread))
 
 
+def _title(document: Any) -> str:
+    with suppress(UnicodeError):
+        return str(document.get_metadata_value("Title"))
+    return ""
+
+
 def _bookmarks(document: Any) -> defaultdict[int, list[tuple[int, str]]]:
     """Return the level and title of each page's bookmarks."""
     found = defaultdict(list)
     for bookmark in document.get_toc(max_depth=_MAX_BOOKMARK_DEPTH):
         if (place := bookmark.get_dest()) and (index := place.get_index()) is not None:
-            found[index + 1].append((bookmark.level + 1, bookmark.get_title()))
+            with suppress(UnicodeError):
+                found[index + 1].append((bookmark.level + 1, bookmark.get_title()))
     return found
 
 

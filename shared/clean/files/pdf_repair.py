@@ -62,7 +62,17 @@ def _without(furniture: set[str], items: list[str]) -> list[str]:
         places = [at for at, item in enumerate(items) if key(item) == line and item[:1] != "|"]
         if places:
             del items[min(places, key=lambda at: min(at, len(items) - 1 - at))]
+        elif items:
+            items[0] = _without_start(items[0], line)
     return items
+
+
+def _without_start(block: str, header: str) -> str:
+    """A header may have been joined to the paragraph below it."""
+    for space in re.finditer(r"\s+", block[: 2 * len(header)] if block[:1].isalnum() else ""):
+        if key(block[: space.start()]) == header:
+            return block[space.end() :]
+    return block
 
 
 def _is_misread(page: PdfPage) -> bool:

@@ -24,7 +24,8 @@ def convert_text(data: bytes) -> Converted:
 
 
 def convert_csv(data: bytes) -> Converted:
-    return Converted(office.read(_decoded(data).encode(), "csv"))
+    table = re.sub(r"\Asep=.\n", "", _decoded(data))  # a line that is meant for Excel
+    return Converted(office.read(table.encode(), "csv"))
 
 
 def escaped(text: str) -> str:
