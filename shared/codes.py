@@ -60,6 +60,7 @@ class Code(StrEnum):
     UNLINKED = auto()
     OTHER_SITE = auto()
     BANNED = auto()
+    ACTION = auto()
     FORGOTTEN = auto()
     DROPPED_PARAMETER = auto()
     TOO_DEEP = auto()
@@ -141,6 +142,7 @@ _SENTENCES = {
     Code.UNLINKED: "a file that no page links to",
     Code.OTHER_SITE: "a file that the site {detail} holds",
     Code.BANNED: "banned by robots.txt",
+    Code.ACTION: "a link that may log out or change something",
     Code.FORGOTTEN: "kept out by `sitekb forget`",
     Code.DROPPED_PARAMETER: "the same page as {detail} without its dropped parameters",
     Code.TOO_DEEP: "deeper than {detail} links from a seed",

@@ -13,6 +13,7 @@ from turbohtml import Document
 from w3lib.encoding import html_body_declared_encoding, resolve_encoding
 
 from shared.clean import links
+from shared.clean.action_links import unlink_actions, without_action_links
 from shared.clean.assemble import assemble
 from shared.clean.email_mask import unmask_markdown
 from shared.clean.error_pages import detect_error
@@ -83,7 +84,7 @@ def _extract(record: Record, site: Site, crawling: bool) -> Draft | Reason:
     has_html = bool(record.html) and not record.html.isspace()
     if _NOT_A_PAGE.match(record.html if has_html else record.markdown):
         return Reason(Code.NOT_A_PAGE)
-    page = _read_html(record, site, crawling) if has_html else _read_markdown(record)
+    page = _read_html(record, site, crawling) if has_html else _read_markdown(record, site)
     if isinstance(page, Reason):
         return page
 
@@ -116,11 +117,12 @@ def _extract(record: Record, site: Site, crawling: bool) -> Draft | Reason:
     )
 
 
-def _read_markdown(record: Record) -> _Parsed | Reason:
+def _read_markdown(record: Record, site: Site) -> _Parsed | Reason:
     if record.markdown.count("](") * len(record.served) > MAX_LINK_CHARS:
         return _TOO_COMPLEX
     resolver = links.Resolver(record.served)
-    lines, hrefs = sanitize(unmask_markdown(record.markdown), resolver)
+    markdown = without_action_links(record.markdown) if site.has_login else record.markdown
+    lines, hrefs = sanitize(unmask_markdown(markdown), resolver)
     # Bright Data's converter lets the <title> of some pages through as a first line.
     first, *rest = [number for number, line in enumerate(lines) if line][:2] or [0]
     if rest and visible(lines[first]).split() == record.title.split():
@@ -139,6 +141,7 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
     if too_many or addresses * len(base) > MAX_LINK_CHARS:
         return _TOO_COMPLEX
     assemble(document, html)
+    actions = unlink_actions(document) if site.has_login else ()
     charset = resolve_encoding(record.charset) or html_body_declared_encoding(html[:HEAD_CHARS])
     resolver = links.Resolver(base, charset or "utf-8")
     found = resolver.followable(hrefs) if crawling else resolver.first_followable(hrefs)
@@ -151,7 +154,8 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
     offers = read_offers(document)
     linked_data = for_the_graph(document) if site.graph else ""
     if crawling:
-        found += resolver.followable(links.translations_of(document)) + record.routes
+        found += resolver.followable(links.translations_of(document))
+        found += tuple(route for route in record.routes if route not in actions)
 
     region = find_content(document, site, record.served)
     if region is None:

@@ -147,7 +147,9 @@ class SitemapWalk:
             self.problems.append(
                 f"Only the first {MAX_FILE_BYTES >> 20} MB of {file.url} were read."
             )
-        return reply.url, file_text(reply.body)
+        return reply.url, self._fetchers.http.login.mask_text(
+            file_text(reply.body)
+        )  # once unzipped
 
     def _may_follow(self, file: _File, url: str) -> bool:
         # Many sites send every unknown address to their front page or a login.

@@ -61,7 +61,7 @@ class Fetchers:
     def unblock(self) -> Unblock | None:
         """How to get a robots.txt or a sitemap that the site blocks, if paying is an option."""
         own = registry.chosen_kind(self.site)
-        kinds = registry.nearest_first(own, [*registry.fallbacks(self.accounts), own])
+        kinds = registry.nearest_first(own, [*registry.fallbacks(self.accounts, self.site), own])
         return next((partial(self._buy_file, kind) for kind in kinds if kind.fetch_file), None)
 
     def _buy_file(self, kind: FetcherKind, url: str) -> bytes | None:

@@ -54,6 +54,7 @@ class FetcherKind:
     is_shortcut: bool = False  # a miss is free, and the page is then fetched the usual way
     is_paced: bool = True  # sitekb times each request to the site, so Crawl-delay is obeyed
     runs_in_a_stack: bool = True
+    logs_in: bool = False  # it sends a site's `headers`, and no one else learns of its requests
 
     # Gets a robots.txt or a sitemap that the site blocks, or None if there is no such file.
     fetch_file: Callable[["Fetchers", str], bytes | None] | None = None
@@ -197,8 +198,8 @@ def _crawlbase_kind(name: str, token: str, *, renders: bool) -> FetcherKind:
     )
 
 
-DIRECT = FetcherKind("direct", "direct", _direct)
-TWIN = FetcherKind("twin", "", _twin, is_shortcut=True)
+DIRECT = FetcherKind("direct", "direct", _direct, logs_in=True)
+TWIN = FetcherKind("twin", "", _twin, is_shortcut=True, logs_in=True)
 TAKEN_OVER = FetcherKind("taken-over", "", _taken_over, is_paced=False)
 CRAWL_API = FetcherKind(
     "crawl-api",
@@ -229,6 +230,7 @@ BROWSER = FetcherKind(
     _browser,
     renders=True,
     runs_in_a_stack=False,
+    logs_in=True,
     lacks=_lacks_browser,
     checks=_check_browser,
 )
@@ -240,11 +242,16 @@ KINDS = {kind.name: kind for kind in _ALL}  # of two that would do equally, the 
 SETTINGS = list(dict.fromkeys(kind.setting for kind in KINDS.values() if kind.setting))
 
 
+def kinds_for(site: Site) -> list[FetcherKind]:
+    """Return the fetchers that may be told a site's addresses."""
+    return [kind for kind in KINDS.values() if kind.logs_in or not site.has_login]
+
+
 def chosen_kind(site: Site, accounts: Accounts | None = None) -> FetcherKind:
     """Return the fetcher that a site's settings ask for. The error starts with the wrong key."""
-    able = [k for k in KINDS.values() if k.setting and (k.renders or not site.render)]
+    able = [k for k in kinds_for(site) if k.setting and (k.renders or not site.render)]
     if site.fetcher is None:
-        if accounts and accounts.brightdata.destination and not site.render:
+        if accounts and accounts.brightdata.destination and CRAWL_API in able and not site.headers:
             return CRAWL_API
         return next((kind for kind in able if accounts and not kind.lacks(accounts)), able[0])
     if site.fetcher not in SETTINGS:
@@ -253,6 +260,11 @@ def chosen_kind(site: Site, accounts: Accounts | None = None) -> FetcherKind:
     if kind := next((kind for kind in able if kind.setting == site.fetcher), None):
         return kind
     choices = " or ".join(f'"{kind.setting}"' for kind in able)
+    if all(kind.setting != site.fetcher for kind in kinds_for(site)):
+        raise SettingsError(
+            f"fetcher: {site.name} has a login, so its addresses are not sent to a vendor; "
+            f"use fetcher = {choices}."
+        )
     raise SettingsError(
         f"render: the {site.fetcher} fetcher cannot run JavaScript; use fetcher = {choices}."
     )
@@ -271,9 +283,9 @@ def require(kind: FetcherKind, accounts: Accounts) -> None:
         raise SettingsError(" ".join(missing))
 
 
-def fallbacks(accounts: Accounts) -> list[FetcherKind]:
+def fallbacks(accounts: Accounts, site: Site) -> list[FetcherKind]:
     """Return the fetchers that are set up to get a page which the site's own could not."""
-    return [k for k in KINDS.values() if k.lacks is not _nothing and not k.lacks(accounts)]
+    return [k for k in kinds_for(site) if k.lacks is not _nothing and not k.lacks(accounts)]
 
 
 def stronger(used: FetcherKind, failure: Code, among: list[FetcherKind]) -> FetcherKind | None:
@@ -281,9 +293,9 @@ def stronger(used: FetcherKind, failure: Code, among: list[FetcherKind]) -> Fetc
     return next(iter(_all_stronger(used, failure, among)), None)
 
 
-def remedies(used: FetcherKind, failure: Code, accounts: Accounts) -> list[str]:
+def remedies(used: FetcherKind, failure: Code, accounts: Accounts, site: Site) -> list[str]:
     """Say what could be set up to get such a page, unless one of those ways is set up."""
-    possible = [k for k in KINDS.values() if k.runs_in_a_stack or not accounts.secrets.stack]
+    possible = [k for k in kinds_for(site) if k.runs_in_a_stack or not accounts.secrets.stack]
     by_service: dict[str, str] = {}
     for kind in _all_stronger(used, failure, possible):
         if not (remedy := kind.lacks(accounts)):

@@ -27,6 +27,8 @@ from shared.urls import identity, short_hash
 
 _SHAPES_OUTPUT = {
     "seeds",
+    "headers",
+    "basic_auth",
     "keep_selectors",
     "drop_selectors",
     "metadata",

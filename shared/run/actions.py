@@ -46,7 +46,8 @@ def _weigh_evidence(context: Context, stored: Manifest) -> Manifest:
 
 
 def _suggest_fetchers(context: Context, evidence: Evidence) -> None:
-    own, accounts = chosen_kind(context.run.effective_settings), context.services.accounts
+    site, accounts = context.run.effective_settings, context.services.accounts
+    own = chosen_kind(site)
     used = {url: entry.escalated_to or "" for url, entry in evidence.frontier.items()}
     failures = Counter(
         (used.get(url, ""), seen.reason.code) for url, seen in evidence.seen.best.items()
@@ -54,7 +55,7 @@ def _suggest_fetchers(context: Context, evidence: Evidence) -> None:
     ways: list[str] = []
     pages = 0
     for (name, code), count in failures.items():
-        if found := remedies(KINDS.get(name, own), code, accounts):
+        if found := remedies(KINDS.get(name, own), code, accounts, site):
             ways, pages = ways + found, pages + count
     if pages:
         problem = f"Pages that were blocked or need JavaScript: {pages}."

@@ -10,6 +10,7 @@ from shared.corpus.receipt import Observation, read_observations, read_receipt
 from shared.discover.frontier_entry import FrontierEntry
 from shared.discover.yields import settings_name
 from shared.reconcile.evidence import Evidence, Observations
+from shared.reconcile.private_pages import without_login
 from shared.run.run_files import can_reprocess, load_frontier, run_files
 from shared.run.state import Context
 
@@ -56,7 +57,7 @@ def gather_evidence(context: Context, before: Manifest) -> Evidence:
     budget_message = "" if seen.best else report.alerts.get("BudgetReached", "")
     # Of a site that is crawled, a file may hold any part.
     is_crawled = run.seeds and any(entry.depth is not None for entry in before.entries.values())
-    return Evidence(
+    evidence = Evidence(
         seen=seen,
         recipe=run.recipe.name,
         settings=settings_name(run.effective_settings) if run.fetches else "",
@@ -67,6 +68,8 @@ def gather_evidence(context: Context, before: Manifest) -> Evidence:
         every_link=report.action == "crawl" and read_all and not (left or deferred or report.error),
         error=report.error or budget_message,
     )
+    is_unproven = run.logs_in and not run.login_works
+    return without_login(before.entries, evidence) if is_unproven else evidence
 
 
 def _observations(context: Context, receipt: str, before: Manifest) -> Iterator[Observation]:

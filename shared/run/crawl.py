@@ -12,6 +12,7 @@ from shared.fetch.base import Progress, Target
 from shared.fetch.registry import KINDS, TAKEN_OVER, FetcherKind, chosen_kind, fallbacks
 from shared.normalize.normalizer import File
 from shared.run import take_over
+from shared.run.check_login import check_login
 from shared.run.fetch import (
     LAST_CALL_FOR_NEW_WAVES,
     TIME_FOR_NEW_WAVES,
@@ -127,6 +128,7 @@ PHASES = {
     Phase.FETCH: fetch,
     Phase.AWAIT_RECEIPTS: await_receipts,
     Phase.REFETCH: refetch,
+    Phase.CHECK_LOGIN: check_login,
 }
 
 
@@ -187,7 +189,7 @@ def _frontier(context: Context, state: FrontierState) -> Frontier:
         refusal=fetchers.scope.refusal,
         ban=fetchers.ban,
         fetcher=chosen_kind(site),
-        fallbacks=fallbacks(context.services.accounts),
+        fallbacks=fallbacks(context.services.accounts, site),
         now=context.run.started.timestamp(),
     )
 

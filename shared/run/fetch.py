@@ -15,6 +15,7 @@ from shared.fetch.http.client import (
     HttpClient,
     too_slow,
 )
+from shared.fetch.login import Login
 from shared.fetch.paying import Payer
 from shared.fetch.registry import KINDS, TAKEN_OVER
 from shared.fetch.robots import LastRules
@@ -134,14 +135,14 @@ def cancel_wave(context: Context) -> None:
 
 
 @lru_cache(maxsize=1)
-def _http_client(site_json: str, run_id: str) -> HttpClient:
+def _http_client(site_json: str, login: Login, run_id: str) -> HttpClient:
     """Keep one client for a whole run, so that its rate limit holds from wave to wave."""
-    return HttpClient(Site.model_validate_json(site_json))
+    return HttpClient(Site.model_validate_json(site_json), login)
 
 
 def fetchers_for(context: Context, robots_texts: dict[str, str]) -> Fetchers:
     run, services, site = context.run, context.services, context.run.effective_settings
-    http = _http_client(site.model_dump_json(), run.id)
+    http = _http_client(site.model_dump_json(), Login.of(site, services.accounts.secrets), run.id)
     if services.stack:
         http.assume_just_asked()
     return Fetchers(

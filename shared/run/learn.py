@@ -62,7 +62,7 @@ def reclean(context: Context) -> None:
             normalizer.reclean(file)
             if context.out_of_time():
                 return
-    context.run.enter(Phase.COMMIT)
+    context.run.enter(Phase.CHECK_LOGIN if context.run.logs_in else Phase.COMMIT)
 
 
 def _drafts(context: Context, sample: dict[str, list[File]]) -> Iterator[Draft]:

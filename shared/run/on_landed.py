@@ -84,4 +84,6 @@ def _normalize_for_run(services: Services, key: str, landed: Landed, run_id: str
             ask_for_repair(services, site)
 
     normalizer = normalizer_for(Context(services, run), landed.wave)
+    if run.logs_in:  # any page may be a teaser, until the login has been checked
+        return normalizer.normalize(file)
     return replace(normalizer, may_publish=may_publish, after_writing=check_again).normalize(file)

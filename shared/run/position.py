@@ -14,6 +14,7 @@ _ACTIVITIES = {
     Phase.LEARN: "Learning the boilerplate",
     Phase.REFETCH: "Choosing pages to fetch again",
     Phase.RECLEAN: "Cleaning",
+    Phase.CHECK_LOGIN: "Checking the login",
     Phase.COMMIT: "Reconciling",
     Phase.APPLY: "Writing documents",
     Phase.SYNC: "Indexing",

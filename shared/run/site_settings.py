@@ -13,10 +13,11 @@ from shared.corpus.peek import peek
 from shared.corpus.reports import FETCHING, recent_reports
 from shared.errors import SettingsError, SitekbError
 from shared.fetch import registry
+from shared.fetch.login import Login
 from shared.reconcile.recover import recover
 from shared.run.request import Request
 from shared.run.services import Services
-from shared.site.config import with_options
+from shared.site.config import with_options, with_seed
 from shared.site.period import schedule_period
 from shared.site.scope import Scope
 from shared.site.settings import Site
@@ -43,6 +44,13 @@ def crawled_sites(services: Services) -> Iterator[tuple[Site, Scope]]:
             header = manifest.header if (manifest := peek(services.store, name)) else None
         if (site := configured.get(name) or (header and header.site)) and site.seeds:
             yield site, Scope(site, header.seeds_for(site) if header else None)
+
+
+def site_with_login(services: Services, url: str) -> Site | None:
+    """Return the site whose login keeps an address from vendors: in its scope, or on its hosts."""
+    near = [(site, scope) for site, scope in crawled_sites(services) if scope.is_near(url)]
+    owners = [site for site, scope in near if not scope.refusal(url)]
+    return next((site for site in owners or (site for site, _ in near) if site.has_login), None)
 
 
 def with_period(services: Services, site: Site) -> Site:
@@ -89,7 +97,7 @@ def saved_settings(services: Services, request: Request) -> Site:
     is_new_place = False
     if seed and not (site and seed in site.seeds):
         is_new_place = not site or default_site_name(seed) not in map(default_site_name, site.seeds)
-        site = with_options(site or Site(name=name), seeds=(seed,))
+        site = with_seed(site or Site(name=name), seed)
         if is_new_place:
             _refuse_page_as_seed(services, site)
     # Sites that already overlap go on running, and settings are checked when they are read.
@@ -184,4 +192,5 @@ def effective_settings(services: Services, request: Request, saved: Site) -> Sit
                 f"`sitekb resume {site.name}{services.flags}` lets it run again."
             )
         registry.require(kind, services.accounts)
+        Login.of(site, services.accounts.secrets)
     return with_options(site, fetcher=kind.setting)

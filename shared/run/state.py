@@ -39,6 +39,7 @@ class Phase(StrEnum):
     LEARN = auto()
     REFETCH = auto()
     RECLEAN = auto()
+    CHECK_LOGIN = auto()
     # The reconcile function's.
     COMMIT = auto()
     APPLY = auto()
@@ -86,6 +87,7 @@ class Run(codec.Stored):
     unfinished: UnfinishedWave | None = None  # for a later run to take over
     ended_in: Phase = Phase.DONE
     refetched: bool = False
+    login_works: bool = False  # a private page answered after the last fetch
     reading: str = ""  # a file that a step is normalizing, and how often that has been tried
     read_attempts: int = 0
 
@@ -114,6 +116,10 @@ class Run(codec.Stored):
     @property
     def fetches(self) -> bool:
         return self.action in FETCHING
+
+    @property
+    def logs_in(self) -> bool:
+        return self.fetches and self.effective_settings.has_login
 
     @property
     def keys(self) -> RunKeys:

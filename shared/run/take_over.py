@@ -30,6 +30,8 @@ _FETCH_SETTINGS = {"fetcher", "render", "country", "user_agent_suffix", "markdow
 
 def prepare(context: Context) -> float | None:
     """Return None once all that can be taken over is known, or else the seconds to wait."""
+    if context.run.logs_in:  # an earlier run's login may have expired, and fetching is free
+        return None
     if context.run.action == "refresh" or not (earlier := _earlier_runs(context)):
         return None
     found = load_handed_on(context)

@@ -16,6 +16,7 @@ from shared.site.embedding import Embedding, is_folder
 from shared.site.graph import GraphSettings, Relation
 from shared.site.scope import Scope
 from shared.site.settings import Config, Question, Site
+from shared.urls import origin
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -27,6 +28,8 @@ _TABLE_KEYS: dict[str | int, list[str]] = {
     "graph": [*GraphSettings.model_fields, *Relation.model_fields],
 }
 _OTHER_WORDS = {"url": "seeds", "urls": "seeds", "start_urls": "seeds", "schedule": "every"}
+_OTHER_WORDS |= dict.fromkeys(["auth", "login", "password", "user", "username"], "basic_auth")
+_OTHER_WORDS |= dict.fromkeys(["authorization", "cookie", "cookies", "token"], "headers")
 # Pydantic's own words for these are Python's, not TOML's or JSON's.
 _EXPECTED = {
     "tuple_type": "a list in square brackets",
@@ -88,6 +91,16 @@ def with_options(site: Site, **options: object) -> Site:
     """Return the site with these settings replaced. An option that is None was not given."""
     given = {key: value for key, value in options.items() if value is not None}
     return _validate(Site, dict(site) | given)
+
+
+def with_seed(site: Site, seed: str) -> Site:
+    """Return the site with this one seed. Only its settings may say where a credential goes."""
+    if site.has_login and origin(seed) not in map(origin, site.seeds):
+        raise SettingsError(
+            f"{site.name} has a login, which would be sent to {origin(seed)}. "
+            "If that is right, change its seeds in sites.toml."
+        )
+    return with_options(site, seeds=(seed,))
 
 
 def read_json(path: Path) -> Any:
@@ -152,7 +165,13 @@ def _explain(error: ErrorDetails) -> str:
     if kind == "missing":
         return "it is missing" + _did_you_mean(str(error["loc"][-1]), value, "is {} misspelt")
     expected = _EXPECTED.get(kind) or error["msg"].partition(", unable")[0].partition(" be ")[2]
-    return f"it must be {expected}, not {value!r:.60}" if expected else error["msg"]
+    return f"it must be {expected}, not {_shown(value)}" if expected else error["msg"]
+
+
+def _shown(value: object) -> str:
+    """A table or an address in the wrong place may hold a credential."""
+    text = repr(value)
+    return "what it is now" if "{" in text or "@" in text else text[:60]
 
 
 def _explain_unknown(location: Sequence[str | int], value: object) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from urllib.parse import unquote, urlsplit
 
 from shared.codes import Code, Reason
+from shared.site.action_addresses import acts_on
 from shared.site.patterns import Patterns, examples
 from shared.site.seeds import Place, seed_folder
 from shared.site.settings import Site
@@ -42,7 +43,7 @@ class Scope:
             return Reason(Code.EXCLUDED, pattern)
         if self._site.include and not (self._include.match(url) or self._is_seed(place)):
             return Reason(Code.NOT_INCLUDED)
-        return None
+        return Reason(Code.ACTION) if acts_on(self._site, url) else None
 
     def refuses_text(self, fingerprint: str) -> bool:
         """Is this the text of a forgotten page, under whatever address?"""

@@ -12,6 +12,10 @@ from shared.urls import as_sent, identity
 _PAGE_FILE = re.compile(r"\.([sx]?html?|php\d?|aspx?|jspx?|cfm|cgi)$", re.IGNORECASE)
 _WRAPPING = " \t\r\n\u00a0\u200b\ufeff\"'`<>“”‘’"
 _SCHEME = re.compile(r"([a-z][a-z0-9+-]*):(?!\d+(?:[/?#]|$))", re.IGNORECASE)  # not host:port
+# The second form is for a password with a / ? or # in it, where a port would be.
+_HAS_USER = re.compile(
+    r"(?:^|[\s,])(?:[a-z]+:/+)?+(?:[^/?#\s,]*@|[^/?#:\[\s,]*:(?!\d*(?:[/?#]|$))\S*@)", re.IGNORECASE
+)
 _HOST = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*\.?|[0-9a-f:]+")
 # In each, first words that count anywhere, then those that count only as a whole folder or label.
 _LOGIN = re.compile(
@@ -56,9 +60,12 @@ def seed_folder(seed: str) -> str:
 def parse_seed(text: str) -> str:
     """Return a typed address as it is to be requested, or raise SettingsError."""
     typed = text.strip(_WRAPPING)
-    if re.match(r"([a-z]+:/+)?[^/?#]*@", typed, re.IGNORECASE) and not typed.startswith("mailto:"):
+    if _HAS_USER.search(typed) and not typed.startswith("mailto:"):
         # The address is not repeated, since it holds a password.
-        raise SettingsError("A seed cannot hold a user name or password: sitekb does not log in.")
+        raise SettingsError(
+            "A seed cannot hold a user name or password: "
+            'set basic_auth = "USER:${PASSWORD}" in sites.toml.'
+        )
     scheme = _SCHEME.match(typed)
     if scheme and scheme[1].lower() not in ("http", "https"):
         raise SettingsError(f"{typed!r} is not a web address: use http:// or https://.")

@@ -11,6 +11,7 @@ from turbohtml import Element
 
 from shared.errors import SettingsError
 from shared.prices import USD_PER_CRAWLBASE_REQUEST
+from shared.site.credentials import REFERENCE, check_basic_auth, check_headers
 from shared.site.embedding import Embedding
 from shared.site.graph import GraphSettings
 from shared.site.patterns import check_pattern
@@ -214,6 +215,8 @@ class Site(_Strict):
     rate: _Number = Field(5.0, gt=0)
     country: Annotated[str, AfterValidator(_country)] | None = None
     user_agent_suffix: Annotated[str, AfterValidator(_header_text)] = ""
+    headers: Annotated[dict[str, str], BeforeValidator(check_headers)] = {}
+    basic_auth: Annotated[str | None, BeforeValidator(check_basic_auth)] = None
     render: bool = False
     crawlbase_usd_per_1000: _Number = Field(1000 * USD_PER_CRAWLBASE_REQUEST, ge=0.01)
     markdown_twins: bool = False
@@ -236,6 +239,16 @@ class Site(_Strict):
 
     golden: tuple[Question, ...] = ()
     min_hit_rate: _Number = Field(0.8, ge=0, le=1)
+
+    @property
+    def variables(self) -> list[str]:
+        """Name the values that its login needs."""
+        templates = " ".join([*self.headers.values(), self.basic_auth or ""])
+        return list(dict.fromkeys(REFERENCE.findall(templates)))
+
+    @property
+    def has_login(self) -> bool:
+        return bool(self.basic_auth or (self.headers and self.variables))
 
 
 class Config(_Strict):

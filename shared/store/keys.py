@@ -61,6 +61,7 @@ class SiteKeys:
         self.synced = f"{state}synced.json"
         self.robots = f"{state}robots/"
         self.seed_moves = f"{state}seed-moves.json"
+        self.login = f"{state}login.json"
         self.versions = f"{state}versions/"
         self.applied = f"{state}applied/"
         self.extraction = f"{state}graph/extraction.json"

@@ -32,6 +32,10 @@ def publish(config: ConfigFile = None, stack: Stack = None) -> None:
             raise SettingsError(f"{path}: sites.{name}.{key}: that is not set up: {remedy}.")
     publish_config(corpus.store, settings)
     say(f"Published to {stack}: {names}.")
+    secrets = corpus.accounts.secrets
+    for name in dict.fromkeys(name for site in settings.sites.values() for name in site.variables):
+        if not secrets.get(name):
+            warn(f"{name} has no value yet: {secrets.how_to_set(name)}.")
     for name in sorted(set(corpus.store.folders("docs/")).difference(settings.sites)):
         warn(
             f"{name} is not in {path}, so its documents stay and are no longer refreshed: "

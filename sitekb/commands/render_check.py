@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from shared.errors import SettingsError
 from shared.fetch.registry import BROWSER
+from shared.run.site_settings import site_with_login
 from shared.site.extensions import non_page_reason
 from shared.site.scope import Scope
 from shared.site.seeds import parse_seed
@@ -37,8 +38,8 @@ def render_check(
         raise SettingsError("--probe needs some words of the page.")
     # The site that the page is in gives the country, user agent and selectors.
     owners = (s for s in corpus.config().sites.values() if s.seeds and not Scope(s).refusal(url))
-    site = next(owners, Site(name="page")).model_copy(update={"seeds": (url,)})
-    attempts, paid = compare_fetches(corpus, site, probe)
+    site = site_with_login(corpus, url) or next(owners, Site(name="page"))
+    attempts, paid = compare_fetches(corpus, site, url, probe)
     advice = advise(attempts)
     if as_json:
         cost = paid.model_dump(include={"paid_requests", "fetching_usd"})

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
-from shared.errors import Finding, SitekbError
+from shared.errors import Finding, SettingsError, SitekbError
+from shared.fetch.login import Login
 from shared.fetch.registry import Users, check_accounts, chosen_kind
 from shared.prices import USD_PER_PAID_REQUEST
 from shared.run.services import Services
+from shared.site.settings import Site
 
 
 def check_settings(services: Services) -> Iterator[Finding]:
@@ -22,9 +24,18 @@ def check_settings(services: Services) -> Iterator[Finding]:
             yield Finding("settings", "ok", f"The settings are valid: {', '.join(config.sites)}.")
         else:
             yield Finding("settings", "skipped", "No site is configured, so the defaults apply.")
+        yield from (_check_login(services, s) for s in config.sites.values() if s.has_login)
         yield _check_budget(services)
 
     yield from check_accounts(services.accounts, users)
+
+
+def _check_login(services: Services, site: Site) -> Finding:
+    try:
+        Login.of(site, services.accounts.secrets)
+    except SettingsError as error:
+        return Finding("login", "fault", f"{site.name} cannot log in.", str(error))
+    return Finding("login", "ok", f"{site.name} has its values, which only a run can try.")
 
 
 def _check_budget(services: Services) -> Finding:

@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from shared.errors import Finding, SitekbError, faults
+from shared.errors import Finding, SettingsError, SitekbError, faults
+from shared.run.site_settings import site_with_login
 from shared.runtime.preflight import asking_aws
 from sitekb.corpus import Corpus
 from sitekb.deployment import StackCorpus
@@ -32,6 +33,8 @@ def check_stack(corpus: Corpus) -> list[Finding]:
 def check_live(corpus: Corpus, url: str) -> tuple[list[Finding], Facts]:
     """Also send a page through the stack. The result holds no secret, so it can be shared."""
     assert isinstance(corpus, StackCorpus)
+    if site := site_with_login(corpus, url):
+        raise SettingsError(f"{site.name} has a login, so give --live a page of a public site.")
     findings, test = check_stack(corpus), LiveTest(corpus)
     versions = (f"{name} {version(name)}" for name in ("sitekb", "boto3"))
     test.facts["Versions"] = ", ".join([*versions, f"Python {platform.python_version()}"])

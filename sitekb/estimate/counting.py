@@ -8,6 +8,7 @@ from shared.discover.survey import survey
 from shared.errors import SitekbError
 from shared.fetch.fetchers import Fetchers
 from shared.fetch.http.client import HttpClient
+from shared.fetch.login import Login
 from shared.fetch.paying import Payer
 from shared.fetch.registry import DIRECT
 from shared.fetch.site_files import Unblock
@@ -33,7 +34,8 @@ class _FreeFetchers(Fetchers):
 def count_pages(services: Services, site: Site) -> tuple[list[str] | None, Counter[str], list[str]]:
     """Return the lastmod of each page to fetch, why others are not, and what could not be read."""
     payer = Payer(services.budget(), "estimate")
-    fetchers = _FreeFetchers(site, Scope(site), HttpClient(site), services.accounts, payer, 0)
+    http = HttpClient(site, Login.of(site, services.accounts.secrets))
+    fetchers = _FreeFetchers(site, Scope(site), http, services.accounts, payer, 0)
     found = survey(fetchers)
     fetchers.scope = Scope(site, found.seeds)
     refusal = fetchers.scope.refusal

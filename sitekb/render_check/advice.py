@@ -79,7 +79,9 @@ def advise(attempts: Sequence[Attempt]) -> Advice:
     good = [a for a in attempts if a.outcome == "content" and a.probe != "missing"]
     is_partial = any(attempt.outcome == "not tried" for attempt in attempts)
     if not good and any(attempt.locked for attempt in attempts):
-        return Advice(None, "", "The page is locked, and sitekb does not log in.")
+        return Advice(
+            None, "", "The page is locked: it needs a login in `headers` or `basic_auth`."
+        )
     if not good:
         has_text = any(attempt.outcome == "content" for attempt in attempts)
         lack = "has the probe's text" if has_text else "got the page"

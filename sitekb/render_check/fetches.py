@@ -2,16 +2,18 @@
 
 from dataclasses import replace
 
-from shared.codes import Code
+from shared.codes import Code, Reason
 from shared.corpus.reports import Report
 from shared.errors import SitekbError
 from shared.fetch import registry
 from shared.fetch.fetchers import Fetchers
 from shared.fetch.http.client import HttpClient
+from shared.fetch.login import Login
 from shared.fetch.paying import Payer
 from shared.fetch.registry import Accounts, FetcherKind
 from shared.fetch.site_files import Unblock
 from shared.run.services import Services
+from shared.site.action_addresses import acts_on
 from shared.site.scope import Scope
 from shared.site.settings import Site
 from sitekb.output import progress
@@ -26,6 +28,8 @@ class _OnePageFetchers(Fetchers):
 
     @property
     def unblock(self) -> Unblock | None:
+        if self.site.has_login:
+            return None
         try:
             registry.require(_ways(self.site, self.accounts)["unlocked"], self.accounts)
         except SitekbError:
@@ -35,9 +39,9 @@ class _OnePageFetchers(Fetchers):
 
 def _ways(site: Site, accounts: Accounts) -> dict[str, FetcherKind]:
     """Choose what to try, cheapest first: of the paid services only one, that a run would use."""
-    ready = registry.nearest_first(registry.chosen_kind(site), registry.fallbacks(accounts))
+    ready = registry.nearest_first(registry.chosen_kind(site), registry.fallbacks(accounts, site))
     service = next((kind.service for kind in ready if kind.is_paid), registry.UNLOCKER.service)
-    paid = (kind for kind in registry.KINDS.values() if kind.unblocks and kind.service == service)
+    paid = (kind for kind in registry.kinds_for(site) if kind.unblocks and kind.service == service)
     return {
         "plain": registry.DIRECT,
         **{kind.setting: kind for kind in ready if not kind.is_paid},
@@ -46,12 +50,16 @@ def _ways(site: Site, accounts: Accounts) -> dict[str, FetcherKind]:
 
 
 def compare_fetches(
-    services: Services, site: Site, probe: str | None
+    services: Services, owner: Site, url: str, probe: str | None
 ) -> tuple[list[Attempt], Report]:
-    """Fetch the site's one seed. The report counts what was paid."""
-    url, payer = site.seeds[0], Payer(services.budget(), "render-check", site=site)
+    """The report counts what was paid."""
+    if acts_on(owner, url):
+        raise SitekbError(f"{url} is {Reason(Code.ACTION)}, so sitekb does not fetch it.")
+    site = owner.model_copy(update={"seeds": (url,)})
+    http = HttpClient(site, Login.of(owner, services.accounts.secrets))
+    payer = Payer(services.budget(), "render-check", site=site)
     fetchers = _OnePageFetchers(
-        site, Scope(site), HttpClient(site), services.accounts, payer, services.poll_seconds
+        site, Scope(site), http, services.accounts, payer, services.poll_seconds
     )
     fetchers.refusal(url)
     attempts, why_not = [], ""

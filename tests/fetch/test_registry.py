@@ -63,7 +63,10 @@ def test_all_that_a_fetcher_lacks_is_named_at_once():
 def test_a_new_kind_is_escalated_to_and_paid_for_at_its_own_price(payer, monkeypatch):
     monkeypatch.setitem(registry.KINDS, COURIER.name, COURIER)
     urls = [f"https://example.com/{n}" for n in range(6)]
-    site, fallbacks = Site(name="s", seeds=tuple(urls)), registry.fallbacks(Accounts())
+    site, fallbacks = (
+        Site(name="s", seeds=tuple(urls)),
+        registry.fallbacks(Accounts(), Site(name="s")),
+    )
     frontier = Frontier(FrontierState(), site, {}, lambda url: None, DIRECT, fallbacks)
     frontier.open(urls, {})
     frontier.submit(urls)
@@ -94,7 +97,7 @@ def test_a_page_goes_to_free_ways_first_and_to_each_once(fetcher, failure, ways)
     accounts = Accounts(Account(unlocker_zone="z"), secrets, lambda: Installation("chromium", ""))
     urls = ["https://example.com/"]
     site, used = Site(name="s", seeds=urls, fetcher=fetcher), []
-    kinds = registry.chosen_kind(site), registry.fallbacks(accounts)
+    kinds = registry.chosen_kind(site), registry.fallbacks(accounts, site)
     frontier = Frontier(FrontierState(), site, {}, lambda url: None, *kinds)
     frontier.open(urls, {})
     while (wave := frontier.next_wave())[1] and len(used) < 5:
@@ -113,8 +116,8 @@ def test_a_stack_refuses_the_browser_and_never_suggests_it():
         SettingsError, match=r'no browser.*render = true.*"unlocker" or "crawlbase"'
     ):
         registry.require(registry.BROWSER, stack)
-    assert "browser" not in " ".join(registry.remedies(DIRECT, Code.SHELL, stack))
-    assert "extra `browser`" in registry.remedies(DIRECT, Code.SHELL, Accounts())[0]
+    assert "browser" not in " ".join(registry.remedies(DIRECT, Code.SHELL, stack, Site(name="s")))
+    assert "extra `browser`" in registry.remedies(DIRECT, Code.SHELL, Accounts(), Site(name="s"))[0]
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,10 @@
 import re
 import socket
 import ssl
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cache
 from string import punctuation
@@ -17,12 +19,15 @@ import requests
 import urllib3
 from requests.cookies import RequestsCookieJar
 
+from shared.codes import Code, Reason
 from shared.fetch.base import PutOff
 from shared.fetch.http.private_addresses import AddressGuard, PrivateAddress, guarded_adapter
 from shared.fetch.http.reply import Reply, retry_after
 from shared.fetch.http.throttle import TIMEOUT_SECONDS, Throttle
 from shared.fetch.http.transport import EXACT_PATH, time_limit
+from shared.fetch.login import Login
 from shared.records.memory import limit_of
+from shared.site.action_addresses import acts_on
 from shared.site.settings import Site
 from shared.urls import identity, origin
 
@@ -62,7 +67,7 @@ class DeadEnd(HttpError):
 
 
 class BadRedirect(DeadEnd):
-    """Redirects go round in a loop, or to something that is not a web address."""
+    """Redirects go round in a loop, or to something that cannot be requested."""
 
 
 @dataclass(frozen=True)
@@ -80,8 +85,9 @@ class RequestOptions:
 
 
 class HttpClient:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, login: Login | None = None) -> None:
         self._site = site
+        self.login = login or Login.anonymous(site)
         self._agent = f"{USER_AGENT} {site.user_agent_suffix}".strip()
         self._guard = AddressGuard(urlsplit(seed).hostname or "" for seed in site.seeds)
         # A transport and not a Session, which would send ~/.netrc and read redirects' bodies whole.
@@ -93,6 +99,12 @@ class HttpClient:
         self._kept_replies: dict[str, Reply] = {}
         self.crawl_delay: Callable[[str], float] = lambda _: 0
         self._must_return: Callable[[], bool] | None = None  # set during a wave
+
+    def anonymous(self) -> "HttpClient":
+        """Return a client without the login, that shares this one's rate."""
+        other = copy(self)
+        other.login, other._kept_replies = Login.anonymous(self._site), {}
+        return other
 
     @contextmanager
     def in_wave(self, must_return: Callable[[], bool]) -> Iterator[None]:
@@ -144,9 +156,13 @@ class HttpClient:
 
     def hops(self, url: str, options: RequestOptions, spelling: str = "") -> Iterator[Reply]:
         """Yield each reply of a redirect chain. A hop is requested only when it is asked for."""
-        cookies = RequestsCookieJar()  # some sites redirect until their cookie comes back
+        # Some sites redirect until their cookie comes back. A login's stay with their origin.
+        jars: dict[str, RequestsCookieJar] = defaultdict(RequestsCookieJar)
         address = spelling or url
         for _ in range(MAX_REDIRECTS + 1):
+            if self.login.headers_for(address) and acts_on(self._site, address):
+                raise BadRedirect(f"it leads to {Reason(Code.ACTION)}")
+            cookies = jars[origin(url) if self._site.has_login else ""]
             reply = replace(self._request_or_reuse(address, options, cookies), url=url)
             if reply.status not in (301, 302, 303, 307, 308):
                 yield reply
@@ -223,16 +239,27 @@ class HttpClient:
         timeouts = (min(CONNECT_SECONDS, timeout), timeout)
         with (
             time_limit(timeouts[0] + timeout) as deadline,
-            self._adapter.send(request.prepare(), timeout=timeouts, **settings) as response,
+            self._adapter.send(
+                self._with_login(request, url), timeout=timeouts, **settings
+            ) as response,
         ):
             cookies.update(response.cookies)
-            reply = Reply(url, response.status_code, response.raw.headers)
+            reply = Reply(url, response.status_code, self._masked(response.raw.headers))
             if reply.ok and not options.wants_body(reply):
                 return reply
             limit = options.max_bytes if reply.ok else MAX_ERROR_BYTES
             deadline.set(BODY_SECONDS)
             body = read_body(response, limit)
-            return replace(reply, body=body[:limit], is_cut=len(body) > limit)
+            return replace(reply, body=self.login.mask(body[:limit]), is_cut=len(body) > limit)
+
+    def _with_login(self, request: requests.Request, url: str) -> requests.PreparedRequest:
+        prepared = request.prepare()
+        prepared.headers.update(self.login.headers_for(url, prepared.headers.get("Cookie", "")))
+        return prepared
+
+    def _masked(self, headers: urllib3.HTTPHeaderDict) -> urllib3.HTTPHeaderDict:
+        masked = [(name, self.login.mask_text(value, "latin-1")) for name, value in headers.items()]
+        return urllib3.HTTPHeaderDict(masked)
 
 
 def too_slow(crawl_delay: float) -> str:

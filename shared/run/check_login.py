@@ -1,0 +1,212 @@
+"""After the last fetch of a site with a login, see that the login still opens a private page.
+
+A few such pages are remembered from run to run. Others are looked for only while there are too few.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
+from itertools import chain, zip_longest
+
+from shared.clean.hashes import visible_text
+from shared.clean.text import words
+from shared.codes import Code, Reason
+from shared.corpus.doubt import Answer
+from shared.corpus.manifest import Outcome
+from shared.corpus.receipt import Observation
+from shared.discover.shapes import shape
+from shared.errors import SitekbError
+from shared.fetch.base import Target
+from shared.fetch.per_page import PerPageFetcher
+from shared.fetch.registry import KINDS, chosen_kind
+from shared.normalize.observe import observe
+from shared.reconcile.answers import interpret
+from shared.reconcile.private_pages import first_lock, is_much
+from shared.records.record import to_record
+from shared.run.collect_evidence import gather_evidence
+from shared.run.fetch import fetchers_for
+from shared.run.run_files import load_frontier
+from shared.run.state import Context, Phase
+from shared.store import codec
+from shared.store.keys import SiteKeys
+from shared.urls import origin
+
+PRIVATE_PAGES = 3  # to remember, as any of them may be deleted or made public
+_PUBLIC_SECONDS = 30 * 86400  # after which pages that were public are looked at again
+_WARNING = (
+    "This site is crawled with a login. Whoever can query the Knowledge Base, or read this corpus, "
+    "can read its private pages."
+)
+
+
+class KnownPages(codec.Stored):
+    private: list[str] = []
+    public: dict[str, str] = {}  # with the fingerprint of the text that anyone gets
+    public_since: float = 0
+    has_warned: bool = False
+    # What one run has tried, so that its next step goes on from there.
+    run_id: str = ""
+    tried: set[str] = set()
+
+
+def check_login(context: Context) -> None:
+    run, key = context.run, SiteKeys(context.run.site).login
+    known = codec.load_or_new(context.store, key, KnownPages)
+    if not 0 <= run.started.timestamp() - known.public_since < _PUBLIC_SECONDS:
+        known.public, known.public_since = {}, run.started.timestamp()
+    if known.run_id != run.id:
+        known.run_id, known.tried = run.id, set()
+    context.services.on_progress("Checking the login", 0, 0)
+    try:
+        with ExitStack() as exits:
+            is_done = bool(run.report.error) or _Check(context, known, exits).make()
+    except SitekbError as error:
+        run.report.fail(str(error))
+        is_done = True
+    if is_done and not (run.report.error or known.has_warned):
+        run.report.problems.insert(0, _WARNING)  # a summary shows only the first few
+        known.has_warned = not run.report.dry_run
+    if is_done:
+        known.tried.clear()
+        run.enter(Phase.COMMIT)
+    codec.save(context.store, key, known)
+
+
+@dataclass(frozen=True)
+class _Shown:
+    seen: Observation
+    words: frozenset[str] = frozenset()  # empty unless it is the page's own text
+
+    @property
+    def fingerprint(self) -> str:
+        return self.seen.version.fingerprint if self.seen.version else ""
+
+
+@dataclass
+class _Check:
+    context: Context
+    known: KnownPages
+    exits: ExitStack
+    _built: dict[tuple[str, bool], PerPageFetcher] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        manifest = self.context.load_manifest()
+        self.before, self.evidence = manifest.entries, gather_evidence(self.context, manifest)
+        self.looks = interpret(self.before, self.evidence.seen.best)
+        self.fetchers = fetchers_for(self.context, load_frontier(self.context).robots)
+        self.stored = {url: e.version.fingerprint for url, e in self.before.items() if e.version}
+
+    def make(self) -> bool:
+        """Return False if the step must return first. Raise SitekbError if the login fails."""
+        run, known, texts = self.context.run, self.known, self._good_texts()
+        if run.turned_away:
+            if self.stored:
+                raise SitekbError("The site asked for a pause before the login could be checked.")
+            return True
+        others = (u for u in texts if known.public.get(u) != texts[u] and u not in known.tried)
+        private: list[str] = []
+        for url in dict.fromkeys([*filter(texts.get, known.private), *_shapes_in_turn(others)]):
+            if self._is_private(url, texts[url]):
+                private.append(url)
+            if len(private) == PRIVATE_PAGES:
+                break
+            if url not in known.private and self.context.out_of_time():
+                known.private = private or known.private
+                return False
+        if not private:
+            self._judge_without_private_page()
+        known.private, run.login_works = private, bool(private)
+        return True
+
+    def _good_texts(self) -> dict[str, str]:
+        """Return the fingerprint of each page that gets the login, and has not just failed."""
+        texts = dict(self.stored)
+        for url, look in self.looks.items():
+            if look.answer is not Answer.GOOD:
+                texts.pop(url, None)
+            elif look.seen.version:
+                texts[url] = look.seen.version.fingerprint
+        origins = set(map(origin, self.context.run.effective_settings.seeds))
+        return {u: t for u, t in texts.items() if origin(u) in origins and self._is_allowed(u)}
+
+    def _is_allowed(self, url: str) -> bool:
+        if planned := self.evidence.frontier.get(url):
+            return planned.state != "refused"
+        return not self.fetchers.refusal(url)
+
+    def _is_private(self, url: str, fingerprint: str) -> bool:
+        self.known.tried.add(url)
+        self.known.public.pop(url, None)
+        # A page is tried twice at first, so that neither a mishap nor random text makes it private.
+        only_with_login: frozenset[str] | None = None
+        for _ in range(1 if url in self.known.private else 2):
+            without = self._fetch(url, logged_in=False)
+            if without.seen.reason.code is Code.CRAWL_ERROR:
+                return False
+            shown = without if without.fingerprint == fingerprint else self._fetch(url)
+            is_new = bool(self.stored) and shown.fingerprint != self.stored.get(url)
+            if not shown.words or (is_new and shown.seen.suspicion and shown is not without):
+                return False
+            only_with_login = (only_with_login or shown.words) & (shown.words - without.words)
+            if without.words and not is_much(len(only_with_login), len(shown.words), is_new=is_new):
+                self.known.public[url] = shown.fingerprint
+                return False
+        return True
+
+    def _judge_without_private_page(self) -> None:
+        """That is no fault if nothing is locked, and anyone now gets what was private."""
+        lost = [
+            url
+            for url in self.known.private
+            if url in self.stored and self._is_allowed(url)
+            if self.known.public.get(url) != self.stored[url]
+        ]
+        if lock := first_lock(self.before, self.looks):
+            raise self._expired(lock.url, lock.reason)
+        if lost:
+            look = self.looks.get(lost[0])
+            is_bad = look and look.answer is not Answer.GOOD
+            raise self._expired(lost[0], look.seen.reason if look and is_bad else None)
+        self.context.run.report.note("No page shows more with the login than without it.")
+
+    def _expired(self, url: str, reason: Reason | None) -> SitekbError:
+        site, secrets = self.context.run.effective_settings, self.context.services.accounts.secrets
+        answer = f"gave “{str(reason).rstrip('.')}”" if reason else "no longer shows its text"
+        origins = " and ".join(dict.fromkeys(map(origin, site.seeds)))
+        return SitekbError(
+            f"The login has expired or is wrong: no private page answers, and {url} {answer}. "
+            f"No document was changed. To renew the credential, which goes only to {origins}, "
+            f"{' and '.join(map(secrets.how_to_set, site.variables))}."
+        )
+
+    def _fetch(self, url: str, *, logged_in: bool = True) -> _Shown:
+        """Fetch and clean a page as the run did. Nothing lands."""
+        recipe, entry = self.context.run.recipe, self.evidence.frontier.get(url) or self.before[url]
+        fetcher = self._fetcher(entry.escalated_to, logged_in)
+        record = to_record(fetcher.fetch(Target(url, spelling=entry.spelling)))
+        assert record  # our own rows always name their address
+        seen, draft = next(observe(record, recipe.site, recipe.scope, "", crawling=False))
+        seen, files = recipe.finish(seen, draft, date=0) if draft else (seen, None)
+        if not files or seen.outcome is not Outcome.PAGE:
+            return _Shown(seen)
+        return _Shown(seen, frozenset(words(visible_text(files.document.decode())).split()))
+
+    def _fetcher(self, escalated_to: str | None, logged_in: bool) -> PerPageFetcher:
+        kind = KINDS.get(escalated_to or "")
+        if not (kind and kind.logs_in and not kind.lacks(self.context.services.accounts)):
+            kind = chosen_kind(self.context.run.effective_settings)
+        if (kind.name, logged_in) not in self._built:
+            http = self.fetchers.http if logged_in else self.fetchers.http.anonymous()
+            fetcher = kind.build(replace(self.fetchers, http=http))
+            assert isinstance(fetcher, PerPageFetcher)
+            self._built[kind.name, logged_in] = self.exits.enter_context(closing(fetcher))
+        return self._built[kind.name, logged_in]
+
+
+def _shapes_in_turn(urls: Iterable[str]) -> Iterator[str]:
+    """Take one address of each shape, then a second, so that a private section is met early."""
+    by_shape: Mapping[str, list[str]] = defaultdict(list)
+    for url in sorted(urls):
+        by_shape[shape(url)].append(url)
+    return filter(None, chain.from_iterable(zip_longest(*by_shape.values())))
