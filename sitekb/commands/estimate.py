@@ -10,7 +10,7 @@ from shared.errors import SettingsError
 from shared.fetch.registry import chosen_kind
 from shared.run.request import Request
 from shared.run.site_settings import find_site, saved_settings
-from shared.site.config import with_options
+from shared.site.config import with_options, with_seed
 from shared.site.settings import Site
 from sitekb.commands.run import identify
 from sitekb.corpus import Corpus
@@ -30,7 +30,7 @@ def estimate(
     name, seed = identify(corpus, target)
     # Nothing is stored, so any address may be sized, even a part of another site.
     if seed:
-        site = with_options(find_site(corpus, name) or Site(name=name), seeds=(seed,))
+        site = with_seed(find_site(corpus, name) or Site(name=name), seed)
     else:
         site = saved_settings(corpus, Request(site=name))
     site = with_options(site, fetcher=chosen_kind(site, corpus.accounts).setting)
@@ -58,6 +58,8 @@ def _print(site: Site, result: Estimate, left_out: Counter[str]) -> None:
     for reason, count in left_out.most_common(_REASONS_SHOWN):
         say(f"  {count:,} left out: {one_line(reason)}")
     free = "Fetching directly, as now, is free. Through Bright Data it would cost about:"
+    if site.has_login:
+        free = "With a login, fetching is free. Through Bright Data, a public site this size costs:"
     say(
         f"Through the {site.fetcher} fetcher it costs about:" if chosen_kind(site).is_paid else free
     )
