@@ -47,7 +47,7 @@ _SENTENCES = {
     Flaw.WRONG_LABELS: "its labels do not fit its relation",
     Flaw.QUOTE_NOT_FOUND: "its quote is not on the page",
     Flaw.NAME_NOT_NEAR: "a name is neither in its quote nor just above it",
-    Flaw.TESTIMONIAL: "the person gives a testimonial, or works elsewhere",
+    Flaw.TESTIMONIAL: "the person gives a testimonial, or is otherwise not on the staff",
     Flaw.NO_COUNTRY: "a location must be a city with its country",
     Flaw.SELF_RELATION: "it relates a name to itself",
 }
@@ -68,6 +68,14 @@ class Dropped:
 
 
 @dataclass(frozen=True)
+class Unread:
+    """A passage that has no usable reply."""
+
+    start: str  # of its text
+    reason: str
+
+
+@dataclass(frozen=True)
 class PageFacts:
     """All that one version of a page gives the graph."""
 
@@ -77,4 +85,4 @@ class PageFacts:
     version: str
     kept: list[Stated]
     dropped: list[Dropped]
-    unread: list[str]  # why, for each passage that has no usable reply
+    unread: list[Unread]

@@ -1,139 +1,83 @@
 """The checks that stand between what a model says and the graph. Pure."""
 
 import re
-from bisect import bisect_right
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import accumulate
 
 from shared.graph.facts import Fact, Flaw
-from shared.graph.names import Names, country_named, folded
-from shared.graph.passages import LINES_ABOVE, Passage, headings_after, is_heading
+from shared.graph.names import Names, folded
+from shared.graph.places import city_and_country
+from shared.graph.reading import Place, Reading, has_words
 from shared.graph.testimonials import is_outsider
 from shared.site.graph import GraphSettings
 
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
-_UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
 
-
-@dataclass(frozen=True)
 class Guards:
-    settings: GraphSettings
-    company: str  # whose site it is
-
-    @cached_property
-    def _names(self) -> Names:
-        return Names(self.settings.aliases)
+    def __init__(self, settings: GraphSettings, company: str) -> None:
+        self.company = company  # whose site it is
+        self._relations, self._aliases = settings.all_relations, settings.aliases
+        self._names = Names(settings.aliases)
 
     def check_shape(self, fact: Fact) -> Fact | Flaw:
         """Make the checks that need no passage, and return the fact with its names tidied."""
-        relation, names = self.settings.all_relations.get(fact.relation), self._names
+        relation, names = self._relations.get(fact.relation), self._names
         if not relation or fact.subject_label not in relation.subjects:
             return Flaw.WRONG_LABELS
         if fact.object_label not in relation.objects:
             return Flaw.WRONG_LABELS
-        name, detail = fact.object, fact.detail
+        subject, name, detail = _plain(fact.subject), _plain(fact.object), _plain(fact.detail or "")
         if fact.object_label == "Integration":
             name = names.without_company(name, self.company)
         if fact.object_label == "Location":
-            name, detail = _city_and_country(name, detail or "")
-            if not detail:
+            if not (place := city_and_country(name, detail)):
                 return Flaw.NO_COUNTRY
-        if not (folded(fact.subject) and folded(name)):
+            name, detail = place
+        if not (folded(subject) and folded(name)):
             return Flaw.MALFORMED
         if fact.object_label in ("Company", "Integration", fact.subject_label) and (
-            names.key(fact.subject, fact.subject_label) == names.key(name, fact.object_label)
+            names.key(subject, fact.subject_label) == names.key(name, fact.object_label)
         ):
             return Flaw.SELF_RELATION
-        return fact.model_copy(update={"object": name, "detail": detail})
+        tidied = {"subject": subject, "object": name, "detail": detail or None}
+        return fact.model_copy(update=tidied)
 
-    def check(self, claimed: Fact, passage: "Reading") -> Fact | Flaw:
+    def check(self, claimed: Fact, passage: Reading) -> Fact | Flaw:
+        """Make every check. A fact that passes has its quote as the page spells it."""
         if isinstance(fact := self.check_shape(claimed), Flaw):
             return fact
         flaw = Flaw.QUOTE_NOT_FOUND
-        for first, last in passage.places_of(fact.quote):  # the same words may be on two cards
-            if not isinstance(result := self._check_at(fact, passage, first, last), Flaw):
+        for place in passage.places_of(fact.quote):  # the same words may be on two cards
+            if not isinstance(result := self._check_at(fact, place), Flaw):
                 return result
             flaw = result
         return flaw
 
-    def _check_at(self, fact: Fact, passage: "Reading", first: int, last: int) -> Fact | Flaw:
-        near = _searchable(
-            "\n".join([*passage.just_above(first), *passage.lines[first : last + 1]])
-        )
-        named = (fact.subject, fact.subject_label), (fact.object, fact.object_label)
-        outsiders = [(name, label) for name, label in named if not self._is_own(name, label)]
-        if not all(self._is_named(name, label, near) for name, label in outsiders):
+    def _check_at(self, fact: Fact, place: Place) -> Fact | Flaw:
+        ends = (fact.subject, fact.subject_label), (fact.object, fact.object_label)
+        if not all(self._is_own(*end) or self._is_named(*end, place.near) for end in ends):
             return Flaw.NAME_NOT_NEAR
-        if fact.relation != "WORKS_AT":
-            return fact
-        around = passage.just_above(first), passage.lines[first : last + 2]
-        if self._is_own(fact.object, "Company") and is_outsider(
-            fact.subject, self._spellings(self.company), passage.headings_at(first), *around
-        ):
-            return Flaw.TESTIMONIAL
-        is_shown = _searchable(fact.detail or "") in near + _searchable("\n".join(around[1]))
-        return fact if is_shown else fact.model_copy(update={"detail": None})
+        detail = fact.detail
+        if fact.relation == "WORKS_AT":
+            is_own = self._is_own(fact.object, fact.object_label)
+            if is_own and is_outsider(fact.subject, self._is_own, place):
+                return Flaw.TESTIMONIAL
+            detail = detail if _has_title(fact.subject, detail or "", place) else None
+        return fact.model_copy(update={"quote": place.quote, "detail": detail})
 
-    def _is_own(self, name: str, label: str) -> bool:
+    def _is_own(self, name: str, label: str = "Company") -> bool:
         """A site need not name its own company: it says "we"."""
         return label == "Company" and self._names.key(name) == self._names.key(self.company)
 
     def _is_named(self, name: str, label: str, near: str) -> bool:
-        spellings = self._spellings(name) if label in ("Company", "Integration") else [name]
-        return any(_searchable(each) in near for each in spellings)
-
-    def _spellings(self, name: str) -> list[str]:
-        aliases = self.settings.aliases.get(self._names.meant(name), ())
-        return [name, self._names.key(name), *aliases]
+        aliases = self._aliases.get(self._names.meant(name), ())
+        return any(has_words(near, each) for each in (name, self._names.key(name, label), *aliases))
 
 
-class Reading:
-    """A passage, made ready to find quotes in."""
-
-    def __init__(self, passage: Passage) -> None:
-        self._headings = passage.headings
-        self.lines = [*passage.above, *passage.text.split("\n")]
-        self._first_own = len(passage.above)
-        words = [_searchable(line)[1:].lstrip() for line in self.lines]
-        self._text = " " + "".join(words)
-        self._ends = list(accumulate(map(len, words)))
-
-    def places_of(self, quote: str) -> list[tuple[int, int]]:
-        """Return the first and last line of each place where the quote's words stand."""
-        wanted, places, at = _searchable(quote), [], -1
-        while wanted.strip() and (at := self._text.find(wanted, at + 1)) >= 0:
-            ends = self._ends
-            places.append((bisect_right(ends, at), bisect_right(ends, at + len(wanted) - 2)))
-        return places
-
-    def headings_at(self, line: int) -> tuple[str, ...]:
-        return headings_after(self._headings, self.lines[self._first_own : line + 1])
-
-    def just_above(self, line: int) -> list[str]:
-        """Return the nearest heading, and the lines above that belong to the same card."""
-        above = self.lines[max(0, line - LINES_ABOVE) : line + 1]
-        starts = [number for number, each in enumerate(above) if _starts_card(each)]
-        return [*self.headings_at(line)[-1:], *above[max(starts, default=0) : -1]]
+def _has_title(person: str, title: str, place: Place) -> bool:
+    """A title above a person's name, and outside the quote, is the one before's."""
+    lines = [*place.above, *place.lines, place.below]
+    named = [number for number, line in enumerate(lines) if has_words(line, person)]
+    return has_words("\n".join(lines[min([*named, len(place.above)]) :]), title)
 
 
-def _starts_card(line: str) -> bool:
-    return is_heading(line) or line.startswith("|")
-
-
-def _searchable(text: str) -> str:
-    """Put a space around each word, so that `in` finds only whole words."""
-    return f" {' '.join(_UNSPACED_CHARACTER.sub(_spaced, folded(text)).split())} "
-
-
-def _spaced(character: re.Match[str]) -> str:
-    return f" {character[0]} "
-
-
-def _city_and_country(name: str, detail: str) -> tuple[str, str | None]:
-    """Read "Porto" and "PT", or "Porto, Portugal" alone. "Austin, TX" keeps only its city."""
-    city, _, rest = (part.strip() for part in name.partition(","))
-    last = rest.rpartition(",")[2]
-    # Two letters after a city may as well be a state's: "San Jose, CA" is not in Canada.
-    spelled_out = last if len(last.strip()) > 2 or last.strip() in ("UK", "US") else ""
-    return city, country_named(detail) or country_named(spelled_out)
+def _plain(name: str) -> str:
+    """Take off the Markdown that a model copied with a name."""
+    return " ".join(re.sub(r"\*\*|`|\\(?=\W|_)|^#+ ", "", name).split())

@@ -4,17 +4,20 @@ Nothing looser is safe. Deutsche Bahn is not Deutsche Bank, nor Socket Socket.io
 """
 
 import re
-import tomllib
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
-from functools import cache, lru_cache
-from importlib.resources import files
+from functools import lru_cache
 from itertools import pairwise
 
 MIN_NEAR_RATIO = 0.85
 
-_WORD = re.compile(r"\.?[^\s!-/:-@\[-`{-~·–—‘’“”]+(?:\.\w+|[+#]+(?!\w))*|&")
+# Punctuation, symbols and emoji. `\W` would also take the vowels out of Hindi and Thai.
+_BETWEEN_WORDS = (
+    r"\x00-/:-@\[-`{-\xbf×\u060c\u0964\u2000-\u2bff\u3000-\u3003\u3008-\u3020\u30fb\ufe0f"
+    r"\U0001f000-\U0001faff"
+)
+_WORD = re.compile(rf"(?:(?<![\w.])\.)?[^{_BETWEEN_WORDS}]+(?:\.\w+|[+#]+(?!\w))*|&")
 _MARKS = dict.fromkeys(map(ord, "®™©"))
 _LEGAL_FORM = re.compile(
     r"(?: (?:& )?(?:inc|incorporated|corp|corporation|co|ltd|limited|llc|llp|plc|gmbh|ag|kg|se|"
@@ -56,21 +59,6 @@ class Names:
 
 def _plain_key(name: str) -> str:
     return _LEGAL_FORM.sub("", folded(name))
-
-
-def country_named(name: str) -> str | None:
-    """Return a country's usual English name, given that, another or its code."""
-    return _countries().get(_country_key(name))
-
-
-def _country_key(name: str) -> str:
-    return folded(name).removeprefix("the ").replace(".", "")
-
-
-@cache
-def _countries() -> dict[str, str]:
-    table = tomllib.loads(files(__package__).joinpath("countries.toml").read_text("utf-8"))
-    return {_country_key(each): name for name, others in table.items() for each in (name, *others)}
 
 
 def near_matches(keys: Iterable[str]) -> Iterator[tuple[str, str]]:

@@ -17,7 +17,7 @@ LINES_BETWEEN_ENDS = 8  # on average, where there is no heading
 LINES_ABOVE = 2
 
 _HEADING = re.compile(r"(#{1,6}) (.*)")
-_BREAKS = re.compile(r"\n", re.S), re.compile(r"(?<=[.!?;]) |(?<=。)"), re.compile(" ")
+_BREAKS = re.compile(r"\n"), re.compile(r"(?<=[.!?;]) |(?<=。)"), re.compile(" ")
 _MAX_CONTEXT_CHARS = 200
 
 
@@ -82,12 +82,12 @@ def _lines(document: str) -> Iterator[str]:
     for line in document.split("\n"):
         while "](" in line and (plain := LINK.sub(r"\g<label>", line)) != line:
             line = plain
-        yield from filter(None, _pieces(line.strip()))
+        yield from _pieces(line.rstrip())
 
 
 def _pieces(line: str) -> list[str]:
     if len(line) <= MAX_CHARS:
-        return [line]
+        return [line] if line.strip() else []
     halves = [half.text for half in Passage(line).halves()]
     parts = halves or [line[: len(line) // 2], line[len(line) // 2 :]]
     return [piece for part in parts for piece in _pieces(part)]

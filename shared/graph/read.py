@@ -10,17 +10,20 @@ from datetime import UTC, datetime
 from shared.corpus.manifest import Manifest, load_manifest
 from shared.corpus.versions import Version
 from shared.graph.build import Graph, build
-from shared.graph.facts import Dropped, Fact, Flaw, PageFacts, Source, Stated
-from shared.graph.guards import Guards, Reading
+from shared.graph.facts import Dropped, Fact, Flaw, PageFacts, Source, Stated, Unread
+from shared.graph.guards import Guards
 from shared.graph.pages import company_of, graph_pages, read_files
 from shared.graph.prompt import read_reply
-from shared.graph.replies import Named, Replies, StoredReply, load_state, named_passages
+from shared.graph.reading import Reading
+from shared.graph.replies import Named, Replies, StoredReply, named_passages
 from shared.graph.schema_org import facts_in
+from shared.graph.state import load_state
 from shared.site.settings import Config
 from shared.store.base import Store, in_parallel
 from shared.store.keys import SITES
 
 NOT_YET_READ = "no model has read it yet"
+_START_CHARS = 80
 
 
 def read_graph(store: Store, config: Config) -> Graph:
@@ -57,8 +60,9 @@ class SiteFacts:
             reading = Reading(whole.passage)
             for part, reply in self._replies_to(whole):
                 if not reply:
-                    failure = self._state.failures.get(part.name)
-                    page.unread.append(failure.reason if failure else NOT_YET_READ)
+                    failure = self._state.attempt.failures.get(part.name)
+                    reason = failure.reason if failure else NOT_YET_READ
+                    page.unread.append(Unread(part.passage.text[:_START_CHARS], reason))
                     continue
                 for claim in read_reply(reply.text) or ():
                     if isinstance(claim, Dropped):

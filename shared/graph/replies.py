@@ -1,4 +1,4 @@
-"""A site's raw replies, kept by passage, model, prompt and schema, and how far extraction has come.
+"""A site's raw replies, kept by passage, model, prompt and schema.
 
 A reply is stored as `PASSAGE.QUESTIONER`. One that was cut off leaves an empty file with `.cut`
 added, and its passage's halves are `PASSAGE-0` and `PASSAGE-1`.
@@ -7,11 +7,10 @@ added, and its passage's halves are `PASSAGE-0` and `PASSAGE-1`.
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pydantic import BaseModel
-
 from shared.corpus.versions import RETENTION_DAYS
 from shared.graph.passages import Passage, passages
 from shared.graph.prompt import message
+from shared.graph.state import ExtractionState
 from shared.store import codec
 from shared.store.base import Store
 from shared.store.keys import SiteKeys
@@ -24,30 +23,6 @@ class StoredReply(codec.Stored):
     text: str
     model: str
     extracted_at: str
-
-
-class PageState(BaseModel, defer_build=True):
-    version: str
-    company: str
-    passages: list[str]
-    finished_by: str = ""  # the questioner that has a reply for each of them
-
-
-class Failure(BaseModel, defer_build=True):
-    reason: str
-    is_error: bool = False  # the service failed, where otherwise the model replied badly
-
-
-class ExtractionState(codec.Stored):
-    # Newest first. An earlier one's replies serve until the newest has read every passage.
-    questioners: list[str] = []
-    pages: dict[str, PageState] = {}  # by document key
-    unused_since: dict[str, float] = {}  # by reply
-
-    run_id: str = ""  # the last run, to which the rest belongs
-    estimate_usd: float = 0
-    spent_usd: float = 0
-    failures: dict[str, Failure] = {}  # by passage
 
 
 @dataclass(frozen=True)
@@ -110,7 +85,3 @@ class Replies:
         self._store.delete([self._keys.replies + file for file in sorted(expired)])
         self._files -= expired
         state.unused_since = {file: time for file, time in since.items() if file not in expired}
-
-
-def load_state(store: Store, site: str) -> ExtractionState:
-    return codec.load_or_new(store, SiteKeys(site).extraction, ExtractionState)

@@ -2,20 +2,26 @@
 
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from uuid import uuid4
 
 from shared.corpus.budget import Budget
 from shared.corpus.change_feed import Busy
-from shared.errors import SitekbError
-from shared.models.base import Model, Prompt, Reply
+from shared.errors import SitekbError, user_message
+from shared.models.base import REPLY_SECONDS, Model, Prompt, Reply
 from shared.prices import BYTES_PER_TOKEN, usd_per_million_tokens
 from shared.site.graph import GraphSettings
 
 TYPICAL_REPLY_TOKENS = 400
 TRIES_WHILE_BUSY = 3
+BATCH_SECONDS = REPLY_SECONDS + 30
 _LEAST_BYTES_PER_TOKEN = 2  # for a reservation, which should not fall short in any language
+_TOO_SLOW = SitekbError(f"The model did not answer within {BATCH_SECONDS} seconds.")
+
+
+class BudgetUsedUp(SitekbError):
+    """Nothing more may be asked this month."""
 
 
 @dataclass(frozen=True)
@@ -62,27 +68,38 @@ class PaidModel:
     _purpose: str = field(default_factory=lambda: f"graph/{uuid4().hex[:12]}")
 
     def ask(self, prompts: Sequence[Prompt]) -> list[Reply | SitekbError]:
-        """Ask them at once. Raise only if the budget does not allow it."""
+        """Ask them at once, and return within `BATCH_SECONDS`."""
         at_most = self.spent_usd + sum(map(self.price.at_most, prompts))
         if at_most and not self.budget.reserve(self._purpose, 1, at_most):
             self.budget.settle(self._purpose, self.spent_usd)
-            raise SitekbError(
-                f"The monthly budget of ${self.budget.monthly_usd:g} is used up, so no more facts "
-                "were extracted: raise monthly_budget_usd, or wait for next month."
+            raise BudgetUsedUp(
+                f"The monthly budget of ${self.budget.monthly_usd:g} is used up: raise "
+                "monthly_budget_usd, or wait for next month."
             )
-        with ThreadPoolExecutor(len(prompts)) as pool:
-            replies = list(pool.map(self._ask_one, prompts))
-        for prompt, reply in zip(prompts, replies, strict=True):
-            self.spent_usd += self.price.billed(prompt, reply) if isinstance(reply, Reply) else 0
+        pool, deadline = ThreadPoolExecutor(len(prompts)), time.monotonic() + BATCH_SECONDS
+        calls = [pool.submit(self._ask_one, prompt, deadline) for prompt in prompts]
+        pool.shutdown(wait=False)  # a client's own tries may take longer than a function lives
+        ended = wait(calls, BATCH_SECONDS).done
+        replies = [call.result() if call in ended else _TOO_SLOW for call in calls]
+        self.spent_usd += sum(map(self._cost, prompts, replies))
         if at_most:
             self.budget.settle(self._purpose, self.spent_usd)
         return replies
 
-    def _ask_one(self, prompt: Prompt, tries: int = 1) -> Reply | SitekbError:
+    def _cost(self, prompt: Prompt, reply: Reply | SitekbError) -> float:
+        if isinstance(reply, Reply):
+            return self.price.billed(prompt, reply)
+        return self.price.at_most(prompt) if reply is _TOO_SLOW else 0
+
+    def _ask_one(self, prompt: Prompt, deadline: float, tries: int = 1) -> Reply | SitekbError:
         try:
             return self.model.reply(prompt)
-        except SitekbError as error:
-            if not isinstance(error, Busy) or tries == TRIES_WHILE_BUSY:
-                return error
-        time.sleep(self.backoff(tries - 1))
-        return self._ask_one(prompt, tries + 1)
+        except Exception as error:
+            if (sentence := user_message(error)) is None:
+                raise
+            pause = self.backoff(tries - 1)
+            may_try_again = tries < TRIES_WHILE_BUSY and time.monotonic() + pause < deadline
+            if not (isinstance(error, Busy) and may_try_again):
+                return SitekbError(sentence)
+        time.sleep(pause)
+        return self._ask_one(prompt, deadline, tries + 1)

@@ -23,11 +23,12 @@ def consumers_of(services: Services, name: str, site: Site | None = None) -> lis
 
 def extraction_of(services: Services, site: Site) -> "Extraction":
     from shared.graph.extraction import Extraction  # a corpus with no graph pays nothing for it
+    from shared.graph.prompt import Questioner
     from shared.graph.spending import PaidModel, Price
 
     def connect(price: Price) -> PaidModel:
         model = services.model(services.graph_model)
         return PaidModel(model, price, services.budget(), services.backoff)
 
-    settings = services.config().graph
-    return Extraction(services.store, site, settings, services.graph_model, connect, services.now)
+    questioner = Questioner(services.graph_model, services.config().graph)
+    return Extraction(services.store, site, questioner, connect, services.now)

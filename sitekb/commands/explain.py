@@ -33,7 +33,10 @@ _LABELS = {  # where a field's own name would not do
     "changed": "Last changed",
     "depth": "Link depth",
 }
-_SHOWN_ELSEWHERE = ("url", "outcome", "code", "reason", "stale", "doubt", "cuts", "cuts_note")
+_SHOWN_ELSEWHERE = (
+    *("url", "outcome", "code", "reason", "stale", "doubt"),
+    *("cuts", "cuts_note", "graph"),
+)
 _ANSWERS = {
     Answer.GONE: "missing, locked or moved",
     Answer.REFUSED: "refused or moved for now",
@@ -49,7 +52,7 @@ def explain(
     site: OnlySite = None,
     as_json: Json = False,
 ) -> None:
-    """Show what became of a page, why, and what was cut from it."""
+    """Show what became of a page, why, what was cut from it, and which facts it gave."""
     names, lookup = corpus.select_sites(site), Lookup(corpus.store, site)
     forgotten = _forgotten(corpus, url, names)
     if found := lookup.find(url):
@@ -62,6 +65,7 @@ def explain(
         print_json(explanation)
     else:
         _print(explanation)
+        _print_facts(explanation.get("graph"))
     if not (found or forgotten):
         raise typer.Exit(1)
 
@@ -130,7 +134,21 @@ def _explain(corpus: Corpus, manifest: Manifest, entry: Entry) -> Explanation:
         "record": entry.source or None,
         "cuts": None if cuts is None else [asdict(cut) for cut in cuts],
         "cuts_note": cuts_note or None,
+        "graph": _facts(corpus, manifest, entry) if current.graph else None,
     }
+
+
+def _facts(corpus: Corpus, manifest: Manifest, entry: Entry) -> dict[str, Any] | None:
+    from sitekb.graph import page_facts  # a corpus with no graph pays nothing for it
+
+    return page_facts.describe(corpus, manifest, entry.url)
+
+
+def _print_facts(graph: dict[str, Any] | None) -> None:
+    if graph:
+        from sitekb.graph import page_facts
+
+        page_facts.show(graph)
 
 
 def _fetcher(corpus: Corpus, site: Site, entry: Entry) -> str | None:

@@ -1,11 +1,14 @@
 """The graph follows the site, through the commands."""
 
 import json
+import threading
 from pathlib import Path
 
 import pytest
 
-from shared.graph import extraction
+from shared.graph import asking, backlog, extraction, spending
+from shared.run import workflow
+from sitekb.cli import main
 from tests.graph.claims import asked, claim, find_integrations
 from tests.standins.chat import completion
 
@@ -110,7 +113,29 @@ def test_a_busy_model_is_asked_again_and_a_broken_one_is_not_asked_for_ever(site
     model.requests.clear()
     model.replies = [(401, {})] * 20
     assert sitekb.ingest(PAGES | {str(n): page(f"Page {n}") for n in range(9)})[0] == 1
-    assert len(model.requests) == extraction.MAX_ERRORS_IN_A_ROW
+    assert len(model.requests) == asking.MAX_ERRORS_IN_A_ROW
+
+
+def test_a_model_that_hangs_is_left_behind_and_counted_as_billed(sitekb, model, monkeypatch):
+    lambda_seconds, margin = 900, 120
+    longest = workflow.SLICE_SECONDS + extraction.SLICE_SECONDS + spending.BATCH_SECONDS
+    assert longest + margin < lambda_seconds
+
+    monkeypatch.setattr(spending, "BATCH_SECONDS", 0)
+    release = threading.Event()
+    model.answer = lambda request: str(release.wait())
+    status, report = sitekb.ingest({"chat": PAGES["chat"]})
+    release.set()
+    assert (status, "did not answer" in report["error"]) == (1, True)
+    assert report["model_usd"] > 3000 * 15 / 1e6
+
+
+def test_the_shortest_slices_come_to_the_same_graph(sitekb, model, monkeypatch):
+    monkeypatch.setattr(extraction, "SLICE_SECONDS", 0)
+    for module in (backlog, extraction):
+        monkeypatch.setattr(module, "PAGES_AT_ONCE", 1)
+    assert sitekb.ingest(PAGES)[0] == 0
+    assert (sitekb.facts(), len(model.requests)) == (connected("Stripe", "Adyen", "Slack"), 2)
 
 
 def test_one_bad_fact_costs_no_other(sitekb, model):
@@ -120,6 +145,23 @@ def test_one_bad_fact_costs_no_other(sitekb, model):
     sitekb.ingest({"chat": PAGES["chat"]})
     result = sitekb("graph", "build")[1]
     assert (result["edges"], result["dropped"]) == (1, {"malformed": 1, "quote_not_found": 1})
+
+
+def test_explain_shows_what_was_kept_dropped_and_not_read(sitekb, model, capsys):
+    good = claim("Acme", "INTEGRATES_WITH", "Stripe", "We connect to Stripe.")
+    model.answer = json.dumps({"facts": [good, good | {"object": "Xero\x1b[2J"}]})
+    model.replies = [(200, completion("?"))]
+    sitekb.ingest(PAGES)
+
+    graph = sitekb("explain", "acme.example/pay")[1]["graph"]
+    assert good.items() < graph["kept"][0].items()
+    assert ([each["code"] for each in graph["dropped"]], graph["unread"]) == (["name_not_near"], [])
+    for path in PAGES:
+        main(["explain", f"acme.example/{path}"])
+    text = capsys.readouterr().out
+    assert "  Acme INTEGRATES_WITH Stripe, from model\n    > We connect to Stripe.\n" in text
+    assert "Xero\ufffd[2J: a name is neither in its quote nor just above it" in text
+    assert "not a list of facts\n    > # Chatting All about" in text
 
 
 def test_the_budget_stops_extraction_and_a_price_lets_it_go_on(sitekb, model):

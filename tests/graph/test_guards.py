@@ -4,9 +4,10 @@ from hypothesis import strategies as st
 
 from shared.graph.build import build
 from shared.graph.facts import Fact, Flaw, PageFacts, Stated
-from shared.graph.guards import Guards, Reading
+from shared.graph.guards import Guards
 from shared.graph.names import Names
 from shared.graph.passages import MAX_CHARS, passages
+from shared.graph.reading import Reading
 from shared.site.graph import GraphSettings
 from tests.graph.claims import claim
 
@@ -42,12 +43,33 @@ CARDS = (
         ("Acme + Slack integration", "Acme + Slack integration", "Acme + Slack", "Slack"),
         ("Use Jira for Teams.", "Jira for Teams", "Use Jira for Teams.", "Jira for Teams"),
         ("当社はSlackと連携します。", "Slack", "Slackと連携", "Slack"),
+        ("- Stripe: pay\n- Xero: books", "Stripe", "books", Flaw.NAME_NOT_NEAR),
+        ("- Stripe\n  - refunds\n  - payouts", "Stripe", "payouts", "Stripe"),
+        ("**Stripe**\n\n- refunds\n- payouts", "**Stripe**", "payouts", "Stripe"),
+        ("**Stripe**\n\n**Xero**\n\nKeep books.", "Stripe", "Keep books.", Flaw.NAME_NOT_NEAR),
+        ("We connect to Xero. We left Stripe.", "Stripe", "We connect to", Flaw.NAME_NOT_NEAR),
+        (f"We left Stripe. {'So. ' * 60}Connect now.", "Stripe", "Connect now", Flaw.NAME_NOT_NEAR),
+        ("Slack、Stripeと連携。", "Stripe", "Stripeと連携", "Stripe"),
+        ("Nutzen Sie „Stripe“ oder ✅Xero.", "Xero", "Stripe oder Xero", "Xero"),
+        ("Xero and more...Stripe too", "Stripe", "Stripe too", "Stripe"),
         ("Acme is here.", "Acme Ltd", "Acme is here.", Flaw.SELF_RELATION),
     ],
 )
 def test_a_fact_needs_its_quote_and_its_names(text, name, quote, result):
     found = verdict(text, "Acme", "INTEGRATES_WITH", name, quote)
     assert getattr(found, "object", found) == result
+
+
+@pytest.mark.parametrize(
+    ("text", "quote", "own"),
+    [
+        ("Yes. We ❤ **Slack**, a lot.", "we <> slack!!", "We ❤ **Slack**,"),
+        ("### Slack\n\nGet alerts. Now.", "Slack: get alerts", "Slack\nGet alerts."),
+        ("当社はSlackと連携します。", "slackと連携", "Slackと連携"),
+    ],
+)
+def test_the_quote_that_is_kept_is_the_pages_own(text, quote, own):
+    assert verdict(text, "Acme", "INTEGRATES_WITH", "Slack", quote).quote == own
 
 
 def test_only_the_sites_own_company_goes_without_saying():
@@ -78,6 +100,18 @@ def test_labels_must_fit_the_relation(changed):
         ("“Acme saved our whole year.” — Ada Byron, CTO", False),
         ("Ada Byron, CTO\n\n> Acme saved our year.", False),
         ("Ada Byron, CTO at Globex", False),
+        ("Ada Byron, Executive CTO at Globex", False),
+        ("## What people say\n\nAda Byron, CTO", False),
+        ("## Reviews\n\nAda Byron, CTO\n\nAcme saved our year.", False),
+        ("## Reviews\n\nAda Byron, CTO, Acme customer", False),
+        ("# Project management for your team\n\n> It saved our year.\n\nAda Byron, CTO", False),
+        ("> It saved our year.\n\n![Photo](https://x.example/a.png)\n\nAda Byron, CTO", False),
+        ("# Our team\n\n## Investors\n\nAda Byron, CTO", False),
+        ("## What our people say\n\n> I love it.\n\nAda Byron, CTO", True),
+        ("## Team\n\nAda Byron, CTO\n\n@AdaByron", True),
+        ("Ada Byron is our CTO and teaches at MIT.", True),
+        ("“We build for the long run,” says our CTO, Ada Byron.", True),
+        ("> We doubled in a year.\n\nAda Byron, CTO at Acme Ltd", True),
     ],
 )
 def test_testimonials_are_not_staff(text, is_staff):
@@ -85,8 +119,9 @@ def test_testimonials_are_not_staff(text, is_staff):
     assert getattr(found, "detail", found) == ("CTO" if is_staff else Flaw.TESTIMONIAL)
 
 
-def test_a_title_that_the_page_does_not_give_is_left_out():
-    assert verdict("Ada is here.", "Ada", "WORKS_AT", "Acme", "Ada is here.", "CEO").detail is None
+@pytest.mark.parametrize("text", ["Ada is here.", "Bob\n\nCEO\n\nAda", "- Ada, CTO\n- Bob, CEO"])
+def test_a_title_that_the_page_does_not_give_the_person_is_left_out(text):
+    assert verdict(text, "Ada", "WORKS_AT", "Acme", "Ada", "CEO").detail is None
 
 
 @pytest.mark.parametrize(
@@ -97,6 +132,11 @@ def test_a_title_that_the_page_does_not_give_is_left_out():
         ("San Jose, CA", "U.S.A.", ("San Jose", "United States")),
         ("San Jose, CA", None, Flaw.NO_COUNTRY),
         ("Remote", "Europe", Flaw.NO_COUNTRY),
+        ("Remote", "United States", Flaw.NO_COUNTRY),
+        ("Germany", "DE", Flaw.NO_COUNTRY),
+        ("Atlanta, Georgia", None, Flaw.NO_COUNTRY),
+        ("Singapore", None, ("Singapore", "Singapore")),
+        ("12 Rua Nova, Porto, Portugal", None, ("Porto", "Portugal")),
     ],
 )
 def test_a_location_is_a_city_with_its_country(name, detail, place):
