@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import IO
 
-from shared.clean.boilerplate import Boilerplate, clean
+from shared.clean.boilerplate import Boilerplate
 from shared.clean.model import Cut, Page
 from shared.corpus.manifest import Entry, Header
 from shared.normalize.observe import Drafted, Recipe, observe
@@ -32,7 +32,7 @@ def replay(store: Store, header: Header, entry: Entry) -> Replay:
             if draft is None:
                 found = found if entry.version else (None, "It was rejected before cleaning.")
                 continue
-            page = clean(draft, recipe.boilerplate)
+            page, _ = recipe.cleaned(draft)
             cuts = page.cuts if isinstance(page, Page) else draft.cuts
             stored = entry.version
             made = recipe.finish(seen, draft, stored.date)[0].version if stored else None

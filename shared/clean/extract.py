@@ -12,11 +12,12 @@ import turbohtml
 from turbohtml import Document
 from w3lib.encoding import html_body_declared_encoding, resolve_encoding
 
-from shared.clean import links
+from shared.clean import file_links, links
 from shared.clean.action_links import unlink_actions, without_action_links
 from shared.clean.assemble import assemble
 from shared.clean.email_mask import unmask_markdown
 from shared.clean.error_pages import detect_error
+from shared.clean.from_file import draft_of_file
 from shared.clean.from_html import to_markdown
 from shared.clean.from_markdown import sanitize
 from shared.clean.line_features import features
@@ -24,7 +25,7 @@ from shared.clean.linked_data import for_the_graph
 from shared.clean.main_content import KEPT, find_content
 from shared.clean.markdown import join_lines, visible, without_bare_marks
 from shared.clean.markup import APP_ROOTS, CHALLENGE_SCRIPT
-from shared.clean.model import Clues, Draft, Statements, summarize_cuts
+from shared.clean.model import Clues, Draft, FileLinks, Statements, summarize_cuts
 from shared.clean.offers import Offer, read_offers, with_offers
 from shared.clean.statements import read_statements
 from shared.clean.text import words
@@ -66,6 +67,7 @@ class _Parsed(NamedTuple):
     stated: Statements = Statements()
     offers: Sequence[Offer] = ()
     linked_data: str = ""
+    file_links: FileLinks = ()
     redirect: str = ""
 
 
@@ -81,6 +83,8 @@ def extract(record: Record, site: Site, *, crawling: bool = True) -> Draft | Rea
 
 
 def _extract(record: Record, site: Site, crawling: bool) -> Draft | Reason:
+    if record.is_file:
+        return draft_of_file(record)
     has_html = bool(record.html) and not record.html.isspace()
     if _NOT_A_PAGE.match(record.html if has_html else record.markdown):
         return Reason(Code.NOT_A_PAGE)
@@ -107,6 +111,7 @@ def _extract(record: Record, site: Site, crawling: bool) -> Draft | Reason:
         body=body,
         noindex="noindex" in directives,
         links=() if "nofollow" in directives else page.links,
+        file_links=() if "nofollow" in directives else page.file_links,
         cuts=summarize_cuts([*(("contents list", text) for text in lists), *page.removed]),
         has_main=page.has_main,
         kept=tuple(sorted(kept)),
@@ -127,7 +132,9 @@ def _read_markdown(record: Record, site: Site) -> _Parsed | Reason:
     first, *rest = [number for number, line in enumerate(lines) if line][:2] or [0]
     if rest and visible(lines[first]).split() == record.title.split():
         lines[first] = ""
-    return _Parsed(lines, resolver.followable(hrefs))
+    found = resolver.followable(hrefs)
+    files = file_links.in_markdown("\n".join(lines), found, site.files)
+    return _Parsed(lines, found, file_links=files)
 
 
 def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
@@ -156,6 +163,7 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
     if crawling:
         found += resolver.followable(links.translations_of(document))
         found += tuple(route for route in record.routes if route not in actions)
+    files = file_links.in_html(document, html, resolver, found, site.files) if crawling else ()
 
     region = find_content(document, site, record.served)
     if region is None:
@@ -167,7 +175,7 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
     lines = to_markdown(region.root, resolver)
     if redirects and len(words(region.root.text[:9000])) < MAX_REDIRECT_PAGE_CHARS:
         return _Parsed([], found, title, robots, redirect=resolver.pages([redirect])[0])
-    beside_text = clues, stated, offers, linked_data
+    beside_text = clues, stated, offers, linked_data, files
     return _Parsed(lines, found, title, robots, region.removed, kept, region.has_main, *beside_text)
 
 

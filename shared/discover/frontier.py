@@ -10,7 +10,7 @@ from pydantic import Field
 from shared.codes import Code, Reason
 from shared.corpus.manifest import INCONCLUSIVE, Entry, Outcome
 from shared.corpus.receipt import Link, Observation
-from shared.discover import order, resting, sampling, traps
+from shared.discover import files, order, resting, sampling, traps
 from shared.discover.adoption import SeedMoves
 from shared.discover.filters import Filters
 from shared.discover.frontier_entry import (
@@ -26,7 +26,7 @@ from shared.discover.shapes import look_of, shape
 from shared.discover.traps import Traps
 from shared.discover.yields import Gave, gave_before, gave_now, is_like_before, settings_name
 from shared.errors import SitekbError
-from shared.fetch.registry import TWIN, FetcherKind, stronger
+from shared.fetch.registry import FILE, TWIN, FetcherKind, stronger
 from shared.records.record import NO_PAGE
 from shared.site.extensions import non_page_reason
 from shared.site.patterns import Patterns
@@ -64,12 +64,13 @@ class Frontier:
     state: FrontierState
     site: Site
     known: Mapping[str, Entry]
-    refusal: Callable[[str], Reason | None]  # by the scope
+    refusal: Callable[[str], Reason | None]  # by the scope for pages
     fetcher: FetcherKind
     fallbacks: list[FetcherKind]
     now: float = 0  # for the age of known files, and a calendar's current year
     # Takes an address as it is requested, and raises SitekbError if robots.txt cannot be read.
     ban: Callable[[str], Reason | None] = lambda url: None
+    file_refusal: Callable[[str], Reason | None] = lambda url: None
 
     def __post_init__(self) -> None:
         self.entries = self.state.entries
@@ -89,11 +90,12 @@ class Frontier:
             spelling = spelling_of(self._seeds.get(url, url), self.site.drop_params)
             entry = self._discover(url, 0, spelling=spelling if url in self._seeds else None)
             entry.priority = entry.priority if url in self._seeds else REDIRECT_TARGET
-            entry.is_traced = entry.is_wanted = True
+            entry.is_traced = entry.is_wanted = entry.is_listed = True
         # Pages that were fetched go first, as they have used up part of what a trap is allowed.
         for url, stored in sorted(self.known.items(), key=lambda each: not each[1].fetched_at):
             if url not in self.entries:
                 self._queue_or_refuse(url, self._new_entry(url), self._known_trap(stored))
+        self._review_files()
         sampling.mark_path_filters(self.entries)
         resting.let_rest(self.entries, self.known, self.now)
         sampling.review(self.entries, self.known)
@@ -119,12 +121,14 @@ class Frontier:
             )
             entry.lastmod, entry.is_traced = listing.lastmod, True
             entry.is_wanted, entry.found_on = True, ""
+            entry.is_listed = entry.is_listed or not self.refusal(url)
             if entry.state == "resting" or _is_unsampled(entry):
                 entry.state, entry.reason = "queued", QUEUED
 
     def review(self) -> None:
         """Apply what the answers so far say about the addresses that have not been fetched."""
         if not self.state.is_partial:
+            self._review_files()
             sampling.mark_duplicates(self.entries)
             sampling.mark_path_filters(self.entries)
             resting.wake(self.entries, self.known)
@@ -137,7 +141,10 @@ class Frontier:
             for url, entry in self.entries.items()
             if entry.state == "queued" and (can_pay or not self._fetcher_for(url).is_paid)
         }
-        if not (urls := order.next_in_turn(queued, self.site.max_pages - self.state.fetches)):
+        room = self.site.max_pages - self.state.fetches
+        if len(queued) <= room:  # files come last, once every link to them has been seen
+            queued = {url: entry for url, entry in queued.items() if not entry.is_file} or queued
+        if not (urls := order.next_in_turn(queued, room)):
             return self.fetcher, []
         kind = self._fetcher_for(urls[0])
         return kind, [url for url in urls if self._fetcher_for(url) is kind]
@@ -173,6 +180,7 @@ class Frontier:
             if url in unanswered:
                 unanswered.remove(url)
                 self._try_again(entry, seen, used)
+                files.settle(url, entry, seen)
             elif _is_unfetched(entry) and not is_second_try:
                 entry.state, entry.reason = "submitted", QUEUED  # a redirect brought it
             sitemap_hid_a_change |= entry.same_date and differs(self.known.get(url), seen)
@@ -236,6 +244,31 @@ class Frontier:
         for url in urls:
             self.entries[url].state = "queued"
 
+    def refuse(self, url: str, reason: Reason) -> None:
+        self.entries[url].state, self.entries[url].reason = "refused", reason
+
+    def _review_files(self) -> None:
+        """Queue the files that are linked, and take out those that no longer are."""
+        files.note_found_links(self.entries)
+        linked = files.linked_files(self.entries, self.site)
+        for url, link in linked.items():
+            spelling = spelling_of(link.address, self.site.drop_params)
+            is_new, stored = url not in self.entries, self.known.get(url)
+            entry = self._new_entry(url) if is_new else self.entries[url]
+            entry.is_file |= files.trusts_link(url, entry, stored, self.site)
+            if is_new or (entry.is_file and not entry.discovered):
+                self._discover(url, self.depth(link.page) + 1, spelling=spelling)
+                entry.found_on = entry.found_on or link.page
+            if is_new:
+                self._queue_or_refuse(url, entry, None)
+            if entry.is_file and entry.state != "submitted":
+                entry.link_text = link.text
+        for url, entry in self.entries.items():
+            if entry.is_file and entry.is_linked != (url in linked or entry.is_listed):
+                entry.is_linked, entry.is_wanted = not entry.is_linked, True
+                if entry.state not in ("submitted", "deferred", "unreachable"):
+                    self._queue_or_refuse(url, entry, None)
+
     def _discover(
         self,
         url: str,
@@ -258,6 +291,7 @@ class Frontier:
         entry.in_sitemap |= in_sitemap
         if link:
             _note_way(entry, link.parent)
+            entry.link_text = entry.link_text or link.label
         is_refused = entry.state == "refused" and entry.reason.code is not Code.BARREN_SHAPE
         if is_new or (is_refused and (is_news or entry.reason.code in traps.CODES)):
             self._queue_or_refuse(url, entry, self._trap(url, entry, link) if link else None)
@@ -270,7 +304,8 @@ class Frontier:
     def _new_entry(self, url: str) -> FrontierEntry:
         entry = self.entries[url] = FrontierEntry(look=look_of(url))
         entry.sampled_as = shape(url) if entry.look else ""
-        entry.is_wanted = bool(self._asked_for.match(url))
+        entry.is_file = files.is_file(url, self.known.get(url), self.site)
+        entry.is_wanted = entry.is_file or bool(self._asked_for.match(url))
         if stored := self.known.get(url):
             self._recall(entry, stored)
             entry.depth, entry.fetched_at = stored.depth, stored.fetched_at
@@ -280,11 +315,13 @@ class Frontier:
             periods = {at // _ESCALATION_SECONDS for at in (self.now, stored.fetched_at)}
             if not self.fetcher.is_paid or len(periods) == 1:
                 entry.escalated_to = stored.escalated_to
-            entry.tries_free_first = bool(entry.escalated_to) and not self.fetcher.is_paid
+            entry.tries_free_first = bool(entry.escalated_to) and not self._own(entry).is_paid
         return entry
 
     def _recall(self, entry: FrontierEntry, stored: Entry) -> None:
         entry.is_stored, entry.found_on = stored.published, stored.found_on
+        entry.file_links = files.remembered_links(stored)
+        entry.link_text = stored.file.link_text if stored.file else ""
         entry.gave = gave_before(stored, self._settings)
         entry.text = stored.version.fingerprint if stored.version else ""
         # A page that has lost its text must return by itself, and no text is dropped unseen.
@@ -292,6 +329,7 @@ class Frontier:
         entry.is_wanted |= stored.published or has_lost_text or bool(entry.text and not entry.gave)
 
     def _note_answer(self, entry: FrontierEntry, seen: Observation) -> None:
+        entry.file_links = files.links_after(seen, entry.file_links)
         stored = self.known.get(seen.url)
         before = gave_before(stored, self._settings) if stored else None
         entry.gave = before if before and is_like_before(stored, seen) else gave_now(seen)
@@ -313,6 +351,8 @@ class Frontier:
         limit, drop_params = self.site.depth, self.site.drop_params
         if (plain := identity(url, drop_params)) != url:
             return Reason(Code.DROPPED_PARAMETER, plain or "")
+        if entry.is_file:
+            return self._file_out_of_bounds(url, entry)
         if limit is not None and (entry.depth or 0) > limit:
             return Reason(Code.TOO_DEEP, str(limit))
         stored = self.known.get(url)
@@ -324,12 +364,19 @@ class Frontier:
             or self._known_file(url)
         )
 
+    def _file_out_of_bounds(self, url: str, entry: FrontierEntry) -> Reason | None:
+        """A stored file is fetched with or without a link, until reconcile lets it go."""
+        stored = self.known.get(url)
+        if not (entry.is_linked or self.state.is_partial or (stored and stored.version)):
+            return self.file_refusal(url) or Reason(Code.UNLINKED)
+        return self.file_refusal(url) or self.ban(entry.spelling or url) or self._known_file(url)
+
     def _known_file(self, url: str) -> Reason | None:
         """Return the reason of an address that proved to be no page, if asking again would cost."""
         stored = self.known.get(url)
         if not stored or stored.version or stored.reason.code not in NO_PAGE:
             return None
-        is_paid = self.fetcher.is_paid or stored.escalated_to is not None
+        is_paid = self._own(self.entries[url]).is_paid or stored.escalated_to is not None
         is_recent = self.now - stored.fetched_at < _NO_PAGE_SECONDS
         is_asked_for = url in self._seeds or self.state.is_partial
         return stored.reason if is_paid and is_recent and not is_asked_for else None
@@ -352,13 +399,25 @@ class Frontier:
     def _parent(self, link: Link) -> FrontierEntry:
         return self.entries.get(link.parent) or FrontierEntry()
 
+    def _own(self, entry: FrontierEntry) -> FetcherKind:
+        return FILE if entry.is_file else self.fetcher
+
     def _fetcher_for(self, url: str) -> FetcherKind:
-        entry, kind = self.entries[url], self.fetcher
+        entry = self.entries[url]
+        kind = self._own(entry)
         if entry.escalated_to and not (kind.can_do_all or entry.tries_free_first):
             kind = next((each for each in self.fallbacks if each.name == entry.escalated_to), kind)
         # A seed is fetched whole, because a twin has no menu to find other pages by.
         has_twin = self.site.markdown_twins and not entry.twin_missed and entry.depth != 0
-        return TWIN if has_twin and kind.is_paid else kind
+        return TWIN if has_twin and kind.is_paid and not entry.is_file else kind
+
+    def _is_of_the_other_kind(self, entry: FrontierEntry, seen: Observation) -> bool:
+        """Tell whether a page has turned out to be a file, or a file a page."""
+        if entry.has_switched:
+            return False
+        if not entry.is_file:
+            return files.may_be_file(seen, self.site)
+        return files.may_be_page(entry, seen) and not self.refusal(seen.url)
 
     def _try_again(self, entry: FrontierEntry, seen: Observation, used: FetcherKind) -> None:
         needed_before = None
@@ -375,6 +434,10 @@ class Frontier:
             entry.escalated_to = better.name
             if not used.is_paid:
                 self.state.fetches -= 1
+        elif self._is_of_the_other_kind(entry, seen):
+            entry.is_file, entry.has_switched, entry.escalated_to = not entry.is_file, True, None
+            entry.is_linked, entry.retried = entry.is_file, False
+            self.state.fetches -= not used.is_paid
         elif seen.reason.code in _WORTH_A_RETRY and not entry.retried:
             entry.retried = True
         else:

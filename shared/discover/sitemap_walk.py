@@ -162,7 +162,7 @@ class SitemapWalk:
         if url is None:
             return
         if url not in self.listed:
-            if scope.refusal(url):
+            if scope.page_refusal(url):
                 if self._out_of_scope >= MAX_OUT_OF_SCOPE or not scope.is_near(url):
                     return
                 self._out_of_scope += 1

@@ -17,6 +17,7 @@ from shared.fetch.robots import LastRules, Robots, read_robots
 from shared.fetch.site_files import Unblock
 from shared.records.record import Record, to_record
 from shared.site.extensions import non_page_reason
+from shared.site.file_types import type_by_extension
 from shared.site.scope import Scope
 from shared.site.settings import Site
 from shared.store.base import Store
@@ -48,11 +49,17 @@ class Fetchers:
         return Robots(self.robots_texts, read)
 
     def refusal(self, url: str, spelling: str = "") -> Reason | None:
-        """Say why an address must not be fetched. Raises if its robots.txt cannot be read."""
+        """Say why an address is not fetched as a page. Raises if its robots.txt is unreadable."""
+        files = self.site.files
+        if type_by_extension(url) in files or (files and self.scope.is_on_file_host(url)):
+            return self.file_refusal(url, spelling) or Reason(Code.NOT_A_PAGE)
         return self.scope.refusal(url) or non_page_reason(url) or self.ban(spelling or url)
 
+    def file_refusal(self, url: str, spelling: str = "") -> Reason | None:
+        return self.scope.file_refusal(url) or self.ban(spelling or url)
+
     def twin_refusal(self, url: str) -> Reason | None:
-        return self.scope.refusal(url.removesuffix(".md")) or self.ban(url)
+        return self.scope.page_refusal(url.removesuffix(".md")) or self.ban(url)
 
     def ban(self, url: str) -> Reason | None:
         return None if self.robots.allows(url) else Reason(Code.BANNED)

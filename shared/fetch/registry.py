@@ -51,6 +51,7 @@ class FetcherKind:
 
     renders: bool = False  # it runs a page's JavaScript
     unblocks: bool = False  # it gets past a block or a bot check
+    takes_files: bool = False  # it is for linked files, and for no page
     is_shortcut: bool = False  # a miss is free, and the page is then fetched the usual way
     is_paced: bool = True  # sitekb times each request to the site, so Crawl-delay is obeyed
     runs_in_a_stack: bool = True
@@ -112,6 +113,22 @@ def _unlocker(fetchers: "Fetchers", *, render: bool = False) -> Fetcher:
     api, country = fetchers.accounts.brightdata.api, fetchers.site.country
     fetch = partial(unlock_page, api, fetchers.http, render=render, country=country)
     return PerPageFetcher(fetchers.store, fetch, MAX_IN_FLIGHT, paid=True, on_row=fetchers.on_row)
+
+
+def _file(fetchers: "Fetchers") -> Fetcher:
+    from shared.fetch.files import WORKERS, fetch_file
+
+    fetch = partial(fetch_file, fetchers.http, fetchers.file_refusal, fetchers.site.files)
+    return PerPageFetcher(fetchers.store, fetch, WORKERS, on_row=fetchers.on_row)
+
+
+def _unlocked_file(fetchers: "Fetchers") -> Fetcher:
+    from shared.fetch.brightdata.unlocker import unlock_file
+    from shared.fetch.files import WORKERS
+
+    api, refusal = fetchers.accounts.brightdata.api, fetchers.scope.file_refusal
+    fetch = partial(unlock_file, api, fetchers.http, refusal, fetchers.site)
+    return PerPageFetcher(fetchers.store, fetch, WORKERS, paid=True, on_row=fetchers.on_row)
 
 
 def _taken_over(fetchers: "Fetchers") -> Fetcher:
@@ -236,8 +253,13 @@ BROWSER = FetcherKind(
 )
 CRAWLBASE = _crawlbase_kind("crawlbase", "CRAWLBASE_TOKEN", renders=False)
 CRAWLBASE_JS = _crawlbase_kind("crawlbase-js", "CRAWLBASE_JS_TOKEN", renders=True)
+FILE = replace(DIRECT, name="file", build=_file, takes_files=True)
+UNLOCKED_FILE = replace(UNLOCKER, name="unlocked-file", build=_unlocked_file, takes_files=True)
 
-_ALL = (DIRECT, TWIN, TAKEN_OVER, CRAWL_API, UNLOCKER, RENDER, BROWSER, CRAWLBASE, CRAWLBASE_JS)
+_ALL = (
+    *(DIRECT, TWIN, TAKEN_OVER, CRAWL_API, UNLOCKER, RENDER, BROWSER, CRAWLBASE, CRAWLBASE_JS),
+    *(FILE, UNLOCKED_FILE),
+)
 KINDS = {kind.name: kind for kind in _ALL}  # of two that would do equally, the first is used
 SETTINGS = list(dict.fromkeys(kind.setting for kind in KINDS.values() if kind.setting))
 
@@ -309,6 +331,8 @@ def _all_stronger(used: FetcherKind, failure: Code, among: list[FetcherKind]) ->
     is_shell, is_blocked = failure is Code.SHELL, failure in (Code.CHALLENGE, Code.BLOCKED)
 
     def helps(kind: FetcherKind) -> bool:
+        if kind.takes_files != used.takes_files:
+            return False
         if kind.renders < used.renders or kind.unblocks < used.unblocks:
             return False
         if used.is_paid and not kind.is_paid:

@@ -9,7 +9,7 @@ from shared.clean.error_pages import detect_after_cleaning
 from shared.clean.extract import CLEANER_VERSION, extract
 from shared.clean.hashes import fingerprint, shown_hash
 from shared.clean.markdown import with_heading
-from shared.clean.model import Draft
+from shared.clean.model import Draft, Page, Suspicion
 from shared.clean.near_duplicates import minhash
 from shared.clean.titles import title_is_content
 from shared.codes import Code, Reason
@@ -19,7 +19,7 @@ from shared.corpus.receipt import Observation
 from shared.corpus.versions import Version
 from shared.discover.sessions import without_session_ids
 from shared.normalize.signs import with_signs
-from shared.records.record import Record
+from shared.records.record import BAD_FILE, Record
 from shared.site.path_metadata import PathMetadata
 from shared.site.scope import Scope
 from shared.site.settings import Site
@@ -35,12 +35,14 @@ _SHAPES_OUTPUT = {
     "metadata_by_path",
     "near_duplicates",
     "graph",
+    "files",
 }
 _OUTCOMES = {
     Code.DEAD_PAGE: Outcome.GONE,
     Code.MOVED_AWAY: Outcome.GONE,
     Code.NOT_A_PAGE: Outcome.REJECTED,
     Code.LOCKED: Outcome.REJECTED,
+    **dict.fromkeys([Code.WEB_PAGE, *BAD_FILE], Outcome.REJECTED),
 }
 
 Drafted = tuple[Observation, Draft | None]
@@ -58,7 +60,7 @@ def observe(
     )
     if failure := record.failure:
         outcome = _OUTCOMES.get(failure.code, Outcome.FAILED)
-        yield replace(seen, outcome=outcome, reason=failure), None
+        yield replace(seen, outcome=outcome, reason=failure, media_type=record.media_type), None
         return
 
     draft = None if record.not_modified else extract(record, site, crawling=crawling)
@@ -76,12 +78,13 @@ def observe(
         seen = replace(seen, url=served, is_temporary=False)
     if draft and (target := identity(draft.redirect, site.drop_params)) not in (None, served):
         yield _redirect(seen, target or ""), None
-    elif refusal := scope.refusal(served):
+    elif refusal := scope.refusal(served, is_file=record.is_file):
         yield replace(seen, outcome=Outcome.SKIPPED, reason=refusal), draft
     elif draft is None:
         yield seen, None
     else:
         seen = replace(seen, source=file, etag=record.etag, last_modified=record.last_modified)
+        seen = replace(seen, file=draft.file) if draft.file else seen
         yield replace(seen, suspicion=Reason(Code.CUT_OFF)) if record.may_be_cut else seen, draft
 
 
@@ -117,12 +120,7 @@ class Recipe:
         self, seen: Observation, draft: Draft, date: int
     ) -> tuple[Observation, DocumentFiles | None]:
         """Apply what only the whole site shows, and lay out the document."""
-        page = clean(draft, self.boilerplate)
-        verdict = (
-            page
-            if isinstance(page, Reason)
-            else detect_after_cleaning(page, draft, self.boilerplate)
-        )
+        page, verdict = self.cleaned(draft)
         if isinstance(verdict, Reason):
             text_hash = fingerprint(draft.body)
             return replace(
@@ -152,7 +150,16 @@ class Recipe:
             return replace(seen, unstored=version), None
         if self.site.near_duplicates:
             version = replace(version, minhash=minhash(text if titled else page.body))
+        if draft.file:
+            return replace(seen, version=version), files
         return replace(seen, version=with_signs(version, seen.url, page, draft, self.site)), files
+
+    def cleaned(self, draft: Draft) -> tuple[Page | Reason, Suspicion | Reason | None]:
+        if draft.file:
+            return Page(draft.title, draft.body), None
+        if isinstance(page := clean(draft, self.boilerplate), Reason):
+            return page, page
+        return page, detect_after_cleaning(page, draft, self.boilerplate)
 
     def _attributes(self, url: str, draft: Draft) -> dict[str, object]:
         """The site's own `metadata` has the last word."""

@@ -13,12 +13,13 @@ from shared.corpus.pause import pause
 from shared.corpus.reports import Action, recent_reports
 from shared.corpus.versions import RETENTION_DAYS
 from shared.errors import SitekbError
-from shared.fetch.registry import KINDS, chosen_kind, remedies
+from shared.fetch.registry import FILE, KINDS, chosen_kind, remedies
 from shared.normalize.normalizer import File
 from shared.reconcile import counts, plan
 from shared.reconcile.apply import matches_manifest
 from shared.reconcile.evidence import Evidence
 from shared.run.collect_evidence import gather_evidence
+from shared.run.files import notes_on_files, with_unread_pages
 from shared.run.loose_files import with_loose_files
 from shared.run.reshape import with_shaped_by
 from shared.run.run_files import set_aside
@@ -39,7 +40,8 @@ def _weigh_evidence(context: Context, stored: Manifest) -> Manifest:
         run.report.note(f"Records left out, as the stored text is newer: {decided.outdated}.")
     counts.count_records(run.report, stored.entries, decided.entries, evidence, site)
     _suggest_fetchers(context, evidence)
-    entries = with_shaped_by(decided.entries, run.recipe)
+    entries = with_unread_pages(with_shaped_by(decided.entries, run.recipe))
+    run.report.note(*notes_on_files(before.entries, entries))
     return before.revised(
         entries, site=run.saved_settings, seeds=run.seeds, boilerplate=run.boilerplate
     )
@@ -48,7 +50,10 @@ def _weigh_evidence(context: Context, stored: Manifest) -> Manifest:
 def _suggest_fetchers(context: Context, evidence: Evidence) -> None:
     site, accounts = context.run.effective_settings, context.services.accounts
     own = chosen_kind(site)
-    used = {url: entry.escalated_to or "" for url, entry in evidence.frontier.items()}
+    used = {
+        url: entry.escalated_to or (FILE.name if entry.is_file else "")
+        for url, entry in evidence.frontier.items()
+    }
     failures = Counter(
         (used.get(url, ""), seen.reason.code) for url, seen in evidence.seen.best.items()
     )

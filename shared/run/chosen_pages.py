@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from heapq import nsmallest
 
+from shared.codes import Code
 from shared.corpus.lookup import Lookup
 from shared.corpus.manifest import Entries, Outcome, load_manifest
 from shared.errors import SettingsError
@@ -45,7 +46,7 @@ def pages_to_refresh(store: Store, site: Site, typed: Sequence[str]) -> tuple[st
         entry = found[1] if (found := lookup.find(url)) else None
         own = origins.get(Place.of(url).host, origin(url))
         url = entry.url if entry else own + url.removeprefix(origin(url))
-        if reason := scope.refusal(url):
+        if reason := scope.refusal(url, is_file=bool(entry and entry.is_file)):
             raise SettingsError(f"{url} is not in the scope of {site.name}: it is {reason}.")
         urls.append(url)
         if entry and entry.outcome is Outcome.DUPLICATE:
@@ -62,6 +63,7 @@ def second_look_times(entries: Entries) -> dict[str, datetime]:
         url: datetime.fromtimestamp(entry.doubt.answer_since, UTC) + _SECOND_LOOK_AFTER
         for url, entry in entries.items()
         if entry.doubt and entry.doubt.wants_second_look
+        if entry.reason.code is not Code.UNLINKED  # which only a crawl can see
     }
 
 

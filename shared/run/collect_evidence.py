@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from shared.codes import Code
+from shared.codes import Code, Reason
 from shared.corpus.manifest import MISSING, Manifest, Outcome
 from shared.corpus.receipt import Observation, read_observations, read_receipt
 from shared.discover.frontier_entry import FrontierEntry
@@ -48,12 +48,15 @@ def gather_evidence(context: Context, before: Manifest) -> Evidence:
 
     left = any(planned.is_left for planned in frontier.values())
     report.incomplete = bool(unread or left)
+    if run.action == "crawl":
+        _note_unlinked(seen, frontier, before, is_complete=not (unread or left or report.error))
     deferred = any(planned.state == "deferred" for planned in frontier.values())
     # A stored page that failed, or answered "not modified", did not show its links.
     stored = (
         each for url, each in seen.best.items() if (e := before.entries.get(url)) and e.version
     )
-    read_all = all(each.source if each.version else each.outcome in MISSING for each in stored)
+    pages = (each for each in stored if not before.entries[each.url].file)
+    read_all = all(each.source if each.version else each.outcome in MISSING for each in pages)
     budget_message = "" if seen.best else report.alerts.get("BudgetReached", "")
     # Of a site that is crawled, a file may hold any part.
     is_crawled = run.seeds and any(entry.depth is not None for entry in before.entries.values())
@@ -70,6 +73,19 @@ def gather_evidence(context: Context, before: Manifest) -> Evidence:
     )
     is_unproven = run.logs_in and not run.login_works
     return without_login(before.entries, evidence) if is_unproven else evidence
+
+
+def _note_unlinked(
+    seen: Observations, frontier: dict[str, FrontierEntry], before: Manifest, *, is_complete: bool
+) -> None:
+    """A stored file that no page links to counts as gone, whatever its address answers."""
+    for url, planned in frontier.items():
+        if not planned.is_file or planned.is_linked or not (entry := before.entries.get(url)):
+            continue
+        if entry.version and is_complete and planned.state != "refused":
+            seen.best[url] = Observation(url, Outcome.GONE, Reason(Code.UNLINKED))
+        elif entry.reason.code is Code.UNLINKED:
+            seen.best.pop(url, None)  # a run that has not seen every link says nothing either way
 
 
 def _observations(context: Context, receipt: str, before: Manifest) -> Iterator[Observation]:
@@ -99,5 +115,5 @@ def _refused(context: Context, manifest: Manifest) -> dict[str, FrontierEntry]:
     return {
         url: FrontierEntry("refused", reason, entry.spelling, depth=entry.depth)
         for url, entry in manifest.entries.items()
-        if entry.version and (reason := scope.refusal(url))
+        if entry.version and (reason := scope.refusal(url, is_file=bool(entry.file)))
     }

@@ -1,13 +1,17 @@
 """The crawl: survey the site, then fetch it in waves until no new address turns up."""
 
+from dataclasses import replace
+
 from shared.corpus.manifest import Outcome
 from shared.corpus.receipt import Link, read_observations, read_receipt
 from shared.discover.adoption import Adoption, SeedMoves
+from shared.discover.files import may_have_unseen_link
 from shared.discover.frontier import Frontier, FrontierState
 from shared.discover.frontier_entry import Listing
 from shared.discover.shapes import look_of
 from shared.discover.sitemap_walk import SitemapWalk
 from shared.discover.survey import survey as survey_site
+from shared.discover.yields import settings_name
 from shared.fetch.base import Progress, Target
 from shared.fetch.registry import KINDS, TAKEN_OVER, FetcherKind, chosen_kind, fallbacks
 from shared.normalize.normalizer import File
@@ -22,6 +26,7 @@ from shared.run.fetch import (
     payer_for,
     wave_fetcher,
 )
+from shared.run.files import leave_to_other_sites
 from shared.run.look_ahead import submit_wave
 from shared.run.reshape import without_outdated_dates
 from shared.run.run_files import (
@@ -186,7 +191,8 @@ def _frontier(context: Context, state: FrontierState) -> Frontier:
         state,
         site,
         context.load_manifest().entries,
-        refusal=fetchers.scope.refusal,
+        refusal=fetchers.scope.page_refusal,
+        file_refusal=fetchers.scope.file_refusal,
         ban=fetchers.ban,
         fetcher=chosen_kind(site),
         fallbacks=fallbacks(context.services.accounts, site),
@@ -214,6 +220,7 @@ def _choose(context: Context, frontier: Frontier) -> tuple[FetcherKind, list[str
 def _next_wave(context: Context, frontier: Frontier) -> None:
     run, wave = context.run, context.run.wave + 1
     frontier.review()
+    leave_to_other_sites(context, frontier)
     kind, urls = _choose(context, frontier)
     fetches_before, max_pages = frontier.state.fetches, run.effective_settings.max_pages
     urls = submit_wave(context, frontier, kind, urls)
@@ -251,11 +258,18 @@ def _targets(context: Context, frontier: Frontier, urls: list[str]) -> list[Targ
     """Let a page answer "not modified" only if its stored text is what a fetch would give."""
     recipe = context.run.recipe.name
     oldest = context.services.now().timestamp() - _VALIDATOR_SECONDS
+    settings = settings_name(frontier.site)  # which decide what links to files are remembered
+    needs_links = any(map(may_have_unseen_link, frontier.known.values()))
 
     def target(url: str) -> Target:
-        entry, spelling = frontier.known.get(url), frontier.entries[url].spelling
-        if entry and entry.is_current(recipe, landed_after=oldest) and entry.spelling == spelling:
-            return Target(url, entry.etag, entry.last_modified, spelling=spelling)
-        return Target(url, spelling=spelling)
+        entry, planned = frontier.known.get(url), frontier.entries[url]
+        link_text = planned.link_text if planned.is_file else ""
+        whole = Target(url, spelling=planned.spelling, link_text=link_text)
+        if not entry or needs_links or not entry.is_current(recipe, landed_after=oldest):
+            return whole
+        then = entry.spelling, entry.fetched_with, entry.file.link_text if entry.file else ""
+        if then != (planned.spelling, settings, link_text):
+            return whole
+        return replace(whole, etag=entry.etag, last_modified=entry.last_modified)
 
     return [target(url) for url in urls]

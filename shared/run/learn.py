@@ -32,6 +32,8 @@ def learn(context: Context) -> None:
     any_not_modified = False
     for file in run_files(context):
         for seen in read_observations(context.store, file.receipt):
+            if seen.file:
+                continue
             if seen.source:
                 with_text.setdefault(seen.url, []).append(file)
             elif seen.outcome is Outcome.PAGE:
@@ -42,7 +44,7 @@ def learn(context: Context) -> None:
         url: with_text[url]
         for url in heapq.nsmallest(boilerplate.SAMPLE_PAGES, with_text, short_hash)
     }
-    stored = sum(1 for _ in context.load_manifest().documents())
+    stored = sum(e.published and not e.file for e in context.load_manifest().entries.values())
     before = run.boilerplate
     is_enough = 2 * len(sample) >= min(boilerplate.SAMPLE_PAGES, stored)
     if sample and (before is None or (is_enough and not run.urls)):

@@ -150,7 +150,7 @@ def _refuse_page_as_seed(services: Services, reseeded: Site) -> None:
         return
     # Where its seeds have led may become its seed, if that lies outside of them.
     others = [each for each in (manifest.header.seeds_for(old) if manifest else ()) if each != seed]
-    is_its_page = old.seeds and not Scope(old, [*old.seeds, *others]).refusal(seed)
+    is_its_page = old.seeds and not Scope(old, [*old.seeds, *others]).page_refusal(seed)
     lost = sum(scope.is_near(url) and scope.refusal(url) is not None for url in documents)
     if is_its_page or 2 * lost > len(documents):
         raise SettingsError(

@@ -6,6 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 from shared.codes import Code, Reason
 from shared.site.action_addresses import acts_on
+from shared.site.file_types import type_by_extension
 from shared.site.patterns import Patterns, examples
 from shared.site.seeds import Place, seed_folder
 from shared.site.settings import Site
@@ -28,8 +29,26 @@ class Scope:
         self._include = Patterns(site.include)
         self._exclude = Patterns(site.exclude)
 
-    def refusal(self, url: str) -> Reason | None:
+    def refusal(self, url: str, *, is_file: bool = False) -> Reason | None:
         """Say why an address is out of scope, or return None if it is in."""
+        if is_file or type_by_extension(url) in self._site.files:
+            return self.file_refusal(url)
+        return self.page_refusal(url)
+
+    def file_refusal(self, url: str) -> Reason | None:
+        """A file may be at any path, and `include` need not name it."""
+        if url in self._forgotten:
+            return Reason(Code.FORGOTTEN)
+        if pattern := self._exclude.match(url):
+            return Reason(Code.EXCLUDED, pattern)
+        if not (self.is_near(url) or self.is_on_file_host(url)):
+            return Reason(Code.FILE_HOST, Place.of(url).host)
+        return Reason(Code.ACTION) if acts_on(self._site, url) else None
+
+    def is_on_file_host(self, url: str) -> bool:
+        return Place.of(url).host in self._site.file_hosts
+
+    def page_refusal(self, url: str) -> Reason | None:
         if url in self._forgotten:
             return Reason(Code.FORGOTTEN)
         place = Place.of(url)
@@ -71,7 +90,7 @@ class Scope:
         if self._takes_a_start_of(other) or other._takes_a_start_of(self):
             return True
         included = (*self._included(), *other._included()) if self._roots and other._roots else ()
-        return any(not (self.refusal(url) or other.refusal(url)) for url in included)
+        return any(not (self.page_refusal(url) or other.page_refusal(url)) for url in included)
 
     def _included(self) -> list[str]:
         """Return addresses that the include patterns spell out."""

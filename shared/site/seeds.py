@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from shared.errors import SettingsError
 from shared.site.extensions import non_page_reason
+from shared.site.file_types import BINARY_TYPES, type_by_extension
 from shared.urls import as_sent, identity
 
 _PAGE_FILE = re.compile(r"\.([sx]?html?|php\d?|aspx?|jspx?|cfm|cgi)$", re.IGNORECASE)
@@ -52,6 +53,8 @@ class Place:
 def seed_folder(seed: str) -> str:
     """Return the folder that a seed stands for, with a slash at both ends."""
     path = urlsplit(seed).path
+    if type_by_extension(path) in BINARY_TYPES:
+        return f"{path}/"  # a file stands only for itself
     if _PAGE_FILE.search(path) or non_page_reason(seed):
         path = path.rpartition("/")[0]
     return path.rstrip("/") + "/"

@@ -13,9 +13,10 @@ from shared.errors import SettingsError
 from shared.prices import USD_PER_CRAWLBASE_REQUEST
 from shared.site.credentials import REFERENCE, check_basic_auth, check_headers
 from shared.site.embedding import Embedding
+from shared.site.file_types import BINARY_TYPES, MEDIA_TYPES
 from shared.site.graph import GraphSettings
 from shared.site.patterns import check_pattern
-from shared.site.seeds import parse_seed
+from shared.site.seeds import Place, parse_seed
 from shared.urls import MAX_SITE_NAME_CHARS, identity
 
 SITE_NAME = r"[a-z0-9][a-z0-9._-]{0,39}"
@@ -48,6 +49,19 @@ def _seed(text: str) -> str:
 
 def _address(text: str) -> str:
     return text if identity(text) else _seed(text)
+
+
+def _file_type(text: str) -> str:
+    if (name := text.strip().lower().lstrip("*.")) not in MEDIA_TYPES:
+        raise ValueError(f"{text!r} is not one of {', '.join(MEDIA_TYPES)}")
+    return name
+
+
+def _host(text: str) -> str:
+    place = Place.of(_seed(text))
+    if place.path.strip("/") or place.query:
+        raise ValueError(f'{text!r} is more than a host: give "{place.host}"')
+    return place.host
 
 
 def _selector(css: str) -> str:
@@ -209,6 +223,8 @@ class Site(_Strict):
     always_store: _Patterns = ()
     depth: _Count | None = Field(None, ge=0)
     drop_params: _Several[Annotated[str, AfterValidator(_parameter)]] = ()
+    files: _Several[Annotated[str, AfterValidator(_file_type)]] = tuple(BINARY_TYPES)
+    file_hosts: _Several[Annotated[str, AfterValidator(_host)]] = ()
 
     fetcher: str | None = None  # checked, like `render`, against the registry of fetchers
     max_pages: _Count = Field(5000, ge=1)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from shared.codes import Code
 from shared.corpus.peek import peek
 from shared.corpus.reports import Refreshed, Report
 from shared.errors import SettingsError
@@ -66,7 +67,8 @@ def _requests(corpus: Corpus, urls: list[str], only: str | None) -> list[Request
     retired = {site.name for site, _ in sites if is_retired(corpus.store, site.name)}
     shares: dict[str, list[str]] = {}
     for url in urls:
-        owners = [site.name for site, scope in sites if not scope.refusal(url)]
+        owners = [site.name for site, scope in sites if _has_file(corpus, site.name, scope, url)]
+        owners = owners or [site.name for site, scope in sites if not scope.page_refusal(url)]
         if not owners:
             raise SettingsError(_why_in_no_site(corpus, url, names, {s.name: c for s, c in sites}))
         for name in [name for name in owners if name not in retired] or owners:
@@ -77,11 +79,20 @@ def _requests(corpus: Corpus, urls: list[str], only: str | None) -> list[Request
     return [Request(site=name, action="refresh", urls=tuple(shares[name])) for name in shares]
 
 
+def _has_file(corpus: Corpus, name: str, scope: Scope, url: str) -> bool:
+    """A file outside of a site's pages is the site's once one of them has linked to it."""
+    if not scope.page_refusal(url) or scope.file_refusal(url):
+        return False
+    manifest = peek(corpus.store, name, [url])
+    entries = manifest.entries.values() if manifest else ()
+    return any(entry.is_file and entry.reason.code is not Code.OTHER_SITE for entry in entries)
+
+
 def _why_in_no_site(corpus: Corpus, url: str, names: list[str], scopes: dict[str, Scope]) -> str:
     for name in (name for name in names if name not in scopes):
         if (manifest := peek(corpus.store, name, [url])) and manifest.entries:
             return f"{url} belongs to {name}, which has no seed and is only ingested."
     for name, scope in scopes.items():
         if scope.is_near(url):
-            return f"{url} is not in the scope of {name}: it is {scope.refusal(url)}."
+            return f"{url} is not in the scope of {name}: it is {scope.page_refusal(url)}."
     return f"{url} is in no site of this corpus: `sitekb status{corpus.flags}` lists them."

@@ -1,6 +1,7 @@
 """The commands that bring pages into a corpus."""
 
 import re
+from io import BytesIO
 from pathlib import Path
 from typing import Annotated
 from uuid import uuid4
@@ -20,6 +21,7 @@ from shared.site.settings import Refresh, Site
 from shared.store.keys import RunKeys, new_run_id
 from shared.urls import default_site_name
 from sitekb.corpus import Corpus
+from sitekb.ingest_files import as_deliveries, is_file_of
 from sitekb.options import DryRun, Json
 from sitekb.output import say, warn
 from sitekb.summary import conclude
@@ -93,26 +95,32 @@ def _due(corpus: Corpus) -> list[Request]:
 
 def ingest(
     corpus: Corpus,
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="NDJSON, JSON or CSV.")],
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="Deliveries, or PDF and office files.")
+    ],
     site: Annotated[str, Option(metavar="NAME", help="The site that they are a crawl of.")],
+    url: Annotated[
+        str | None, Option(help="The address of a PDF or office file, or of their folder.")
+    ] = None,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Take deliveries, together, as one complete crawl of a site."""
     run_id = new_run_id(corpus.now(), uuid4().hex)
     request = Request(site=check_site_name(site), action="ingest", run_id=run_id, dry_run=dry_run)
-    saved_settings(corpus, request)
+    settings = saved_settings(corpus, request)
     files = list(dict.fromkeys(files))
-    for path in files:
-        _check_delivery(path)
+    others = [path for path in files if not _is_delivery(path, settings)]
+    converted = as_deliveries(others, settings, url)
     for number, path in enumerate(files, 1):
         name = re.sub(r"[^A-Za-z0-9._-]+", "-", path.name)[-80:]
-        with path.open("rb") as file:
+        with BytesIO(converted[path]) if path in converted else path.open("rb") as file:
             corpus.store.upload(f"{RunKeys(site, run_id).wave_landing(0)}{number}/{name}", file)
     conclude(corpus, [corpus.execute(request)], as_json=as_json)
 
 
-def _check_delivery(path: Path) -> None:
+def _is_delivery(path: Path, site: Site) -> bool:
+    """Tell a delivery from a file to convert, and refuse what is neither."""
     if not path.is_file():
         problem = "is not a regular file" if path.exists() else "does not exist"
         raise SettingsError(f"{path} {problem}.")
@@ -120,4 +128,7 @@ def _check_delivery(path: Path) -> None:
         try:
             next(read_records(file), None)
         except NotADelivery as error:
+            if is_file_of(site, path):
+                return False
             raise SettingsError(f"{path}: {error}") from None
+    return True

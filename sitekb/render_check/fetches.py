@@ -41,7 +41,8 @@ def _ways(site: Site, accounts: Accounts) -> dict[str, FetcherKind]:
     """Choose what to try, cheapest first: of the paid services only one, that a run would use."""
     ready = registry.nearest_first(registry.chosen_kind(site), registry.fallbacks(accounts, site))
     service = next((kind.service for kind in ready if kind.is_paid), registry.UNLOCKER.service)
-    paid = (kind for kind in registry.kinds_for(site) if kind.unblocks and kind.service == service)
+    for_pages = (kind for kind in registry.kinds_for(site) if not kind.takes_files)
+    paid = (kind for kind in for_pages if kind.unblocks and kind.service == service)
     return {
         "plain": registry.DIRECT,
         **{kind.setting: kind for kind in ready if not kind.is_paid},

@@ -16,7 +16,7 @@ PDF = Reply("%PDF-1.4", headers={"Content-Type": "application/pdf"})
 def test_a_file_without_an_extension_is_paid_for_once_and_skipped(corpus, web, vendor, fetcher):
     web.pages = flat(2) | {"/p0": PDF}
     corpus.use_brightdata(vendor, "unlocker")
-    corpus.configure(seeds=[web.url], fetcher=fetcher)
+    corpus.configure(seeds=[web.url], fetcher=fetcher, files=[])
     reports = [corpus.run(), corpus.run(), corpus.run(days_later=90)]
     assert [(r.paid_requests, r.skipped, r.rejected) for r in reports] == [
         (3, 1, 0),

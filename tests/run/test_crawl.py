@@ -24,7 +24,7 @@ def test_a_site_with_everything_is_covered_exactly(corpus, web, vendor, fetcher)
         "private/x",
         "drafts/y",
         "/blog/",
-        "manual.pdf",
+        "manual.zip",
     ]
     links += ["hidden", "sealed", "missing", "shop/", "https://elsewhere.invalid/"]
     web.pages = {
@@ -60,7 +60,7 @@ def test_a_site_with_everything_is_covered_exactly(corpus, web, vendor, fetcher)
     assert sorted(corpus.texts()) == [f"/docs/{name}" for name in stored]
     others = ["/docs", "/docs/old", "/docs/hidden", "/docs/missing", "/docs/shop/", "/map.xml"]
     assert sorted(fetched(web)) == sorted([*corpus.texts(), *others])
-    for path in ("/docs/private/x", "/docs/drafts/y", "/blog/", "/blog/post", "/docs/manual.pdf"):
+    for path in ("/docs/private/x", "/docs/drafts/y", "/blog/", "/blog/post", "/docs/manual.zip"):
         entry = corpus.entry(web.url + path)
         assert (entry.outcome, bool(entry.reason)) == (Outcome.SKIPPED, True)
 

@@ -22,9 +22,15 @@ from moto.server import ThreadedMotoServer
 
 from tests.stack.template import REGION, ROOT, Deployment, arn
 from tests.standins.bedrock import BedrockStandIn
+from tests.standins.files import docx, pdf, served
 from tests.standins.website import Website, html
 
-PAGES = {"/": html("Home", links=["/otters"]), "/otters": html("Otters")}
+PAGES = {
+    "/": html("Home", links=["/otters", "/holts.pdf", "/food.docx"]),
+    "/otters": html("Otters"),
+    "/holts.pdf": served(pdf("Otters dig holts.")),
+    "/food.docx": served(docx("They eat crabs.")),
+}
 KEYS = {"aws_access_key_id": "testing", "aws_secret_access_key": "testing"}
 
 
@@ -134,7 +140,9 @@ def main(build, python):
             function = Function(python, build / name, properties["Handler"], variables)
             functions[properties["Handler"].split(".")[1]] = cleanup.enter_context(function)
         crawl(functions, session, endpoint, deployment)
-        assert [document.status for document in bedrock.documents.values()] == ["INDEXED"] * 2
+        assert [document.status for document in bedrock.documents.values()] == ["INDEXED"] * len(
+            PAGES
+        )
     print("The built functions crawled and indexed the site.")
 
 

@@ -12,8 +12,9 @@ from urllib.parse import parse_qsl, urlencode
 
 import requests
 
-from shared.codes import Code
-from shared.fetch.base import Row, Target, failure, success
+from shared.clean.files.convert import MAX_FILE_BYTES
+from shared.codes import Code, Reason
+from shared.fetch.base import Row, Target, failure, not_a_page, success
 from shared.fetch.brightdata.client import (
     BrightData,
     BrightDataError,
@@ -21,9 +22,11 @@ from shared.fetch.brightdata.client import (
     Unavailable,
     is_from_unlocker,
 )
+from shared.fetch.files import file_row
 from shared.fetch.http.client import MAX_PAGE_BYTES, PAGE_LIMIT, HttpClient, HttpError, read_body
 from shared.fetch.http.reply import decode, retry_after
 from shared.records.record import code_for_status
+from shared.site.settings import Site
 from shared.urls import identity
 
 MAX_IN_FLIGHT = 8
@@ -59,26 +62,56 @@ def unlock_page(
     """Fetch one page as a delivery's row. Only a failure of the whole account is raised."""
     options = {"render": "true"} if render else {}
     options |= {"country": country.lower()} if country else {}
-    throttle, wait_for_turn = http.throttle(target.url), partial(http.wait_for_turn, target.url)
     try:
-        body, headers = unlock(
-            api, api.unlocker_zone, target.address, MAX_PAGE_BYTES, wait_for_turn, **options
-        )
-    except HttpError as error:
-        return failure(target, Code.CRAWL_ERROR, str(error))
+        body, headers = _in_turn(api, http, target, MAX_PAGE_BYTES, options)
     except PageFailed as error:
-        throttle.pause(error.wait_seconds)
-        throttle.record(answered=not error.wait_seconds)
         return failure(target, error.code, error.reason)
-    throttle.record(answered=True)
     content_type = headers.get("Content-Type", "")
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type not in _PAGE_TYPES or body.startswith(b"%PDF"):
         kind = "application/pdf" if media_type in _PAGE_TYPES else api.quote(media_type)
-        return failure(target, Code.NOT_A_PAGE, f"served as {kind}, not a page")
+        return not_a_page(target, kind)
     served = identity(headers.get("x-unblocker-redirected-to", "")) or ""
     robots_tag = headers.get("X-Robots-Tag", "")
     return success(target, served, page_html=decode(body, content_type), x_robots_tag=robots_tag)
+
+
+def unlock_file(
+    api: BrightData,
+    http: HttpClient,
+    refusal: Callable[[str], Reason | None],
+    site: Site,
+    target: Target,
+) -> Row:
+    """The same for a linked file."""
+    options = {"country": site.country.lower()} if site.country else {}
+    try:
+        body, headers = _in_turn(api, http, target, MAX_FILE_BYTES, options)
+    except PageFailed as error:
+        code = Code.FILE_TOO_BIG if error.code is Code.PAGE_TOO_BIG else error.code
+        return failure(target, code, error.reason)
+    served = identity(headers.get("x-unblocker-redirected-to", ""))
+    if served and (reason := refusal(served)):
+        return failure(target, Code.NOT_A_PAGE, f"redirects to {served}: {reason}")
+    row = file_row(target, body, headers, site.files)
+    return row | {"x_robots_tag": headers.get("X-Robots-Tag", "")}
+
+
+def _in_turn(
+    api: BrightData, http: HttpClient, target: Target, max_bytes: int, options: dict[str, str]
+) -> tuple[bytes, Mapping[str, str]]:
+    """Unlock an address at the pace that its site asks for, or raise PageFailed."""
+    throttle, wait_for_turn = http.throttle(target.url), partial(http.wait_for_turn, target.url)
+    try:
+        answer = unlock(api, api.unlocker_zone, target.address, max_bytes, wait_for_turn, **options)
+    except HttpError as error:
+        raise PageFailed(Code.CRAWL_ERROR, str(error)) from None
+    except PageFailed as error:
+        throttle.pause(error.wait_seconds)
+        throttle.record(answered=not error.wait_seconds)
+        raise
+    throttle.record(answered=True)
+    return answer
 
 
 def search_web(api: BrightData, question: str, limit: int) -> list[str]:

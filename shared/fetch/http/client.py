@@ -187,7 +187,9 @@ class HttpClient:
         self, url: str, options: RequestOptions, cookies: RequestsCookieJar
     ) -> Reply:
         if not options.keep_reply:
-            return self._kept_replies.pop(url, None) or self._request(url, options, cookies)
+            kept = self._kept_replies.pop(url, None)
+            lacks_body = kept and kept.ok and not kept.body and options.wants_body(kept)
+            return kept if kept and not lacks_body else self._request(url, options, cookies)
         self._kept_replies[url] = self._request(url, options, cookies)
         return self._kept_replies[url]
 
