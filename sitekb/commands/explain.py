@@ -17,6 +17,7 @@ from shared.corpus.versions import load_version
 from shared.fetch.registry import KINDS, chosen_kind
 from shared.run.site_settings import find_site
 from shared.site.extensions import non_page_reason
+from shared.site.file_types import type_by_extension
 from shared.site.scope import Scope
 from shared.site.seeds import parse_seed
 from shared.site.settings import Site
@@ -168,6 +169,7 @@ def _why_unknown(corpus: Corpus, url: str, names: list[str], manifests: list[Man
     inside: list[str] = []
     nearby: list[str] = []
     elsewhere: list[str] = []
+    wanted: set[str] = set()  # the types of file that a site would take from there
     for name in names:
         header = headers.get(name)
         if not header and corpus.store.get(key := SiteKeys(name).document(url)):
@@ -176,6 +178,7 @@ def _why_unknown(corpus: Corpus, url: str, names: list[str], manifests: list[Man
         if site is None:
             continue
         scope = Scope(site, header.seeds_for(site) if header else None)
+        wanted.update(() if scope.file_refusal(url) else site.files)
         if refusal := scope.refusal(url):
             (nearby if scope.is_near(url) else elsewhere).append(f"for {name} it is {refusal}")
         elif not header:
@@ -184,7 +187,7 @@ def _why_unknown(corpus: Corpus, url: str, names: list[str], manifests: list[Man
             elsewhere.append(f"no delivery of {name} held it")
         else:
             inside.append(f"it is in the scope of {name}, but no link or sitemap led to it")
-    kind = non_page_reason(url)
+    kind = Reason(Code.UNLINKED) if type_by_extension(url) in wanted else non_page_reason(url)
     reasons = [f"it is {kind}"] if kind else inside or nearby or elsewhere
     why = "; ".join(reasons) or "this corpus has no recorded run"
     return f"No run has met this address: {why}."

@@ -119,7 +119,8 @@ def test_a_crawl_explains_what_it_fetched_and_what_it_did_not(tmp_path):
     [
         ("https://pond.example/blog/a", "outside the site's path (/docs/)"),
         ("https://pond.example/docs/private/a", "excluded by the pattern 'private'"),
-        ("https://pond.example/docs/a.pdf", "a PDF"),
+        ("https://pond.example/docs/a.pdf", "no page links to"),
+        ("https://pond.example/docs/a.png", "an image"),
         ("https://pond.example/docs/a", "pond has no recorded run"),
         ("https://lake.example/", "outside the site's hosts (lake.example)"),
         (f"{BASE}/pike", "no delivery of river held it"),
