@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from shared.index.base import Hit
-from shared.models.base import Ending, Model, Prompt
+from shared.models.base import Ending, Model, Prompt, Reply
 
 MAX_ANSWER_TOKENS = 1500
 NO_ANSWER = "The site has no answer to this question."
@@ -57,29 +57,37 @@ def write_answer(model: Model, question: str, passages: Sequence[Hit]) -> Answer
         for number, hits in enumerate(pages.values(), 1)
     ]
     message = json.dumps({"sources": sources, "question": question}, ensure_ascii=False)
-    reply = model.reply(Prompt(_INSTRUCTIONS, message, MAX_ANSWER_TOKENS))
-    ending = (
-        Ending.MALFORMED if reply.ending is Ending.COMPLETE and not reply.text else reply.ending
-    )
-    text = f"{reply.text}\n\n{_NOTES.get(ending, '')}".strip()
+    text, ending = written_answer(model.reply(Prompt(_INSTRUCTIONS, message, MAX_ANSWER_TOKENS)))
     return replace(cite(text, [hits[0] for hits in pages.values()]), ending=ending)
 
 
+def written_answer(reply: Reply) -> tuple[str, Ending]:
+    """Return a reply's text, with a last line that says so if it is not whole."""
+    is_empty = reply.ending is Ending.COMPLETE and not reply.text
+    ending = Ending.MALFORMED if is_empty else reply.ending
+    return f"{reply.text}\n\n{_NOTES.get(ending, '')}".strip(), ending
+
+
 def cite(text: str, sources: Sequence[Hit]) -> Answer:
-    """List the sources that the text cites by number, and take out numbers that it made up."""
+    """List the sources that the text cites by number."""
+    text, cited = with_real_numbers(text, len(sources))
+    citations = (
+        Citation(n, s.source_url, s.title, s.live, s.last_confirmed, s.stale)
+        for n, s in enumerate(sources, 1)
+    )
+    return Answer(text, tuple(citation for citation in citations if citation.number in cited))
+
+
+def with_real_numbers(text: str, sources: int) -> tuple[str, set[int]]:
+    """Take out the numbers of sources that a model made up, and return the others too."""
     cited: set[int] = set()
 
     def checked(match: re.Match[str]) -> str:
         if match["fence"]:
             return match[0]
         numbers = [int(number) for number in match["numbers"].split(",")]
-        real = [number for number in numbers if 1 <= number <= len(sources)]
+        real = [number for number in numbers if 1 <= number <= sources]
         cited.update(real)
         return match[0].replace(match["numbers"], ", ".join(map(str, real))) if real else ""
 
-    text = _CODE_OR_CITATION.sub(checked, text)
-    citations = (
-        Citation(n, s.source_url, s.title, s.live, s.last_confirmed, s.stale)
-        for n, s in enumerate(sources, 1)
-    )
-    return Answer(text, tuple(citation for citation in citations if citation.number in cited))
+    return _CODE_OR_CITATION.sub(checked, text), cited

@@ -32,7 +32,6 @@ from sitekb.commands import (
     show,
     status,
 )
-from sitekb.graph import build
 from sitekb.options import connect
 from sitekb.output import one_line, print_json, say
 from sitekb.questions import SearchOptions
@@ -65,9 +64,6 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "publish": configure.publish,
     "token": configure.token,
     "invoke": invoke.invoke,
-}
-GRAPH_COMMANDS: dict[str, Callable[..., None]] = {
-    "build": build.build,
 }
 # A command's parameter of one of these names is built from the options that its builder declares.
 _OPTION_GROUPS: dict[str, Callable[..., object]] = {"options": SearchOptions, "corpus": connect}
@@ -117,6 +113,8 @@ def _app(arguments: list[str]) -> typer.Typer:
         settings = {"ignore_unknown_options": name in ("search", "ask")}  # a query may start with -
         app.command(name, context_settings=settings)(_with_option_groups(COMMANDS[name]))
     if not COMMANDS.keys() & arguments[:1]:
+        from sitekb.graph.commands import GRAPH_COMMANDS  # other commands pay nothing for these
+
         graph = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
         for name, command in GRAPH_COMMANDS.items():
             graph.command(name)(_with_option_groups(command))

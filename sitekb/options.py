@@ -28,6 +28,12 @@ Json = Annotated[bool, Option("--json", help="Print one JSON value, and all else
 DryRun = Annotated[bool, Option("--dry-run", help="Print the plan and change no document.")]
 SiteName = Annotated[str, Argument(metavar="SITE", help="A site's name, as `status` shows it.")]
 OnlySite = Annotated[str | None, Option("--site", metavar="NAME", help="Only this site.")]
+Output = Annotated[
+    Path, Option("--output", "-o", metavar="FILE", help="Where to write; - for stdout.")
+]
+ModelName = Annotated[
+    str | None, Option("--model", metavar="ID", help="A model.", show_default="$SITEKB_MODEL")
+]
 Rerank = Annotated[bool, Option("--rerank", help="Have Bedrock rerank the results.")]
 
 

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -36,6 +37,16 @@ def warn(text: str) -> None:
 def print_json(value: Any) -> None:
     # ASCII, so that no control character of a page reaches a terminal.
     typer.echo(json.dumps(value, indent=2).replace("\x7f", "\\u007f"))
+
+
+def write_page(page: str, output: Path) -> None:
+    if output == Path("-"):
+        typer.echo(page)
+        return
+    output = output.expanduser()
+    output.parent.mkdir(parents=True, exist_ok=True)
+    output.write_text(page, encoding="utf-8")
+    say(f"Wrote {output}")
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from tests.standins.chat import ChatStandIn
 from tests.standins.memory import MemoryStore
 
 for name in list(os.environ):
-    is_ours = name.startswith(("AWS_", "BRIGHTDATA_", "CRAWLBASE_", "SITEKB_"))
+    is_ours = name.startswith(("AWS_", "BRIGHTDATA_", "CRAWLBASE_", "NEO4J_", "SITEKB_"))
     if is_ours or name.lower().endswith("_proxy"):
         del os.environ[name]
 os.environ.update(

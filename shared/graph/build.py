@@ -8,6 +8,8 @@ from shared.graph.facts import Fact, PageFacts, Source
 from shared.graph.names import Names, near_matches
 from shared.site.graph import GraphSettings
 
+EDGE_PROPERTIES = ("source_url", "source_quote", "source", "extracted_at", "site", "version")
+
 
 @dataclass(frozen=True)
 class Node:
@@ -32,12 +34,18 @@ class Edge:
     site: str
     version: str
 
+    def properties(self) -> dict[str, str]:
+        return {name: getattr(self, name) for name in EDGE_PROPERTIES}
+
 
 @dataclass(frozen=True)
 class Graph:
     settings: GraphSettings
     nodes: dict[str, Node]
     edges: list[Edge]
+
+    def sentence(self, edge: Edge) -> str:
+        return f"{self.nodes[edge.subject].name} {edge.relation} {self.nodes[edge.object].name}"
 
     def suggestions(self) -> list[tuple[Node, Node]]:
         """Return pairs of one label whose names are alike. They stay apart unless aliased."""

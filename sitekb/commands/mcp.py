@@ -49,8 +49,12 @@ def mcp(corpus: Corpus) -> None:
             "This needs version 2 of the MCP SDK, which is the extra `mcp`: "
             "install it with `pip install 'mcp>=2.4'`."
         ) from None
+    from sitekb.graph.engine import Rows  # other commands pay nothing for the graph
+    from sitekb.graph.query import describe_tool, run_query
+
     server = MCPServer("sitekb", instructions=_INSTRUCTIONS, log_level="WARNING")
-    tool = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
+    read_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+    tool = server.tool(annotations=read_only)
     lock = threading.Lock()  # tools run in threads, and a boto3 session is not made for that
 
     @contextmanager
@@ -94,6 +98,13 @@ def mcp(corpus: Corpus) -> None:
         """Read a crawled page as Markdown. For more of a long one, pass next_offset as offset."""
         with answering():
             return read_part(corpus, url, offset)
+
+    if about_graph := describe_tool(corpus):
+
+        @server.tool(description=about_graph, annotations=read_only)
+        def query_graph(cypher: str, limit: Annotated[int, Field(ge=1, le=1000)] = 100) -> Rows:
+            with answering():
+                return run_query(corpus, cypher, limit)
 
     server.run("stdio")
 

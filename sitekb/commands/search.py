@@ -13,7 +13,7 @@ from shared.index.terms import searchable, terms
 from sitekb.answer import write_answer
 from sitekb.corpus import Corpus
 from sitekb.hits import current_hits
-from sitekb.options import MAX_LIMIT, Json
+from sitekb.options import MAX_LIMIT, Json, ModelName
 from sitekb.output import one_line, print_json, say
 from sitekb.questions import SearchOptions, reaching_floor, with_live_web
 
@@ -51,9 +51,7 @@ def ask(
     corpus: Corpus,
     options: SearchOptions,
     question: Annotated[str, Argument(metavar="QUESTION")],
-    name: Annotated[
-        str | None, Option("--model", metavar="ID", help="A model.", show_default="$SITEKB_MODEL")
-    ] = None,
+    name: ModelName = None,
     limit: Annotated[
         int | None,
         Option(min=1, max=MAX_LIMIT, help="Passages to read.", show_default=str(DEFAULT_PASSAGES)),

@@ -6,9 +6,13 @@ from typing import Annotated, Any
 import typer
 
 from shared.corpus.manifest import load_manifest
+from shared.graph.build import build as merge
+from shared.graph.read import read_pages
+from shared.run.consumers import extraction_of
 from shared.run.request import Request
 from shared.site.settings import Site
 from sitekb.corpus import Corpus
+from sitekb.graph.corpus_graph import graph_sites
 from sitekb.options import Json
 from sitekb.output import one_line, print_json, say, warn
 
@@ -22,8 +26,6 @@ def build(
     as_json: Json = False,
 ) -> None:
     """Extract facts from the stored pages. Nothing is fetched."""
-    from shared.run.consumers import extraction_of
-    from sitekb.graph.corpus_graph import graph_sites
 
     sites = graph_sites(corpus, only)
     estimates = [extraction_of(corpus, site).estimate() for site in sites]
@@ -59,11 +61,9 @@ def _request(corpus: Corpus, site: Site) -> Request:
 
 
 def _contents(corpus: Corpus) -> dict[str, Any]:
-    from shared.graph.build import build
-    from shared.graph.read import read_pages
 
     pages = list(read_pages(corpus.store, corpus.config()))
-    graph = build(pages, corpus.config().graph)
+    graph = merge(pages, corpus.config().graph)
     return {
         "nodes": len(graph.nodes),
         "edges": len(graph.edges),

@@ -1,23 +1,19 @@
 """Gathering each site's part of the report, and filling in the template."""
 
-import base64
-import hashlib
 from collections.abc import Iterator
 from importlib.resources import files
 from typing import Any
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from shared.codes import Code, Reason
 from shared.corpus.fates import Fate, fate
 from shared.store.keys import run_time
 from sitekb.corpus import Corpus
 from sitekb.health import SiteHealth, concerns, count, countdown, read_health
-from sitekb.output import terminal_safe
 from sitekb.report.addresses import address_data
 from sitekb.report.changes import recent_changes
 from sitekb.report.charts import dollars, draw_charts
 from sitekb.report.reasons import Case, group_by_reason
+from sitekb.templates import templates_of
 
 MAX_DIFFS = 100  # in the whole report, shared evenly among its sites
 
@@ -28,23 +24,13 @@ def render_report(corpus: Corpus, names: list[str]) -> str:
         files(__package__).joinpath(name).read_text(encoding="utf-8")
         for name in ("style.css", "search.js")
     )
-    templates = Environment(
-        loader=PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        # Markup, a subclass of str, is the templates' own output and must stay as it is.
-        finalize=lambda value: terminal_safe(value) if type(value) is str else value,
-    )
+    templates = templates_of(__package__)
     templates.filters |= {
         "number": "{:,}".format,
         "count": count,
-        "sha256": lambda text: base64.b64encode(hashlib.sha256(text.encode()).digest()).decode(),
         "dollars": dollars,
         "started": lambda run: f"{run_time(run.run_id):%Y-%m-%d %H:%M}",
     }
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates.get_template("page.html").render(
         sites=sections,
         budget=corpus.budget(),

@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,26 @@ import pytest
 from shared.graph.read import read_graph
 from shared.runtime.local import local_services
 from sitekb.cli import main
+from tests.graph.neo4j_server.server import PASSWORD, running_neo4j
+
+
+@pytest.fixture(scope="session")
+def neo4j_server(tmp_path_factory):
+    if not (jars := os.environ.get("TEST_NEO4J_JARS")):
+        pytest.skip("it needs Neo4j's jars in TEST_NEO4J_JARS, which .ci/run fetches")
+    with running_neo4j(jars, tmp_path_factory.mktemp("neo4j")) as server:
+        yield server
+
+
+@pytest.fixture
+def neo4j(neo4j_server, monkeypatch):
+    """An empty database that the NEO4J variables name. Call it for a query's first column."""
+    uri, driver = neo4j_server
+    monkeypatch.setenv("NEO4J_URI", uri)
+    monkeypatch.setenv("NEO4J_USER", "neo4j")
+    monkeypatch.setenv("NEO4J_PASSWORD", PASSWORD)
+    driver.execute_query("MATCH (n) DETACH DELETE n")
+    return lambda cypher: [record[0] for record in driver.execute_query(cypher).records]
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""`sitekb graph view`: the graph as one HTML page."""
