@@ -22,7 +22,7 @@ from shared.fetch.browser.tab import Document, Rendering, Tab
 T = TypeVar("T")
 
 DEADLINE_SECONDS = 40  # for a page whose scripts hang
-_CLOSE_SECONDS = 10
+_GRACE_SECONDS = 30  # to open and close things, in case the whole browser hangs
 _MAX_OPEN_REQUESTS = 24
 _FIX = f"Set {VARIABLE} to another Chromium, or to off."
 _FLAGS = (
@@ -60,7 +60,8 @@ class Chromium:
 
     def render(self, document: Document, resources: Resources) -> Rendering:
         try:
-            return self._wait_for(_render(self.start(), document, resources))
+            work = _render(self.start(), document, resources)
+            return self._wait_for(work, DEADLINE_SECONDS + _GRACE_SECONDS)
         except TimeoutError:
             cause = f"its scripts were still busy after {DEADLINE_SECONDS} seconds"
             raise RenderFailed(cause) from None
@@ -71,13 +72,13 @@ class Chromium:
         if not self._loop:
             return
         with suppress(Exception):  # after Ctrl-C it has gone already
-            self._wait_for(asyncio.wait_for(self._stop(), _CLOSE_SECONDS))
+            self._wait_for(self._stop(), _GRACE_SECONDS)
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._loop = self._playwright = self._browser = None
 
-    def _wait_for(self, work: Coroutine[Any, Any, T]) -> T:
+    def _wait_for(self, work: Coroutine[Any, Any, T], seconds: float | None = None) -> T:
         assert self._loop
-        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result(seconds)
 
     async def _launch(self) -> Browser:
         self._playwright = self._playwright or await async_playwright().start()

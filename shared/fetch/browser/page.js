@@ -2,8 +2,8 @@
 (() => {
   const shadowRoots = (root) =>
     [...root.querySelectorAll("*")]
-      .filter((element) => element.shadowRoot)
-      .flatMap((element) => [element.shadowRoot, ...shadowRoots(element.shadowRoot)]);
+      .filter((host) => host.shadowRoot)
+      .flatMap((host) => [host.shadowRoot, ...shadowRoots(host.shadowRoot)]);
   const everywhere = (selector) =>
     [document, ...shadowRoots(document)].flatMap((root) => [...root.querySelectorAll(selector)]);
 
@@ -14,6 +14,28 @@
     // Swagger UI writes its anchors like routes.
     const isRoute = /^[/!]+[^/!]/.test(route) && !document.querySelector(".swagger-ui");
     return isRoute ? `${page}#${route}` : page;
+  };
+
+  const element = (tag, ...children) => {
+    const made = document.createElement(tag);
+    made.append(...children);
+    return made;
+  };
+
+  // Swagger UI has each operation's name in a button, and the API's description outside its <main>.
+  const restateSwagger = (ui) => {
+    for (const summary of ui.querySelectorAll(".opblock-summary")) {
+      const part = (name) => summary.querySelector(`.opblock-summary-${name}`)?.textContent ?? "";
+      const path = summary.querySelector("[data-path]")?.dataset.path ?? "";
+      const heading = element("h3", `${part("method")} ${path}`);
+      summary.replaceWith(heading, element("p", part("description")));
+    }
+    for (const tag of ui.querySelectorAll(".opblock-tag[data-tag]")) {
+      const about = tag.querySelector("small")?.textContent ?? "";
+      tag.replaceWith(element("h2", tag.dataset.tag), element("p", about));
+    }
+    ui.querySelectorAll(".info .title > span, .info hgroup > a").forEach((badge) => badge.remove());
+    ui.querySelector("main")?.prepend(...ui.querySelectorAll(".information-container"));
   };
 
   return {
@@ -38,6 +60,7 @@
     read(maxChars) {
       const here = pageOf(location.href);
       const routes = new Set();
+      everywhere(".swagger-ui").forEach(restateSwagger);
       for (const link of everywhere("a[href*='#']")) {
         if (typeof link.href !== "string") continue; // in an SVG
         const page = pageOf(link.href);
@@ -45,7 +68,7 @@
         link.href = link.href; // written out, it no longer looks like a place on this page
         if (page.includes("#") && !link.relList.contains("nofollow")) routes.add(page);
       }
-      everywhere("noscript").forEach((element) => element.remove());
+      everywhere("noscript").forEach((notice) => notice.remove());
       const root = document.documentElement;
       const tag = root.cloneNode().outerHTML.replace(/<\/html>$/, "");
       const html = `<!doctype html>${tag}${root.getHTML({ shadowRoots: shadowRoots(document) })}`;
