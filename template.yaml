@@ -15,6 +15,8 @@ Metadata:
         Parameters: [ExistingKnowledgeBaseId, ExistingKnowledgeBaseRoleArn, ExistingKnowledgeBaseType]
       - Label: { default: Chunks }
         Parameters: [ChunkingStrategy, ChunkTokens, ChunkOverlapPercent, ParentChunkTokens]
+      - Label: { default: The knowledge graph }
+        Parameters: [GraphModel]
       - Label: { default: Functions }
         Parameters: [MemoryMb, Architecture]
       - Label: { default: Network }
@@ -64,7 +66,7 @@ Parameters:
     Default: ""
   MonthlyBudgetUsd:
     Type: Number
-    Description: Paid fetching stops for the month at this estimated cost.
+    Description: Paid fetching and the graph's extraction stop for the month at this estimated cost.
     Default: 50
     MinValue: 0
 
@@ -136,6 +138,14 @@ Parameters:
     Description: Most tokens in the passage that a search returns for a HIERARCHICAL chunk.
     Default: 1500
     AllowedValues: [512, 768, 1000, 1500, 2000, 3000, 4000, 8192]
+
+  # The knowledge graph
+  GraphModel:
+    Type: String
+    Description: Bedrock model or inference profile that extracts facts from sites with a graph. Optional.
+    Default: ""
+    AllowedPattern: ([a-z0-9-]+\.[a-z0-9.:-]+)?
+    ConstraintDescription: must be an id such as us.amazon.nova-pro-v1:0, not an ARN
 
   # Functions
   MemoryMb:
@@ -274,6 +284,7 @@ Conditions:
   HierarchicalChunks: !Equals [!Ref ChunkingStrategy, HIERARCHICAL]
   DefaultMemory: !Equals [!Ref MemoryMb, "3008"]
   InVpc: !And [!Not [!Equals [!Ref SubnetIds, ""]], !Not [!Equals [!Ref SecurityGroupIds, ""]]]
+  HasGraphModel: !Not [!Equals [!Ref GraphModel, ""]]
   HasCertificates: !Not [!Equals [!Ref CertificatesLayerArn, ""]]
   HasBoundary: !Not [!Equals [!Ref PermissionsBoundary, ""]]
   HasRolePath: !Not [!Equals [!Ref RolePath, /]] # Even stating the default could replace a role.
@@ -298,6 +309,7 @@ Globals:
         SITEKB_BUCKET: !Sub
           - sitekb-${AWS::AccountId}-${Suffix}
           - Suffix: !Select [0, !Split ["-", !Select [2, !Split ["/", !Ref AWS::StackId]]]]
+        SITEKB_GRAPH_MODEL: !Ref GraphModel
         SITEKB_SCHEDULE: !Ref Schedule
         SITEKB_STACK: !Ref AWS::StackName
         # Likewise, as the state machine refers to its functions.
@@ -947,6 +959,7 @@ Resources:
           SITEKB_DATA_SOURCE_ID: !GetAtt DataSource.DataSourceId
           SITEKB_ALERT_TOPIC_ARN: !Ref AlertTopic
           SITEKB_UNLOCKER_ZONE: !Ref UnlockerZone
+          SITEKB_MONTHLY_BUDGET_USD: !Ref MonthlyBudgetUsd
       Policies:
         - Statement:
             - Effect: Allow
@@ -976,6 +989,23 @@ Resources:
                 - OwnKnowledgeBase
                 - !GetAtt KnowledgeBase.KnowledgeBaseArn
                 - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:knowledge-base/${ExistingKnowledgeBaseId}
+            - !If
+              - HasGraphModel
+              - Effect: Allow
+                Action: bedrock:InvokeModel
+                Resource: # The id names one of these.
+                  - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/${GraphModel}
+                  - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${GraphModel}
+              - !Ref AWS::NoValue
+            - !If
+              - HasGraphModel
+              - Effect: Allow # A profile routes to its model, in any Region.
+                Action: bedrock:InvokeModel
+                Resource: !Sub arn:${AWS::Partition}:bedrock:*::foundation-model/*
+                Condition:
+                  StringEquals:
+                    bedrock:InferenceProfileArn: !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${GraphModel}
+              - !Ref AWS::NoValue
             - Effect: Allow
               Action: sns:Publish
               Resource: !Ref AlertTopic

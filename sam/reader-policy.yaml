@@ -38,6 +38,16 @@ Statement:
       - Fn::Sub: ${Bucket.Arn}/state/config.json
       - Fn::Sub: ${Bucket.Arn}/state/sites/*/manifest.jsonl.gz
       - Fn::Sub: ${Bucket.Arn}/state/sites/*/reports/*
+  # The graph is built from these, which also hold the last 30 days' earlier texts.
+  - Fn::If:
+      - HasGraphModel
+      - Sid: ReadTheGraph
+        Effect: Allow
+        Action: s3:GetObject
+        Resource:
+          - Fn::Sub: ${Bucket.Arn}/state/sites/*/graph/*
+          - Fn::Sub: ${Bucket.Arn}/state/sites/*/versions/*
+      - Ref: AWS::NoValue
   - Fn::If:
       - HasKey
       - Sid: UseTheKey

@@ -43,12 +43,14 @@ class NormalizeEnvironment(BaseModel, frozen=True):
     bucket: str
     state_machine_arn: str
     schedule: str = ""
+    graph_model: str = ""
 
     def services(self, session: boto3.Session) -> Services:
         store = S3Store(_client(session, "s3"), self.bucket)
         return Services(
             store=store,
             config=cache(lambda: stack_config(store)),
+            graph_model=self.graph_model,
             poll_seconds=poll_seconds(),
             stack=self.stack,
             schedule=self.schedule,
@@ -89,17 +91,19 @@ class DispatchEnvironment(SyncEnvironment, frozen=True):
 
 class ReconcileEnvironment(SyncEnvironment, frozen=True):
     unlocker_zone: str
+    monthly_budget_usd: float | None
 
     def services(self, session: boto3.Session) -> Services:
         account = Account(unlocker_zone=self.unlocker_zone, stack=self.stack)
         accounts = Accounts(account, SecretValues(stack=self.stack))  # which it may not read
-        return replace(super().services(session), accounts=accounts)
+        services = super().services(session)
+        config = cache(lambda: stack_config(services.store, budget_usd=self.monthly_budget_usd))
+        return replace(services, config=config, accounts=accounts)
 
 
 class CrawlEnvironment(ReconcileEnvironment, frozen=True):
     seeds: str
     max_pages: int | None
-    monthly_budget_usd: float | None
     secret_arn: str
     customer_id: str
     delivery_role_arn: str  # empty without a customer id

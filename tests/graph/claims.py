@@ -24,8 +24,11 @@ def asked(request):
 
 
 def find_integrations(request):
+    return integrations_in(asked(request))
+
+
+def integrations_in(passage):
     """A model that understands one sentence."""
-    passage = asked(request)
     found = re.finditer(r"We connect to (\w+)\.", passage["text"])
     facts = [claim(passage["company"], "INTEGRATES_WITH", match[1], match[0]) for match in found]
     return json.dumps({"facts": facts})

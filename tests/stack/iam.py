@@ -8,8 +8,9 @@ from botocore.exceptions import ClientError
 from tests.stack.template import ACCOUNT, REGION, arn
 
 OPERATOR, READER = "OperatorPolicy", "ReaderPolicy"
-# The conditions that hold for every call here. Any other raises, except kms:ViaService.
+# The conditions that hold for every call here. Any other raises, except those of VIA.
 TRUE_CONDITIONS = [None, {"StringEquals": {"aws:ResourceAccount": ACCOUNT}}]
+VIA = ("kms:ViaService", "bedrock:InferenceProfileArn")
 _OPEN, _SEAL = ["kms:Decrypt"], ["kms:GenerateDataKey"]
 # What a service asks of the key in its caller's name.
 KEY_USES = {
@@ -29,7 +30,7 @@ class Access:
     principal: str  # the logical id of a role or managed policy, or the ARN of an outside role
     action: str
     resource: str
-    via: frozenset = frozenset()  # the service that calls KMS, or those that may
+    via: frozenset = frozenset()  # the service or profile that it goes through, or may
 
     def covers(self, call):
         return (
@@ -61,12 +62,12 @@ def grants_of(deployment):
         if s["Effect"] == "Allow"
     ]
     for _, statement in statements:
-        only_via = {"StringEquals": {"kms:ViaService": _via(statement)}}
-        is_known = statement.get("Condition") in [*TRUE_CONDITIONS, only_via]
+        only_via = [{"StringEquals": {key: _via(statement)}} for key in VIA]
+        is_known = statement.get("Condition") in [*TRUE_CONDITIONS, *only_via]
         if statement["Effect"] != "Allow" or not is_known:
             raise NotImplementedError(f"cannot evaluate {statement}")
     return {
-        Access(principal, action, resource, frozenset(_via(statement)))
+        Access(principal, action, resource, frozenset(listed(_via(statement))))
         for principal, statement in statements
         for action in listed(statement["Action"])
         for resource in listed(statement["Resource"])
@@ -74,7 +75,8 @@ def grants_of(deployment):
 
 
 def _via(statement):
-    return statement.get("Condition", {}).get("StringEquals", {}).get("kms:ViaService", [])
+    equal = statement.get("Condition", {}).get("StringEquals", {})
+    return next((equal[key] for key in VIA if key in equal), [])
 
 
 def keys_of(deployment):
@@ -114,8 +116,9 @@ class Iam:
         except KeyError:
             self.denied.append(Access(principal, f"{service}:{operation}", "(not mapped)"))
             raise
+        profiles = frozenset(each for _, each in needed if ":inference-profile/" in each)
         for action, resource in needed:
-            self.require(principal, action, resource)
+            self.require(principal, action, resource, profiles)
 
     def _other(self, operation, params):
         if operation == "DescribeStacks":

@@ -33,6 +33,7 @@ LINTED = [
     COMPANY | COHERE | HIERARCHICAL | {"ChunkTokens": 300, "ParentChunkTokens": 512},
     COMPANY | EXISTING | {"ChunkingStrategy": "HIERARCHICAL"},
     WITH_KEY | MANAGED,
+    {"GraphModel": "us.amazon.nova-pro-v1:0"},
 ]
 
 

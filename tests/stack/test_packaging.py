@@ -1,10 +1,12 @@
 """The pinned requirements keep up with the code. When one of these fails, run `make pins`."""
 
 import ast
+import subprocess
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
 
+import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -37,6 +39,12 @@ def imports(*packages):
     }
 
 
+def extras():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    listed = project["optional-dependencies"].values()
+    return {canonicalize_name(Requirement(each).name) for extra in listed for each in extra}
+
+
 def test_the_pins_satisfy_the_project():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     pinned = pins("requirements.txt")
@@ -51,9 +59,19 @@ def test_the_functions_ship_the_versions_that_are_tested():
 
 
 def test_the_functions_ship_what_they_import_and_nothing_of_the_command_line():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    extras = [each for extra in project["optional-dependencies"].values() for each in extra]
-    needed = imports("handlers", "shared") - {Requirement(each).name for each in extras}
+    needed = imports("handlers", "shared") - extras()
 
     assert needed <= set(pins(FUNCTIONS))
     assert not (imports("handlers", "shared", "sitekb") - needed) & set(pins(FUNCTIONS))
+
+
+@pytest.mark.slow
+def test_what_the_functions_load_needs_no_extra():
+    """An extra's packages are not shipped, so only a local corpus may come to import them."""
+    lazy = "shared.run.crawl", "shared.graph.extraction", "shared.models.converse"
+    handlers = [f"handlers.{name}" for name in ("crawl", "dispatch", "normalize", "reconcile")]
+    code = f"import sys, {', '.join([*handlers, *lazy])}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
+    owners = packages_distributions()
+
+    assert not {canonicalize_name(name) for m in loaded for name in owners.get(m, [])} & extras()

@@ -106,7 +106,7 @@ class BedrockStandIn:
         self.dates_updates = True
         self.embeds_attributes = False  # so that a changed one moves a score
         self.searches_hybrid = False
-        self.answer = "The first passage says so [1]."
+        self.answer = "The first passage says so [1]."  # or a function of the request
 
         self._tokens, self._running, self._deleted = {}, None, set()
         self._lock = threading.Lock()
@@ -381,8 +381,9 @@ class BedrockStandIn:
         messages = request.get("messages", [])
         if not messages or messages[0]["role"] != "user":
             raise Refusal("A conversation must start with a user message.")
+        answer = self.answer(request) if callable(self.answer) else self.answer
         return {
-            "output": {"message": {"role": "assistant", "content": [{"text": self.answer}]}},
+            "output": {"message": {"role": "assistant", "content": [{"text": answer}]}},
             "stopReason": "end_turn",
             "usage": {"inputTokens": 1, "outputTokens": 1, "totalTokens": 2},
             "metrics": {"latencyMs": 1},
