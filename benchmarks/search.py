@@ -51,12 +51,12 @@ def settings(folder: Path, kind: str) -> Path:
 
 
 def warm_ms(index: Index, questions: tuple[Question, ...]) -> float:
-    """Return the median CPU time of a query, in a process that has already made one."""
+    """Return the median time of a query, in a process that has already made one."""
     times = []
     for question in questions:
-        began = time.process_time()
+        began = time.perf_counter()
         index.search(Query(question.question))
-        times.append(time.process_time() - began)
+        times.append(time.perf_counter() - began)
     return 1000 * median(times[1:])
 
 

@@ -4,13 +4,12 @@ A page's score is a weighted sum of its best keyword score and its best cosine. 
 ranks, a sum can be compared between questions, which a floor needs.
 """
 
-import sqlite3
 from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shared.index.ranking import CHUNK_BITS, Scores
+from shared.index.ranking import CHUNK_BITS, IndexedPage, Scores
 from shared.index.vectors import NUMBER_TYPE, Embedded
 
 MEANING_WEIGHT = 0.3
@@ -21,13 +20,9 @@ Numbers = NDArray[np.float32]
 class Passages:
     """Every passage of the keyword index, in the order of its rowids, with its vector if any."""
 
-    def __init__(self, db: sqlite3.Connection, embedded: Iterable[Embedded], width: int) -> None:
-        rows = db.execute(
-            "SELECT 'docs/' || site || '/' || name, stamp, id, chunk_count FROM pages"
-            " WHERE chunk_count ORDER BY id"
-        ).fetchall()
-        self._pages = np.array([row[2] for row in rows], np.int64)
-        self._counts = np.array([row[3] for row in rows], np.int64)
+    def __init__(self, rows: list[IndexedPage], embedded: Iterable[Embedded], width: int) -> None:
+        self._pages = np.array([row.id for row in rows], np.int64)
+        self._counts = np.array([row.chunk_count for row in rows], np.int64)
         self._starts = self._counts.cumsum() - self._counts
         self._page_of = np.arange(len(rows)).repeat(self._counts)
         positions = np.arange(len(self._page_of)) - self._starts[self._page_of]
@@ -35,7 +30,7 @@ class Passages:
 
         self._vectors = np.zeros((len(self._rowids), width), np.float32)
         self._has_vector = np.zeros(len(self._rowids), bool)
-        waiting = {(row[0], row[1]): number for number, row in enumerate(rows)}
+        waiting = {(row.key, row.version): number for number, row in enumerate(rows)}
         for key, version, vectors in embedded:
             number = waiting.pop((key, version), None)
             if number is not None and len(vectors) == self._counts[number]:
@@ -68,7 +63,8 @@ class Passages:
         words *= is_allowed
         if not len(words) or (words.any() and not self._has_vector[words.argmax()]):
             return None
-        meaning = np.where(self._has_vector, self._vectors @ question, words) * is_allowed
+        cosines = np.einsum("ij,j", self._vectors, question)  # `@` leaves threads spinning
+        meaning = np.where(self._has_vector, cosines, words) * is_allowed
 
         own = _weighted(words, meaning)
         under_best = self._page_best(own) - own

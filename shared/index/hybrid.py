@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +10,14 @@ from typing import TYPE_CHECKING
 from shared.errors import SitekbError
 from shared.index.base import Hit, Query
 from shared.index.keyword import KeywordIndex
-from shared.index.ranking import all_scores, best_pages, best_passages, hits, page_filter
+from shared.index.ranking import (
+    all_scores,
+    best_pages,
+    best_passages,
+    hits,
+    indexed_pages,
+    page_filter,
+)
 from shared.index.vectors import Vectors
 from shared.models.embedder import Embedder
 
@@ -60,12 +68,12 @@ class HybridIndex:
         if self._model and self._model.knows(query.text):
             allowed, values = page_filter(query)
             pages = [page for (page,) in db.execute(allowed, values)] if values else None
-            question = self._model.embed_query(query.text)
+            with ThreadPoolExecutor(1) as pool:  # the two take about as long as each other
+                embedding = pool.submit(self._model.embed_query, query.text)
+                matches, question = all_scores(db, query.text), embedding.result()
             passages = self._passages(db, len(question))
-            matches = all_scores(db, query.text)
-            if (
-                ranked := passages.rank(matches, question, pages, query.limit, whole=whole)
-            ) is not None:
+            ranked = passages.rank(matches, question, pages, query.limit, whole=whole)
+            if ranked is not None:
                 return hits(db, ranked)
         return best_pages(db, query) if whole else best_passages(db, query)
 
@@ -77,8 +85,9 @@ class HybridIndex:
         state = _stamp(self._keyword.database.path), _stamp(self._vectors.database.path)
         if not self._loaded or self._loaded[0] != state:
             self._loaded, model = None, self._embedder.identity  # never two copies in memory
+            pages = indexed_pages(db)  # first, so that damage here is not taken for the vectors'
             passages = self._vectors.database.using(
-                lambda vectors: Passages(db, self._vectors.pages(vectors, model), width)
+                lambda vectors: Passages(pages, self._vectors.pages(vectors, model), width)
             )
             self._loaded = state, passages
         if count := self._loaded[1].pages_waiting:

@@ -9,6 +9,7 @@ import json
 import math
 import sqlite3
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from shared.index.base import Hit, Query
 from shared.index.terms import terms
@@ -25,6 +26,21 @@ _TOTALS = """
 _JOINED = f"totals CROSS JOIN pages ON pages.id = chunk >> {CHUNK_BITS}"
 
 Scores = list[tuple[int, float]]  # by a chunk's rowid
+
+
+class IndexedPage(NamedTuple):
+    key: str
+    version: str
+    id: int
+    chunk_count: int
+
+
+def indexed_pages(db: sqlite3.Connection) -> list[IndexedPage]:
+    rows = db.execute(
+        "SELECT 'docs/' || site || '/' || name, stamp, id, chunk_count FROM pages"
+        " WHERE chunk_count ORDER BY id"
+    )
+    return list(map(IndexedPage._make, rows))
 
 
 def best_pages(db: sqlite3.Connection, query: Query) -> list[Hit]:

@@ -147,6 +147,13 @@ def test_a_forgotten_page_takes_its_vectors_with_it_whatever_the_setting(sitekb,
     assert sitekb("status")[1]["sites"][0]["sync_owed"] is False
 
 
+def test_a_damaged_keyword_index_costs_no_vector(sitekb, model):
+    sitekb.ingest(PAGES)
+    with closing(sqlite3.connect("sitekb-data/state/index.sqlite")) as db:
+        db.execute("ALTER TABLE pages DROP stamp")
+    assert (sitekb.found("puppy")[0], count_vectors()) == ("dogs", 4)
+
+
 def test_another_model_embeds_again_and_has_its_own_floor(sitekb, model):
     sitekb.ingest(PAGES)
     before = local_services(Path("sitekb-data"), Path("sites.toml")).index.identity()
