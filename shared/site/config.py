@@ -4,7 +4,6 @@ import json
 import tomllib
 from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
-from itertools import combinations
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +13,7 @@ from pydantic_core import ErrorDetails
 from shared.errors import SettingsError
 from shared.site.embedding import Embedding, is_folder
 from shared.site.graph import GraphSettings, Relation
-from shared.site.scope import Scope
+from shared.site.overlaps import overlapping
 from shared.site.settings import Config, Question, Site
 from shared.urls import origin
 
@@ -40,27 +39,25 @@ _EXPECTED = {
 
 
 def load_config(path: Path, check_fetcher: Callable[[Site], object]) -> Config:
-    document = _read(path, "TOML", lambda data: tomllib.loads(data.decode("utf-8-sig")))
+    document = read_toml(path)
     if not isinstance(document.get("graph", {}), dict):
         raise SettingsError(f"{path}: graph: switch it on for each site, under [sites.NAME].")
     if isinstance(sites := document.get("sites"), dict):
         document["sites"] = {name: _site_table(path, name, table) for name, table in sites.items()}
     elif sites is not None:
         raise SettingsError(f"{path}: sites: give each site a table of its own, as [sites.NAME].")
-    config = _with_model_folder(_validate(Config, document, f"{path}: "), path.parent)
+    config = _with_model_folder(validate(Config, document, f"{path}: "), path.parent)
     for name, site in config.sites.items():
         try:
             check_fetcher(site)
         except SettingsError as error:
             raise SettingsError(f"{path}: {_key(['sites', name])}.{error}") from None
-    scopes = {name: Scope(site) for name, site in config.sites.items() if site.seeds}
-    for (first, one), (second, other) in combinations(scopes.items(), 2):
-        if one.overlaps(other):
-            raise SettingsError(
-                f"{path}: {_key(['sites', first, 'seeds'])} and {_key(['sites', second, 'seeds'])} "
-                "overlap, so pages would be paid for and stored twice; narrow one site's scope, "
-                "or exclude the other's pages from it."
-            )
+    for first, second in overlapping(config.sites):
+        raise SettingsError(
+            f"{path}: {_key(['sites', first, 'seeds'])} and {_key(['sites', second, 'seeds'])} "
+            "overlap, so pages would be paid for and stored twice; narrow one site's scope, "
+            "or exclude the other's pages from it."
+        )
     return config
 
 
@@ -78,19 +75,19 @@ def load_golden(path: Path) -> tuple[Question, ...]:
     if not (isinstance(entries, list) and entries and all(isinstance(e, dict) for e in entries)):
         raise SettingsError(f"{path} must be a list of one or more entries like {shape}.")
     return tuple(
-        _validate(Question, entry, f"{path}: entry {number}: ")
+        validate(Question, entry, f"{path}: entry {number}: ")
         for number, entry in enumerate(entries, 1)
     )
 
 
 def check_site_name(name: str) -> str:
-    return _validate(Site, {"name": name}).name
+    return validate(Site, {"name": name}).name
 
 
 def with_options(site: Site, **options: object) -> Site:
     """Return the site with these settings replaced. An option that is None was not given."""
     given = {key: value for key, value in options.items() if value is not None}
-    return _validate(Site, dict(site) | given)
+    return validate(Site, dict(site) | given)
 
 
 def with_seed(site: Site, seed: str) -> Site:
@@ -101,6 +98,10 @@ def with_seed(site: Site, seed: str) -> Site:
             "If that is right, change its seeds in sites.toml."
         )
     return with_options(site, seeds=(seed,))
+
+
+def read_toml(path: Path) -> Any:
+    return _read(path, "TOML", lambda data: tomllib.loads(data.decode("utf-8-sig")))
 
 
 def read_json(path: Path) -> Any:
@@ -140,7 +141,7 @@ def _site_table(path: Path, name: str, table: Any) -> dict[str, Any]:
         raise SettingsError(f"{where}.golden: {error}") from None
 
 
-def _validate(model: type[M], values: dict[str, Any], where: str = "") -> M:
+def validate(model: type[M], values: dict[str, Any], where: str = "") -> M:
     try:
         return model.model_validate(values)
     except ValidationError as error:

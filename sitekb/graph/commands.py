@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sitekb.graph import build, push, query
+from sitekb.graph import build, evaluate, push, query
 from sitekb.graph.view.command import view
 
 GRAPH_COMMANDS: dict[str, Callable[..., None]] = {
@@ -11,4 +11,5 @@ GRAPH_COMMANDS: dict[str, Callable[..., None]] = {
     "ask": query.ask,
     "view": view,
     "push": push.push,
+    "eval": evaluate.evaluate,
 }

@@ -1,0 +1,1 @@
+"""From a list of companies to one site for each."""
