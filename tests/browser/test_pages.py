@@ -88,6 +88,8 @@ def test_a_failed_request_is_not_taken_for_the_page_s_word(fetch, web):
 
     assert fetch("/")["error"] == f"its request for {web.url}/text failed: HTTP 503"
     assert fetch("/part")["may_be_cut"]
+    web.pages["/text"] = Reply("", 401)
+    assert fetch("/")["error_code"] == "locked"
 
 
 def test_a_page_that_hangs_or_never_settles_ends_and_harms_no_other(fetch, web, monkeypatch):

@@ -65,6 +65,10 @@ def test_docsify_s_routes_are_documents_that_follow_their_markdown(corpus, web, 
         "/docs/#/install": texts["/docs/#/install"].replace("four", "six")
     }
 
+    del web.pages["/docs/install.md"]
+    corpus.run("refresh", urls=[f"{web.url}/docs/#/install"])
+    assert corpus.entry(f"{web.url}/docs/#/install").reason.code == "not_found"
+
 
 def test_swagger_ui_is_one_document_with_its_operations_unfolded(corpus, web, npm):
     limit = {"name": "limit", "in": "query", "description": "The most otters to list."}

@@ -87,13 +87,13 @@ class _Pages:
     def _cause(
         self, url: str, html: str, own: list[FailedRequest], failed: list[FailedRequest]
     ) -> FailedRequest | None:
-        """Name the request to blame if there is no text. An app may say "not found" for a 503."""
+        """Name the request to blame if there is no text. An app may say "not found" for a 401."""
         draft = extract(Record(requested=url, served=url, html=html), self.fetchers.site)
         if not isinstance(draft, Reason):
             return None
         if draft.code in (Code.SHELL, Code.EMPTY):
             return [*own, *failed][0]
-        return next((each for each in own if each.code is Code.CRAWL_ERROR), None)
+        return next((each for each in own if each.code in (Code.CRAWL_ERROR, Code.LOCKED)), None)
 
 
 def _with_route(served: str, requested: str) -> str:
