@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from urllib.parse import unquote, urlsplit
 
 import ada_url
@@ -31,6 +32,8 @@ _CREDENTIALS = re.compile(r"^(https?://)[^/]*@")
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}|%")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 
+_normalized = lru_cache(maxsize=8)(ada_url.normalize_url)  # each step asks about the page at hand
+
 
 def identity(url: str, drop_params: Sequence[str] = ()) -> str | None:
     """Return what all spellings of `url` share, or None if it is not a usable http(s) address.
@@ -39,7 +42,7 @@ def identity(url: str, drop_params: Sequence[str] = ()) -> str | None:
     `/post/index.html` may serve different text, so they stay apart here and are merged later if
     their text is the same.
     """
-    if not (href := as_sent(url, drop_params)):
+    if not (href := url and as_sent(url, drop_params)):
         return None
     if "%" in href:
         href = as_sent(_ESCAPE.sub(_respell_escape, href), drop_params)
@@ -58,7 +61,7 @@ def as_sent(url: str, drop_params: Sequence[str] = ()) -> str:
     Credentials, session ids, tracking and dropped parameters and a plain fragment are left out.
     """
     try:
-        href = ada_url.normalize_url(url)
+        href = _normalized(url)
     except ValueError:
         return ""
     if not href.startswith(("http://", "https://")):

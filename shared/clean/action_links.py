@@ -1,9 +1,8 @@
 """Links whose words or markup say that they log out or change something."""
 
-import re
-
 from turbohtml import Document, Element
 
+from shared import lazy_re
 from shared.site.action_addresses import DESTRUCTIVE, LOGOUT, letters
 
 # A script sends these by another method, or asks first. The same address may be a page as well.
@@ -15,10 +14,14 @@ _SCRIPTED = ", ".join(
         "[onclick*='confirm(']",
     ]
 )
-_SAYS_SO = re.compile(rf"(?:{LOGOUT})(?:now|everywhere)?|(?:{DESTRUCTIVE})(?:all|(?:this|my)\w+)?")
-_USER_NAME = re.compile(r"[(\[].*|\S+@\S+")  # as in "Log out (ann)"
-_ARTICLE = re.compile(r"[^?]*/(?:[^\W_]+-){2,}[^\W\d_]+(?:\.html?)?/?(?:#.*)?")  # how-to-log-out
-_MARKDOWN_LINK = re.compile(r"\[([^\[\]\n]{1,60})\]\(([^\s()]*)[^()\n]{0,200}\)")
+_SAYS_SO = lazy_re.compile(
+    rf"(?:{LOGOUT})(?:now|everywhere)?|(?:{DESTRUCTIVE})(?:all|(?:this|my)\w+)?"
+)
+_USER_NAME = lazy_re.compile(r"[(\[].*|\S+@\S+")  # as in "Log out (ann)"
+_ARTICLE = lazy_re.compile(
+    r"[^?]*/(?:[^\W_]+-){2,}[^\W\d_]+(?:\.html?)?/?(?:#.*)?"
+)  # how-to-log-out
+_MARKDOWN_LINK = lazy_re.compile(r"\[([^\[\]\n]{1,60})\]\(([^\s()]*)[^()\n]{0,200}\)")
 _MAX_LABEL_CHARS = 60
 
 

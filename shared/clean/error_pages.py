@@ -7,6 +7,7 @@ points. Enough points reject the page. Fewer leave a `Suspicion`, which the page
 import re
 import tomllib
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from importlib.resources import files
 from itertools import islice
 from typing import NamedTuple
@@ -106,7 +107,12 @@ def _opens_with_crash(lines: list[str]) -> Suspicion | None:
 
 
 def _find(phrases: Sequence[str], text: str) -> list[re.Match[str]]:
-    return list(re.finditer("|".join(phrases), text, re.MULTILINE)) if phrases else []
+    return _matches("|".join(phrases), text) if phrases else []
+
+
+@lru_cache(maxsize=256)  # the kinds share some questions, and a site's pages some headlines
+def _matches(pattern: str, text: str) -> list[re.Match[str]]:
+    return list(re.finditer(pattern, text, re.MULTILINE))
 
 
 def _judge(
@@ -183,11 +189,12 @@ def _short_page(lines: list[str]) -> _ShortPage | None:
     code: list[str] = []
     chars, may_head_a_menu = 0, False
     for line in filter(None, lines):
-        text = "" if HEADING.match(line) else line if is_code(line) else LINK.sub("", line)
+        is_heading, has_links = HEADING.match(line), "](" in line and not is_code(line)
+        text = "" if is_heading else LINK.sub("", line) if has_links else line
         chars += len(text.strip("-*| "))
         if chars > MAX_CHARS or len(headings) - may_head_a_menu > MAX_HEADINGS:
             return None
-        if HEADING.match(line):
+        if is_heading:
             may_head_a_menu = bool(headings or prose) and not line.startswith("# ")
             headings.append(line)
         elif words(text):

@@ -1,11 +1,11 @@
 """A page's links to files, and the text of each, which becomes the file's title."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from turbohtml import Document, Element
 
+from shared import lazy_re
 from shared.clean.links import Resolver
 from shared.clean.markdown import LINK, visible
 from shared.clean.model import FileLinks
@@ -17,17 +17,19 @@ MAX_LINK_TEXT_CHARS = 200
 
 _TYPE = "|".join(MEDIA_TYPES)
 _SIZE = r"\d[\d.,]* ?[kmg]i?[bo]"
-_SAYS_FILE = re.compile(rf"(?i)[(\[] ?({'|'.join(BINARY_TYPES)})\b|\.({'|'.join(BINARY_TYPES)})$")
+_SAYS_FILE = lazy_re.compile(
+    rf"(?i)[(\[] ?({'|'.join(BINARY_TYPES)})\b|\.({'|'.join(BINARY_TYPES)})$"
+)
 # As in `/download/17`, `/getfile.php?id=17` and `/view?file=prices.pdf`.
-_SERVES_FILE = re.compile(
+_SERVES_FILE = lazy_re.compile(
     r"(?i)/(download|attachments?|getfile)(\.\w+)?(/\d+/?$|\?\w*id=)"
     rf"|\.({'|'.join(BINARY_TYPES)})(/[\w-]+(\?.*)?)?$"
 )
-_ABOUT_THE_FILE = re.compile(
+_ABOUT_THE_FILE = lazy_re.compile(
     rf"(?i)[(\[][^()\[\]]*\b({_TYPE}|{_SIZE}|opens in)\b[^()\[\]]*[)\]]|[,–|-]? \b{_SIZE}$"
     r"|^download\b(:| the\b| our\b)?"
 )
-_SAYS_NOTHING = re.compile(
+_SAYS_NOTHING = lazy_re.compile(
     rf"(?i)(\W|\b({_TYPE}|word|excel|click|here|this|the|an?|as|in|link|file|document|version"
     r"|format|download|view|open|read|more|now|get|it|save|print|herunterladen|hier|ici"
     r"|télécharger|descargar|aquí|ダウンロード|こちら|下载)\b)*+|https?://\S+"

@@ -1,8 +1,8 @@
 """The draft of a converted file. No rule about menus, boilerplate or error pages applies to it."""
 
-import re
 from urllib.parse import unquote, urlsplit
 
+from shared import lazy_re
 from shared.clean import links
 from shared.clean.from_markdown import sanitize
 from shared.clean.markdown import first_heading, join_lines
@@ -11,7 +11,7 @@ from shared.clean.titles import choose_title
 from shared.records.record import Record
 
 # What programs put into a file's metadata when its author has not.
-_NO_TITLE = re.compile(
+_NO_TITLE = lazy_re.compile(
     r"(?i)microsoft \w+ - .*|.*\.\w{3,4}|(untitled|document|presentation|slide|book)\W*\d*"
     r"|powerpoint presentation"
 )

@@ -2,33 +2,34 @@
 
 import re
 
+from shared import lazy_re
 from shared.clean.links import Resolver
 from shared.clean.markdown import CODE_SPAN, LINK, PERMALINK_LABEL, is_code, split_lines, unnested
 from shared.clean.text import printable
 
-_INLINE = re.compile(
+_INLINE = lazy_re.compile(
     r"(?P<underscore>(?<=[^\W_])\\_(?=[^\W_]))"
     rf"|(?P<verbatim>\\.|{CODE_SPAN})"
     rf"|{LINK.pattern}"
     r"|<(?P<autolink>(?:https?://|mailto:|\.{0,2}/)[^\s<>]*+)>"
     r"|(?P<break><br ?/?>)"
 )
-_UNSAFE = re.compile(
+_UNSAFE = lazy_re.compile(
     rf"(?P<safe>\\.|{CODE_SPAN}|\]\((?:https?://|ftp://|mailto:|tel:)[^\s()<>`]*+\)"
     r"|<(?:https?://|mailto:)[^\s<>`]*+>)"
     r"|<(?=[A-Za-z/!?])|(?<=[^\\]\])\(|`|~(?=~~)"
 )
-_OPENING_TAG = re.compile(r"<([\w:-]++)")
+_OPENING_TAG = lazy_re.compile(r"<([\w:-]++)")
 _COMMON_TAGS = {
     *("a", "b", "i", "p", "em", "strong", "span", "div", "pre", "code", "h1", "h2", "h3"),
     *("ul", "ol", "li", "table", "tr", "td", "form", "script", "style", "head", "body", "html"),
 }
-_PADDING = re.compile(r"( ) ++|(---)-++")
-_ESCAPED = re.compile(r"\\([()_])|&amp;")
-_LINK_TITLE = re.compile(r"\s*+(?:[\"'(].*)?")
-_LINK_DEFINITION = re.compile(r"([ >]*+\[(?!\^)[^\[\]]++\]):[ \t]*+(\S*+)(.*)")
-_DATA_URI = re.compile(r"data:[\w/+.;=-]{0,100};base64,[\w+/=%]{100,}|(?<=\]\()data:[^)]*+")
-_PREAMBLE = re.compile(
+_PADDING = lazy_re.compile(r"( ) ++|(---)-++")
+_ESCAPED = lazy_re.compile(r"\\([()_])|&amp;")
+_LINK_TITLE = lazy_re.compile(r"\s*+(?:[\"'(].*)?")
+_LINK_DEFINITION = lazy_re.compile(r"([ >]*+\[(?!\^)[^\[\]]++\]):[ \t]*+(\S*+)(.*)")
+_DATA_URI = lazy_re.compile(r"data:[\w/+.;=-]{0,100};base64,[\w+/=%]{100,}|(?<=\]\()data:[^)]*+")
+_PREAMBLE = lazy_re.compile(
     r"\A(?:---\n(?:[\w-]+:.*\n(?:[ \t-] .*\n)*+){1,50}+---\n|(?:\s*+<(?:\?xml|!doctype)[^<>]*+>)+)",
     re.IGNORECASE,
 )

@@ -15,7 +15,7 @@ _LINK_TARGET = re.compile(r"\]\(<?https?://[^\s)]*")
 
 def visible_text(body: str) -> str:
     """Drop link targets, which differ when one page is served at several addresses."""
-    return _LINK_TARGET.sub("]", body).strip()
+    return (_LINK_TARGET.sub("]", body) if "]" in body else body).strip()
 
 
 def fingerprint(body: str) -> str:

@@ -10,6 +10,7 @@ from functools import cache
 
 from turbohtml import Element, Node, Text
 
+from shared import lazy_re
 from shared.clean import markup
 from shared.clean.markdown import HEADING_TAGS
 from shared.clean.nearby import (
@@ -29,8 +30,8 @@ _OPENER = (
     f"{HEADING_TAGS}, summary, dt, button, label, a[href^='#'], [role=button], [onclick],"
     " [tabindex], [aria-expanded], [aria-controls], [data-toggle], [data-bs-toggle]"
 )
-_OPENER_NAME = re.compile(r"question|toggle|trigger|title|head|summary")
-_FOLDED_NAME = re.compile(
+_OPENER_NAME = lazy_re.compile(r"question|toggle|trigger|title|head|summary")
+_FOLDED_NAME = lazy_re.compile(
     r"answer|accordion|collaps|expand|faq|fold|more|spoiler|details|pane|(?<![a-z])tabs?(?![a-z])"
 )
 _FOLDED = (
@@ -39,12 +40,14 @@ _FOLDED = (
 )
 # These may yet be cut, and then the copy is all that there is.
 _NOT_ORIGINAL = "template, noscript, nav, aside, footer, dialog"
-_ASKS_TO_UNFOLD = re.compile(r"\b(?:more|show|reveal|expand)\b", re.IGNORECASE)
-_PERIOD = re.compile(r"(?<![a-z])(?:monthly|quarterly|yearly|annual(?:ly)?)(?![a-z])")
+_ASKS_TO_UNFOLD = lazy_re.compile(r"\b(?:more|show|reveal|expand)\b", re.IGNORECASE)
+_PERIOD = lazy_re.compile(r"(?<![a-z])(?:monthly|quarterly|yearly|annual(?:ly)?)(?![a-z])")
 
 
 def copies_and_alternatives(root: Element, hidden: list[Element]) -> list[Element]:
     """Return those of the `hidden` elements that should go."""
+    if not hidden:
+        return []
     all_hidden = set(hidden)
     shown = cache(lambda: f" {words(' '.join(_shown_strings(root, all_hidden)))} ")
     all_text = cache(lambda: text_of(root))

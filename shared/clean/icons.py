@@ -5,12 +5,15 @@ from functools import cache
 
 from turbohtml import Element
 
+from shared import lazy_re
 from shared.clean import markup
 from shared.clean.nearby import make_plain, text_before, text_of
 
-_YES = re.compile(r"yes|true|included|available|supported", re.IGNORECASE)
-_NO = re.compile(r"no|false|excluded|(?:not |un)(?:included|available|supported)", re.IGNORECASE)
-_RATING = re.compile(r"\d.{0,12}(?:stars?\b|(?:out of|/) ?(?:5|10)\b)", re.IGNORECASE)
+_YES = lazy_re.compile(r"yes|true|included|available|supported", re.IGNORECASE)
+_NO = lazy_re.compile(
+    r"no|false|excluded|(?:not |un)(?:included|available|supported)", re.IGNORECASE
+)
+_RATING = lazy_re.compile(r"\d.{0,12}(?:stars?\b|(?:out of|/) ?(?:5|10)\b)", re.IGNORECASE)
 _SYMBOLS = {"tick": "✓", "cross": "✗", "dash": "–"}
 
 

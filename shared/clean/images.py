@@ -5,15 +5,16 @@ from itertools import islice
 
 from turbohtml import Element
 
+from shared import lazy_re
 from shared.clean import markup
 from shared.clean.nearby import children
 
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy_re.compile(
     r"^\s*(?:data:|about:|#|$)|(?:^|[/_-])(?:blank|spacer|placeholder|pixel|transparent|1x1|empty"
     r"|lazy\w*|load(?:ing|er)|spinner|gr[ae]y)[^/]{0,20}\.(?:gif|png|svg|jpe?g|webp)\b",
     re.IGNORECASE,
 )
-_CANDIDATE = re.compile(r"[\s,]*+(\S*[^\s,])(?:,+(?:\s|$)|\s+(\d+(?:\.\d+)?)[wx]|\s*+(?:,|$))")
+_CANDIDATE = lazy_re.compile(r"[\s,]*+(\S*[^\s,])(?:,+(?:\s|$)|\s+(\d+(?:\.\d+)?)[wx]|\s*+(?:,|$))")
 
 
 def source_of(image: Element) -> str:

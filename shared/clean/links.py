@@ -32,8 +32,8 @@ class Resolver:
         self._charset = "" if charset.startswith("utf") else charset
         self._base = _join(base, "")
         self._folder = _join(base, ".")
-        self._sibling = _join(base, "../_/")
-        self._root = _join(base, "/")
+        self._sibling = _join_cached(self._folder, "../_/")
+        self._root = _join_cached(self._folder, "/")
         self._targets: dict[str, str] = {}  # by address without its fragment, which many share
 
     def pages(self, hrefs: Iterable[str]) -> list[str]:
@@ -87,7 +87,7 @@ def _with_query_in(charset: str, href: str) -> str:
 
 
 def _percent_encode(text: str) -> str:
-    return _BREAKS_MARKDOWN.sub(lambda match: quote(match[0]), text)
+    return text and _BREAKS_MARKDOWN.sub(lambda match: quote(match[0]), text)
 
 
 def _join(base: str, href: str) -> str:

@@ -8,6 +8,7 @@ from typing import cast
 
 from turbohtml import Element
 
+from shared import lazy_re
 from shared.clean import markup
 
 MAX_QUERIED_CLASSES = 8  # with more, it is quicker to look at every element that has a class
@@ -33,9 +34,9 @@ class Look(Enum):
 
 
 _FLAGS = re.ASCII | re.IGNORECASE
-_BY_CLASS = {look: re.compile(look.value[0], _FLAGS) for look in Look}
-_BY_STYLE = {look: re.compile(look.value[1]) for look in Look if look.value[1]}
-_ANY_CLASS = re.compile("|".join(look.value[0] for look in Look), _FLAGS)
+_BY_CLASS = {look: lazy_re.compile(look.value[0], _FLAGS) for look in Look}
+_BY_STYLE = {look: lazy_re.compile(look.value[1]) for look in Look if look.value[1]}
+_ANY_CLASS = lazy_re.compile("|".join(look.value[0] for look in Look), _FLAGS)
 
 
 def find_looks(root: Element) -> defaultdict[Look, list[Element]]:

@@ -5,20 +5,21 @@ from typing import cast
 
 from turbohtml import Element, Text
 
+from shared import lazy_re
 from shared.clean.nearby import children
 
 MAX_TERM_CHARS = 40
 
-_TERM = re.compile(r"[-−+]?[\w.]+|\(.*\)")
-_EXPONENT = re.compile(r"(?!(?:st|nd|rd|th|er|re|ème|º|ª|TM|SM)$)[-−+(]?\w.*", re.DOTALL)
+_TERM = lazy_re.compile(r"[-−+]?[\w.]+|\(.*\)")
+_EXPONENT = lazy_re.compile(r"(?!(?:st|nd|rd|th|er|re|ème|º|ª|TM|SM)$)[-−+(]?\w.*", re.DOTALL)
 _OPERATORS = {  # before each part but the first
     **{"mfrac": "/", "msup": "^", "msub": "_", "msubsup": "_^"},
     **{"mover": "^", "munder": "_", "munderover": "_^"},
 }
 _SEPARATORS = {"mtable": "; ", "mtr": ", ", "mfenced": ", "}
-_ESCAPED_TEX = re.compile(r"\\\\(?:\(|\\\[|begin)|\$(?:\$|[^$\n]{0,400}?\\\\)")
+_ESCAPED_TEX = lazy_re.compile(r"\\\\(?:\(|\\\[|begin)|\$(?:\$|[^$\n]{0,400}?\\\\)")
 _DISPLAY = r"\{(?:equation|align|gather|multline|eqnarray)\*?\}"  # these may hold others
-_RAW_TEX = re.compile(
+_RAW_TEX = lazy_re.compile(
     r"(\$\$(?=[^$]{0,2000}?[\\^_=*+])[^$]{1,2000}\$\$"
     r"|\\\((?:[^\\]|\\[^()]){1,2000}+\\\)|\\\[(?:[^\\]|\\\\|\\[^\[\]]){1,2000}+\\\]"
     rf"|\\begin{_DISPLAY}(?s:.{{1,2000}}?)\\end{_DISPLAY}"

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from turbohtml import Document, Element, Text
 
+from shared import lazy_re
 from shared.clean.from_html import to_markdown
 from shared.clean.links import Resolver
 from shared.clean.markdown import first_heading, visible
@@ -16,9 +17,11 @@ from shared.clean.text import words
 MAX_OFFERS = 50
 MAX_NAME_CHARS = 200
 
-_AMOUNT = re.compile(r"\d{1,12}(?:\.\d{1,6})?")
+_AMOUNT = lazy_re.compile(r"\d{1,12}(?:\.\d{1,6})?")
 _NUMBER = r"\d{1,3}(?:[ ,.'\xa0\u202f]\d{3}){1,4}(?:[.,]\d\d?)?(?!\d)|\d{1,12}(?:[.,]\d\d?)?(?!\d)"
-_SHOWN = re.compile(rf"(?P<before>{CURRENCY}\s?)?(?P<number>{_NUMBER})(?P<after>\s?{CURRENCY})?")
+_SHOWN = lazy_re.compile(
+    rf"(?P<before>{CURRENCY}\s?)?(?P<number>{_NUMBER})(?P<after>\s?{CURRENCY})?"
+)
 
 _Json = dict[str, Any]
 

@@ -19,7 +19,7 @@ _MARKS = r"[\s\\*_#>\[-]{0,12}+"
 _KIND = r"(?i:post|page|article|chapter|topic|story)"
 _NOT_A_PHRASE = rf"(?![a-z.,]| (?!{_KIND})[a-z])"  # such as "Next steps" or "Previous releases"
 _PREVIOUS = rf"[←«‹]|(?:Previous|Prev|Older){_NOT_A_PHRASE}"
-_NEXT = rf"(?:Next|Newer){_NOT_A_PHRASE}|[^\[\]]{{0,200}}[→»›]\]\("
+_NEXT = rf"(?:Next|Newer){_NOT_A_PHRASE}|[^\[\]]{{1,201}}+(?<=[→»›])\]\("
 _PAGER_HALF = re.compile(rf"{_MARKS}(?:(?P<previous>{_PREVIOUS})|{_NEXT})")
 _NEXT_BESIDE = re.compile(rf"\)[\s|·]*+{_MARKS}(?:{_NEXT})")
 _NAMES_A_PAGE = re.compile(rf"(?:Previous|Next) {_KIND}(?![a-z])")

@@ -29,6 +29,9 @@ def name_panels(
     Tabs are told by their role, as the labels of radio inputs, or by the class of their strip.
     """
 
+    if not (tabs or inputs or strips):
+        return set()
+
     @cache
     def index(attribute: str) -> dict[str | None, Element]:
         return {each.attr(attribute): each for each in reversed(root.select(f"[{attribute}]"))}

@@ -2,6 +2,8 @@
 
 import re
 
+from shared import lazy_re
+
 _INVISIBLE = (
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufeff\ufff9-\ufffb\ufffe\uffff"
     r"\xad\u034f\u061c\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164\uffa0"  # hyphens, direction
@@ -18,11 +20,11 @@ _NEEDED = (
     r"[\ufe00-\ufe0f\U000e0100-\U000e01ef]|\ufe0f(?=\u20e3)"  # one glyph of several
     r"|(?<=\U0001f3f4)\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f"  # Wales's flag
 )
-_ANY_INVISIBLE = re.compile(_INVISIBLE)
-_NEEDED_OR_NOT = re.compile(rf"(?={_INVISIBLE})(?:({_NEEDED})|.)", re.DOTALL)
+_ANY_INVISIBLE = lazy_re.compile(_INVISIBLE)
+_NEEDED_OR_NOT = lazy_re.compile(rf"(?={_INVISIBLE})(?:({_NEEDED})|.)", re.DOTALL)
 _PLAIN = b"\t\n" + bytes(range(0x20, 0x7F))
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
-_WORD = re.compile(r"[^\W_]+")
+_UNSPACED = lazy_re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+_WORD = lazy_re.compile(r"[^\W_]+")
 _ASCII_WORDS = bytes(byte if chr(byte).isalnum() else 0x20 for byte in range(256)).lower()
 
 
@@ -39,7 +41,7 @@ def printable(text: str) -> str:
 def words(text: str) -> str:
     """Reduce text to its lower-case words, for comparing."""
     if text.isascii():  # several times quicker
-        return " ".join(text.encode().translate(_ASCII_WORDS).decode().split())
+        return b" ".join(text.encode().translate(_ASCII_WORDS).split()).decode()
     return " ".join(_WORD.findall(text.lower()))
 
 

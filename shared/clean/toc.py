@@ -50,7 +50,7 @@ def _links_into(url: str) -> Callable[[str], bool]:
     if "#" in url:
         return lambda line: f"]({url}#" in line or f"]({url}?id=" in line
     start = f"]({url}#"
-    return lambda line: any(not _ROUTE.match(rest) for rest in line.split(start)[1:])
+    return lambda line: start in line and not all(map(_ROUTE.match, line.split(start)[1:]))
 
 
 def _is_entry(line: str) -> bool:

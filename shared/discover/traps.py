@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from urllib.parse import urlsplit
 
+from shared import lazy_re
 from shared.codes import Code
 from shared.corpus.receipt import Link
 from shared.discover.filters import MAX_COMBINATIONS, Filters
@@ -25,21 +26,21 @@ _MAX_SEGMENTS = 20
 _MAX_PARAMETER_REPEATS = 20
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DATE = re.compile(
+_DATE = lazy_re.compile(
     rf"(?<![a-z\d.])(?:[12]\d{{3}}(?:[-/_]w?\d\d?|[-/]{_MONTH}){{1,2}}"
     rf"|(?:\d\d?|{_MONTH})[-/][12]\d{{3}}|(?:19|20)\d\d[01]\d(?:[0-3]\d)?)(?![a-z\d])"
     r"|[?&](?:start|from|time|timestamp|ts)=\d{9,13}\b"
 )
-_DATE_PARAMETER = re.compile(r"[?&](?:(?:year|month|week|day|date|ym)=|yr?=[12]\d{3}\b)")
+_DATE_PARAMETER = lazy_re.compile(r"[?&](?:(?:year|month|week|day|date|ym)=|yr?=[12]\d{3}\b)")
 _NAME = r"(?:[ck]alend[a-z]{0,5}+|agenda|\bcal\b)"
-_CALENDAR_NAME = re.compile(f"{_NAME}|{_DATE_PARAMETER.pattern}")
+_CALENDAR_NAME = lazy_re.compile(f"{_NAME}|{_DATE_PARAMETER.pattern}")
 # /calendar/7 and /calendar/week-7 may be dates, but /calendar/lesson-7 and /agenda/item/7 are not.
-_NUMBERED_CALENDAR = re.compile(
+_NUMBERED_CALENDAR = lazy_re.compile(
     rf"{_NAME}(?:[/._\d-]|year|month|week|day|date|view|page|next|prev|html|php|aspx|{_MONTH})*+"
     r"(?:\?|$)"
 )
-_NUMBER = re.compile(rf"(?<==)-\d+|\d+|\b{_MONTH}\b")
-_YEAR = re.compile(r"(?<!\d)2\d{3}(?!\d)")
+_NUMBER = lazy_re.compile(rf"(?<==)-\d+|\d+|\b{_MONTH}\b")
+_YEAR = lazy_re.compile(r"(?<!\d)2\d{3}(?!\d)")
 
 
 def describe_links(page: str, depth: int, text: str, urls: Iterable[str]) -> dict[str, Link]:

@@ -105,7 +105,7 @@ def to_record(row: Mapping[str, Any]) -> Record | None:
     markdown = _page(row.get("markdown")) or ("" if html else _page(row.get("html2text")))
     code = _error_code(row, has_page=bool(html or markdown))
     error = _text(row.get("error")) or _text(row.get("warning"))
-    if not code and (error := too_large_to_clean(html if html.strip() else markdown)):
+    if not code and (error := too_large_to_clean(markdown if html.isspace() else html or markdown)):
         code = Code.PAGE_TOO_BIG.value
     if code:
         return Record(

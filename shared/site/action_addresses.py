@@ -7,6 +7,7 @@ action, and `/docs/delete-a-user` is an article.
 import re
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from shared import lazy_re
 from shared.site.settings import Site
 from shared.urls import identity
 
@@ -31,19 +32,19 @@ _MILD = (
     r"|enable|disable|activate|ban|leave|join|duplicate|clear|empty|mark(?:all)?(?:as)?(?:un)?read"
 )
 
-_LOGOUT = re.compile(
+_LOGOUT = lazy_re.compile(
     rf"(?:special|spezial)?(?:user|account|customer|member|session|sso|saml|oidc|do|ajax)?"
     rf"(?:{LOGOUT})(?:all|user|now|action|servlet|handler)?"
 )
-_DESTRUCTIVE = re.compile(DESTRUCTIVE)
-_VERB = re.compile(f"{DESTRUCTIVE}|{_MILD}")
-_ID = re.compile(r"\d+|[\da-f-]{24,}")
-_SCRIPT = re.compile(r"\.(?:[sx]?html?|php\d?|as[ph]x?|jsp[ax]?|cfm|cgi|pl|do|action|json)$")
-_OWN_THINGS = re.compile(r"accounts?|settings|profile|me|my|admin|cart|basket")
-_COMMAND = re.compile(r"action|act|do|op|cmd|task|mode|method|route|controller|r")
+_DESTRUCTIVE = lazy_re.compile(DESTRUCTIVE)
+_VERB = lazy_re.compile(f"{DESTRUCTIVE}|{_MILD}")
+_ID = lazy_re.compile(r"\d+|[\da-f-]{24,}")
+_SCRIPT = lazy_re.compile(r"\.(?:[sx]?html?|php\d?|as[ph]x?|jsp[ax]?|cfm|cgi|pl|do|action|json)$")
+_OWN_THINGS = lazy_re.compile(r"accounts?|settings|profile|me|my|admin|cart|basket")
+_COMMAND = lazy_re.compile(r"action|act|do|op|cmd|task|mode|method|route|controller|r")
 # A token against forged requests is only put on a link that changes something.
-_GUARD = re.compile(r"(?:wp)?nonce|sesskey|[cx]srf\w*|(?:atl|authenticity)token|addtocart")
-_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+_GUARD = lazy_re.compile(r"(?:wp)?nonce|sesskey|[cx]srf\w*|(?:atl|authenticity)token|addtocart")
+_WORD_BREAK = lazy_re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 
 
 def letters(text: str) -> str:
