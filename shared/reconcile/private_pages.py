@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from shared.codes import Code
-from shared.corpus.doubt import Answer
 from shared.corpus.manifest import Entries
 from shared.corpus.receipt import Observation
 from shared.reconcile.answers import Look
@@ -25,16 +24,15 @@ def is_much(private_words: int, words: int, *, is_new: bool) -> bool:
     return private_words > max(PRIVATE_SHARE * words, MIN_NEW_WORDS if is_new else 0)
 
 
-def first_lock(before: Entries, looks: Mapping[str, Look]) -> Observation | None:
-    """Return an answer that asks for a login, of a stored page if there is one."""
-    locks = [look.seen for look in looks.values() if look.answer is not Answer.GOOD]
+def first_lock(before: Entries, looks: Mapping[str, Look]) -> str | None:
+    """Return an address that asks for a login, a stored one if there is any."""
     stored = {url for url, entry in before.items() if entry.version}
-    locks = [seen for seen in locks if _is_lock(seen, is_stored=seen.url in stored)]
-    return min(locks, key=lambda seen: (seen.url not in stored, seen.url), default=None)
+    locked = (url for url, look in looks.items() if _is_lock(look.seen, is_stored=url in stored))
+    return min(locked, key=lambda url: (url not in stored, url), default=None)
 
 
 def _is_lock(seen: Observation, *, is_stored: bool) -> bool:
-    codes = {seen.reason.code, seen.reason.cause and seen.reason.cause.code}
+    codes = {reason.code for reason in (seen.reason, seen.reason.cause) if reason}
     if Code.LOGIN in codes:  # any site may link to its own login form
         return is_stored or not is_login(origin(seen.url), seen.url)
     is_sent_to_login = bool(seen.target) and is_login(seen.url, seen.target)

@@ -11,7 +11,7 @@ from itertools import chain, zip_longest
 
 from shared.clean.hashes import visible_text
 from shared.clean.text import words
-from shared.codes import Code, Reason
+from shared.codes import Code
 from shared.corpus.doubt import Answer
 from shared.corpus.manifest import Outcome
 from shared.corpus.receipt import Observation
@@ -127,7 +127,7 @@ class _Check:
                 texts.pop(url, None)
             elif look.seen.version:
                 texts[url] = look.seen.version.fingerprint
-        origins = set(map(origin, self.context.run.effective_settings.seeds))
+        origins = self.fetchers.http.login.origins
         return {u: t for u, t in texts.items() if origin(u) in origins and self._is_allowed(u)}
 
     def _is_allowed(self, url: str) -> bool:
@@ -162,23 +162,28 @@ class _Check:
             if url in self.stored and self._is_allowed(url)
             if self.known.public.get(url) != self.stored[url]
         ]
-        if lock := first_lock(self.before, self.looks):
-            raise self._expired(lock.url, lock.reason)
-        if lost:
-            look = self.looks.get(lost[0])
-            is_bad = look and look.answer is not Answer.GOOD
-            raise self._expired(lost[0], look.seen.reason if look and is_bad else None)
-        self.context.run.report.note("No page shows more with the login than without it.")
+        if url := first_lock(self.before, self.looks) or next(iter(lost), None):
+            raise SitekbError(self._cause(url))
+        if self.known.public:
+            note = f"No page shows more with the login, which goes only to {self._origins}."
+            self.context.run.report.note(note)
 
-    def _expired(self, url: str, reason: Reason | None) -> SitekbError:
+    def _cause(self, url: str) -> str:
         site, secrets = self.context.run.effective_settings, self.context.services.accounts.secrets
-        answer = f"gave “{str(reason).rstrip('.')}”" if reason else "no longer shows its text"
-        origins = " and ".join(dict.fromkeys(map(origin, site.seeds)))
-        return SitekbError(
-            f"The login has expired or is wrong: no private page answers, and {url} {answer}. "
-            f"No document was changed. To renew the credential, which goes only to {origins}, "
+        verdict, answer = "The login has expired or is wrong", "no longer shows its text"
+        if (look := self.looks.get(url)) and look.answer is not Answer.GOOD:
+            answer = f"gave “{str(look.seen.reason).rstrip('.')}”"
+            if look.seen.reason.code is Code.CRAWL_ERROR:
+                verdict = "The site is failing, or the login has expired"
+        return (
+            f"{verdict}: no private page answers, and {url} {answer}. No document was changed. "
+            f"To renew the credential, which goes only to {self._origins}, "
             f"{' and '.join(map(secrets.how_to_set, site.variables))}."
         )
+
+    @property
+    def _origins(self) -> str:
+        return " and ".join(sorted(self.fetchers.http.login.origins))
 
     def _fetch(self, url: str, *, logged_in: bool = True) -> _Shown:
         """Fetch and clean a page as the run did. Nothing lands."""

@@ -153,7 +153,9 @@ def test_pages_that_become_public_are_no_fault_and_prove_no_login(site):
     assert has_expired(site.corpus.run())
     site.web.pages["/team/yew"] = full("/team/yew")
     report = site.corpus.run()
-    assert report.problems == ["No page shows more with the login than without it."]
+    assert report.problems == [
+        f"No page shows more with the login, which goes only to {site.web.url}."
+    ]
 
 
 @pytest.mark.slow
