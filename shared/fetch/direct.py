@@ -49,11 +49,13 @@ def fetch(
     on_reply: OnReply = lambda reply: None,
 ) -> Row:
     try:
-        return _fetch(http, refusal, target, options, read, on_reply)
+        row = _fetch(http, refusal, target, options, read, on_reply)
     except DeadEnd as error:
         return failure(target, Code.BAD_INPUT, str(error))
     except (HttpError, RobotsUnreachable) as error:
         return failure(target, Code.CRAWL_ERROR, str(error))
+    # A credential in a zipped file, or in UTF-16, shows only now.
+    return row | {name: http.login.mask_text(v) for name, v in row.items() if isinstance(v, str)}
 
 
 def _fetch(

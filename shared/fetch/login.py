@@ -15,6 +15,7 @@ from shared.urls import as_sent, origin
 
 MASK = b"REDACTED"  # which means nothing in an address, HTML, JSON or Markdown
 MIN_MASKED_CHARS = 6  # anything shorter occurs by chance
+_PACKED = (b"%PDF", b"PK\x03\x04", b"\x1f\x8b")
 _PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{0,10}")  # such as a user's name
 
 
@@ -58,13 +59,17 @@ class Login:
         }
 
     def mask(self, data: bytes) -> bytes:
-        """Hide each secret that a site sends back, however that has escaped it."""
-        return self._echo.sub(MASK, data) if self.secrets else data
+        """Hide each secret that a site sends back, however that has escaped it.
+
+        That would damage a PDF or an archive, whose text is masked once it has been read.
+        """
+        return self._echo.sub(MASK, data) if self.secrets and not data.startswith(_PACKED) else data
 
     def mask_text(self, text: str, encoding: str = "utf-8") -> str:
         if not self.secrets:
             return text
-        return self.mask(text.encode(encoding, "surrogatepass")).decode(encoding, "surrogatepass")
+        masked = self._echo.sub(MASK, text.encode(encoding, "surrogatepass"))
+        return masked.decode(encoding, "surrogatepass")
 
     @cached_property
     def _echo(self) -> re.Pattern[bytes]:

@@ -13,13 +13,14 @@ from shared.clean.hashes import visible_text
 from shared.clean.text import words
 from shared.codes import Code
 from shared.corpus.doubt import Answer
-from shared.corpus.manifest import Outcome
+from shared.corpus.manifest import Entry, Outcome
 from shared.corpus.receipt import Observation
+from shared.discover.frontier_entry import FrontierEntry
 from shared.discover.shapes import shape
 from shared.errors import SitekbError
 from shared.fetch.base import Target
 from shared.fetch.per_page import PerPageFetcher
-from shared.fetch.registry import KINDS, chosen_kind
+from shared.fetch.registry import FILE, FetcherKind, chosen_kind, fallbacks
 from shared.normalize.observe import observe
 from shared.reconcile.answers import interpret
 from shared.reconcile.private_pages import first_lock, is_much
@@ -104,9 +105,10 @@ class _Check:
             if self.stored:
                 raise SitekbError("The site asked for a pause before the login could be checked.")
             return True
-        others = (u for u in texts if known.public.get(u) != texts[u] and u not in known.tried)
+        untried = (u for u in texts if known.public.get(u) != texts[u] and u not in known.tried)
+        others = sorted(_shapes_in_turn(untried), key=lambda url: self._entry(url).is_file)
         private: list[str] = []
-        for url in dict.fromkeys([*filter(texts.get, known.private), *_shapes_in_turn(others)]):
+        for url in dict.fromkeys([*filter(texts.get, known.private), *others]):
             if self._is_private(url, texts[url]):
                 private.append(url)
             if len(private) == PRIVATE_PAGES:
@@ -133,7 +135,11 @@ class _Check:
     def _is_allowed(self, url: str) -> bool:
         if planned := self.evidence.frontier.get(url):
             return planned.state != "refused"
-        return not self.fetchers.refusal(url)
+        refusal = self.fetchers.file_refusal if self.before[url].is_file else self.fetchers.refusal
+        return not refusal(url)
+
+    def _entry(self, url: str) -> FrontierEntry | Entry:
+        return self.evidence.frontier.get(url) or self.before[url]
 
     def _is_private(self, url: str, fingerprint: str) -> bool:
         self.known.tried.add(url)
@@ -187,8 +193,8 @@ class _Check:
 
     def _fetch(self, url: str, *, logged_in: bool = True) -> _Shown:
         """Fetch and clean a page as the run did. Nothing lands."""
-        recipe, entry = self.context.run.recipe, self.evidence.frontier.get(url) or self.before[url]
-        fetcher = self._fetcher(entry.escalated_to, logged_in)
+        recipe, entry = self.context.run.recipe, self._entry(url)
+        fetcher = self._fetcher(self._kind(entry), logged_in)
         record = to_record(fetcher.fetch(Target(url, spelling=entry.spelling)))
         assert record  # our own rows always name their address
         seen, draft = next(observe(record, recipe.site, recipe.scope, "", crawling=False))
@@ -197,10 +203,12 @@ class _Check:
             return _Shown(seen)
         return _Shown(seen, frozenset(words(visible_text(files.document.decode())).split()))
 
-    def _fetcher(self, escalated_to: str | None, logged_in: bool) -> PerPageFetcher:
-        kind = KINDS.get(escalated_to or "")
-        if not (kind and kind.logs_in and not kind.lacks(self.context.services.accounts)):
-            kind = chosen_kind(self.context.run.effective_settings)
+    def _kind(self, entry: FrontierEntry | Entry) -> FetcherKind:
+        own = FILE if entry.is_file else chosen_kind(self.fetchers.site)
+        others = fallbacks(self.fetchers.accounts, self.fetchers.site)
+        return next((kind for kind in others if kind.name == entry.escalated_to), own)
+
+    def _fetcher(self, kind: FetcherKind, logged_in: bool) -> PerPageFetcher:
         if (kind.name, logged_in) not in self._built:
             http = self.fetchers.http if logged_in else self.fetchers.http.anonymous()
             fetcher = kind.build(replace(self.fetchers, http=http))

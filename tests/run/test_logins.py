@@ -12,6 +12,7 @@ from shared.run import workflow
 from shared.run.state import Phase
 from tests.standins.answers import BAD, article
 from tests.standins.corpus import Corpus
+from tests.standins.files import docx
 from tests.standins.memory import MemoryStore
 from tests.standins.website import Reply, Website, html, redirect
 
@@ -115,6 +116,18 @@ def test_an_expired_login_fails_every_run_and_changes_nothing(site, lock):
 
 
 @pytest.mark.slow
+def test_a_login_that_opens_only_files_is_checked_by_them(site):
+    site.web.pages |= {path: article(path) for path in PRIVATE}
+    site.web.pages["/prices.docx"] = site.private(Reply(docx("An oak costs forty pounds.")))
+    site.link("/prices.docx")
+    site.corpus.run()
+    assert "forty pounds" in site.corpus.texts()["/prices.docx"]
+    assert site.corpus.run("refresh", urls=[f"{site.web.url}/ash"]).status == "ok"
+    site.accepts, site.lock = "a new one", LOCKS["404"]
+    assert has_expired(site.corpus.run())
+
+
+@pytest.mark.slow
 def test_neither_random_text_nor_a_notice_of_expiry_passes_for_a_private_page(site):
     turns = count()
     site.web.pages["/ash"] = lambda _: html("Tip", " ".join(f"w{next(turns)}x" for _ in range(40)))
@@ -190,9 +203,13 @@ def test_the_credential_reaches_no_other_origin_and_no_file(site):
             "/echo": Reply(html("Echo", f"You sent {TOKEN} to us."), headers={"ETag": TOKEN}),
             "/away": redirect(f"{other.url}/?t=t0k%2Fen%2Ba8f3k2m9"),
         }
-        site.link("/echo", "/away")
+        site.web.pages["/made-for-you.docx"] = Reply(docx(f"Licensed to {TOKEN} alone."))
+        site.link("/echo", "/away", "/made-for-you.docx", f"{other.url}/prices.pdf")
+        settings = dict(site.corpus.sites["site"]) | {"file_hosts": [other.url.split("/")[2]]}
+        site.corpus.configure(**settings)
         site.corpus.run()
-    assert any("/map.xml?t=REDACTED" in each for each in heard)
+    assert {"/map.xml?t=REDACTED", "/prices.pdf"} <= {each.split()[0] for each in heard}
+    assert "Licensed to REDACTED alone." in site.corpus.texts()["/made-for-you.docx"]
     assert not any(word in each for each in heard for word in ("a8f3k2m9", "s3ss10n", "Bearer"))
     assert "You sent REDACTED to us." in site.corpus.texts()["/echo"]
     for key, data in site.corpus.files("").items():

@@ -29,7 +29,7 @@ from shared.fetch.login import Login
 from shared.records.memory import limit_of
 from shared.site.action_addresses import acts_on
 from shared.site.settings import Site
-from shared.urls import identity, origin
+from shared.urls import as_sent, identity, origin
 
 USER_AGENT = "sitekb/0.1.0"
 MAX_PAGE_BYTES, PAGE_LIMIT = limit_of(16, copies=128)  # several are in flight
@@ -160,7 +160,7 @@ class HttpClient:
         jars: dict[str, RequestsCookieJar] = defaultdict(RequestsCookieJar)
         address = spelling or url
         for _ in range(MAX_REDIRECTS + 1):
-            if self.login.headers_for(address) and acts_on(self._site, address):
+            if acts_on(self._site, address) and origin(as_sent(address)) in self.login.origins:
                 raise BadRedirect(f"it leads to {Reason(Code.ACTION)}")
             cookies = jars[origin(url) if self._site.has_login else ""]
             reply = replace(self._request_or_reuse(address, options, cookies), url=url)
