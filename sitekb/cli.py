@@ -5,78 +5,58 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 from importlib.metadata import version
 from inspect import Signature, signature
+from pkgutil import resolve_name
 from typing import Annotated, Any
 
 import typer
 
 from shared.corpus.reports import Report
 from shared.errors import SettingsError, user_message
-from sitekb.commands import (
-    configure,
-    doctor,
-    estimate,
-    evaluate,
-    explain,
-    forget,
-    init,
-    invoke,
-    manage,
-    mcp,
-    pages,
-    pause,
-    refresh,
-    render_check,
-    report,
-    run,
-    search,
-    show,
-    status,
-)
-from sitekb.options import connect
 from sitekb.output import one_line, print_json, say
-from sitekb.questions import SearchOptions
 
-COMMANDS: dict[str, Callable[..., None]] = {
-    "init": init.init,
-    "run": run.run,
-    "refresh": refresh.refresh,
-    "ingest": run.ingest,
-    "reprocess": manage.reprocess,
-    "search": search.search,
-    "ask": search.ask,
-    "eval": evaluate.evaluate,
-    "mcp": mcp.mcp,
-    "status": status.status,
-    "pages": pages.pages,
-    "show": show.show,
-    "explain": explain.explain,
-    "report": report.report,
-    "approve": manage.approve,
-    "forget": forget.forget,
-    "rollback": manage.rollback,
-    "pause": pause.pause,
-    "resume": pause.resume,
-    "retire": manage.retire,
-    "sync": manage.sync,
-    "estimate": estimate.estimate,
-    "render-check": render_check.render_check,
-    "doctor": doctor.doctor,
-    "publish": configure.publish,
-    "token": configure.token,
-    "invoke": invoke.invoke,
+# Each is a module of `sitekb.commands` and a function. Only the one that is asked for is imported.
+COMMANDS = {
+    "init": "init:init",
+    "run": "run:run",
+    "refresh": "refresh:refresh",
+    "ingest": "run:ingest",
+    "reprocess": "manage:reprocess",
+    "search": "search:search",
+    "ask": "search:ask",
+    "eval": "evaluate:evaluate",
+    "mcp": "mcp:mcp",
+    "status": "status:status",
+    "pages": "pages:pages",
+    "show": "show:show",
+    "explain": "explain:explain",
+    "report": "report:report",
+    "approve": "manage:approve",
+    "forget": "forget:forget",
+    "rollback": "manage:rollback",
+    "pause": "pause:pause",
+    "resume": "pause:resume",
+    "retire": "manage:retire",
+    "sync": "manage:sync",
+    "estimate": "estimate:estimate",
+    "render-check": "render_check:render_check",
+    "doctor": "doctor:doctor",
+    "publish": "configure:publish",
+    "token": "configure:token",
+    "invoke": "invoke:invoke",
 }
 # A command's parameter of one of these names is built from the options that its builder declares.
-_OPTION_GROUPS: dict[str, Callable[..., object]] = {"options": SearchOptions, "corpus": connect}
+_OPTION_GROUPS = {"options": "sitekb.questions:SearchOptions", "corpus": "sitekb.options:connect"}
 
 
 def _with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     own = signature(command).parameters
-    groups = {n: signature(build).parameters for n, build in _OPTION_GROUPS.items() if n in own}
+    builders = {name: resolve_name(path) for name, path in _OPTION_GROUPS.items() if name in own}
+    groups = {name: signature(build).parameters for name, build in builders.items()}
 
     @wraps(command)
     def call(**values: Any) -> None:
         for name, group in groups.items():
-            values[name] = _OPTION_GROUPS[name](**{option: values.pop(option) for option in group})
+            values[name] = builders[name](**{option: values.pop(option) for option in group})
         command(**values)
 
     shown = [own[name] for name in own if name not in groups]
@@ -109,9 +89,10 @@ def _app(arguments: list[str]) -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name in COMMANDS.keys() & arguments[:1] or COMMANDS:  # only the one asked for, to save time
+    for name in COMMANDS.keys() & arguments[:1] or COMMANDS:
+        command = resolve_name(f"sitekb.commands.{COMMANDS[name]}")
         settings = {"ignore_unknown_options": name in ("search", "ask")}  # a query may start with -
-        app.command(name, context_settings=settings)(_with_option_groups(COMMANDS[name]))
+        app.command(name, context_settings=settings)(_with_option_groups(command))
     if not COMMANDS.keys() & arguments[:1]:
         from sitekb.graph.commands import GRAPH_COMMANDS  # other commands pay nothing for these
 

@@ -174,6 +174,7 @@ def test_ingest_imports_nothing_that_it_does_not_use(tmp_path):
     out = subprocess.check_output(command, cwd=tmp_path, text=True)
     assert "1 added" in out
     assert not {"boto3", "requests", "aws_lambda_powertools", "rich"} & set(out.split())
+    assert [name for name in out.split() if ".commands." in name] == ["sitekb.commands.run"]
 
 
 def test_the_demo_ends_with_the_edited_text():
