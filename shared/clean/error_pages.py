@@ -7,7 +7,7 @@ points. Enough points reject the page. Fewer leave a `Suspicion`, which the page
 import re
 import tomllib
 from collections.abc import Collection, Sequence
-from functools import lru_cache
+from functools import cache
 from importlib.resources import files
 from itertools import islice
 from typing import NamedTuple
@@ -71,9 +71,11 @@ def detect_error(
         page = page._replace(has_sentence=True)
 
     opening = [*SEPARATOR.split(title), *(page.headings[:2] or page.prose[:1])]
-    headlines = [part for each in opening for part in _SENTENCE_END.split(each)[:2] if part]
+    parts = [part for each in opening for part in _SENTENCE_END.split(each)[:2] if part]
+    headlines = {part: words(part) for part in parts}
+    trouble = any(_find(PHRASES["trouble"], words(_QUOTED.sub("", part))) for part in parts)
     text = _unquoted_sentences(page)
-    verdicts = [_judge(kind, headlines, text, page, clues) for kind in _KINDS]
+    verdicts = [_judge(kind, headlines, trouble, text, page, clues) for kind in _KINDS]
     if rejection := next((each for each in verdicts if isinstance(each, Reason)), None):
         return rejection
     if _only_asks_to_wait(page, clues):
@@ -107,18 +109,19 @@ def _opens_with_crash(lines: list[str]) -> Suspicion | None:
 
 
 def _find(phrases: Sequence[str], text: str) -> list[re.Match[str]]:
-    return _matches("|".join(phrases), text) if phrases else []
+    return list(_any_of(*phrases).finditer(text)) if phrases else []
 
 
-@lru_cache(maxsize=256)  # the kinds share some questions, and a site's pages some headlines
-def _matches(pattern: str, text: str) -> list[re.Match[str]]:
-    return list(re.finditer(pattern, text, re.MULTILINE))
+@cache
+def _any_of(*phrases: str) -> re.Pattern[str]:
+    return re.compile("|".join(phrases), re.MULTILINE)
 
 
 def _judge(
-    kind: Kind, headlines: list[str], text: str, page: _ShortPage, clues: Clues
+    kind: Kind, headlines: dict[str, str], trouble: bool, text: str, page: _ShortPage, clues: Clues
 ) -> Reason | Suspicion | None:
-    matching = [each for each in headlines if _says_only(kind.headline, words(each))]
+    """`headlines` come with their words, and `trouble` says that one speaks of some failure."""
+    matching = [each for each, wording in headlines.items() if _says_only(kind.headline, wording)]
     headline = matching[0] if matching else ""
     size = count_words(text.replace("\n", " "))
     if not headline and size > MAX_WORDS_WITHOUT_HEADLINE:
@@ -132,14 +135,13 @@ def _judge(
     if headline:
         is_form = kind.code is Code.LOGIN and any(map(_is_login_label, page.prose))
         is_bare = not page.has_sentence and (kind.headline_suffices or is_form)
-        is_sure = brief and any(_find(kind.sure_headline, words(each)) for each in matching)
+        is_sure = brief and any(_find(kind.sure_headline, headlines[each]) for each in matching)
         score += HEADLINE + (is_bare or is_sure)
         is_itself = markup or is_form or (kind.code is Code.NOT_FOUND and is_sure)
         if page.has_sentence and not is_itself and _url_says(clues.url_words, matching):
             score += DOCUMENTS_THE_ERROR
         doubtful = True
     else:
-        trouble = any(_find(PHRASES["trouble"], words(_QUOTED.sub("", h))) for h in headlines)
         opens_with_phrase = _says_only(kind.headline, text.partition("\n")[0])
         score += trouble or opens_with_phrase or (not page.headings and bool(messages or not text))
         doubtful = trouble or (bool(markup or messages) if brief else len(messages) > 1)

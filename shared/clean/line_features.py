@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from shared import lazy_re
 from shared.clean.markdown import HEADING, ITEM, LINK, in_list_or_table, is_code
 from shared.clean.text import count_words, words
 
@@ -29,7 +30,7 @@ AUTHORS_CAPTION = re.compile(
     r"|см также|参照|関連項目|参见|另请参阅"
 )
 
-_COOKIE_BANNER = re.compile(
+_COOKIE_BANNER = lazy_re.compile(
     r"\b(?:we|(?:web)?site|webs[ei]+te|wir|nous|sitio|sito|wij|мы|сайт|strona)\b.{0,40}"
     r"\b(?:us[aeio]|utili[sz]|verwend|nutz|gebruik|использ|używa).{0,60}(?:cookie|куки)"
     r"|\b(?:utilizamos|usamos|utilizziamo|usiamo|używamy|you (?:agree|accept|consent)).{0,60}cookie"
@@ -114,7 +115,8 @@ def _features(text: str) -> Line:
     brief = len(plain) < 400 and not heading
     changing = sure or (brief and bool(_NUMBER.search(plain) and _DATED_FOOTER.search(plain)))
     footer = changing or (brief and _FOOTER.search(plain) is not None)
-    dated = len(plain) < 100 and not in_list_or_table(text) and _DATED.search(plain) is not None
+    is_listed = in_list_or_table(text)
+    dated = len(plain) < 100 and not is_listed and _DATED.search(plain) is not None
     targets = [target for _, target in parts if target]
     pager = _is_pager(parts, text[0] == "|") if targets else bool(_PAGER_CAPTION.fullmatch(plain))
     phrases, all_words = [], []
@@ -132,7 +134,7 @@ def _features(text: str) -> Line:
         level=len(heading[1]) if heading else 0,
         links=len(targets),
         prose=any(phrase.size >= 3 and not phrase.target for phrase in phrases),
-        banner=len(plain) < MAX_BANNER_CHARS and not in_list_or_table(text) and _is_banner(plain),
+        banner=len(plain) < MAX_BANNER_CHARS and not is_listed and _is_banner(plain),
         maybe_footer=footer,
         surely_footer=sure,
         dated=dated,
@@ -168,7 +170,7 @@ def _targets_key(targets: list[str], plain: str) -> int:
 
 
 def _is_banner(plain: str) -> bool:
-    about_cookies = any(word in plain for word in ("cookie", "куки", "クッキー", "쿠키"))
+    about_cookies = "cookie" in plain or "куки" in plain or "クッキー" in plain or "쿠키" in plain
     if about_cookies and _COOKIE_BANNER.search(plain):
         return True
     return len(plain) < 150 and _PROMPT.search(plain) is not None

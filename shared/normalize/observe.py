@@ -136,7 +136,8 @@ class Recipe:
             date=date,
             attributes=self._attributes(seen.url, draft),
         )
-        files = replace(files, linked_data=draft.linked_data.encode())
+        if draft.linked_data:
+            files = replace(files, linked_data=draft.linked_data.encode())
         version = replace(Version.of(files, page.body, date), language=draft.stated.language)
         if suspicion := Reason(Code.DOUBTFUL, cause=verdict.reason) if verdict else seen.suspicion:
             seen, version = replace(seen, suspicion=suspicion), replace(version, doubtful=True)
