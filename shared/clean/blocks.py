@@ -197,6 +197,8 @@ def _is_repeated_link_outside_a_list(block: Block) -> bool:
 
 
 def _is_tags(block: Block) -> bool:
+    if block.text in ("Tags:", "Categories:"):  # of a post that has none
+        return block.is_repeated
     if not block.is_links or block.own_words or len(block.numbers) > MAX_SMALL_BLOCK_LINES:
         return False
     targets = (phrase.target for line in block.lines for phrase in line.phrases if phrase.target)

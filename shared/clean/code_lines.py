@@ -5,7 +5,7 @@ import re
 from turbohtml import Element, Text
 
 from shared.clean import markup
-from shared.clean.nearby import children
+from shared.clean.nearby import children, text_after, text_before
 
 _ROW = re.compile(r"flex|grid|table|block")
 _GUTTER = re.compile(r"select|line|gutter|width|right|table-cell|\bln\b")
@@ -87,6 +87,18 @@ def mark_changed_lines(candidates: list[Element]) -> None:
         for line in children(listing):
             if line in signs or (line.matches(markup.CODE_LINE) and line.text.strip()):
                 _prefix(line, signs.get(line, " "))
+
+
+def mark_edit(edit: Element) -> None:
+    """Say what <del> or <ins> means in a listing, where nothing can be struck through."""
+    if not edit.closest("pre") or edit.select_one("del, ins") or not edit.text.strip():
+        return
+    sign = "-" if edit.tag == "del" else "+"
+    starts_line = not text_before(edit).rpartition("\n")[2]
+    if starts_line and (edit.text.endswith("\n") or not text_after(edit).partition("\n")[0]):
+        edit.text = re.sub(rf"(?m)^(?![{sign}]|$)", sign, edit.text)
+    elif edit.tag == "del":  # as in a word diff. <ins> by itself may just highlight
+        edit.text = f"[-{edit.text}-]"
 
 
 def _prefix(line: Element, sign: str) -> None:

@@ -9,6 +9,7 @@ from shared.clean import markup
 from shared.clean.elements import has_price, measure, path_up, size_of, with_text
 from shared.clean.icons import is_tick
 from shared.clean.markdown import HEADING_TAGS
+from shared.clean.prices import SOLD_OUT
 from shared.clean.text import words
 
 MAX_BUTTON_CHARS = 25
@@ -32,7 +33,11 @@ _COMMAND = re.compile(
     r"(?:add|save|share|(?:de|in)crease|select|view|show|close|open|play|next|previous|load) "
 )
 _ABOUT_SCRIPTS = re.compile(r"java ?script|\bjs\b|browser|\benable", re.IGNORECASE)
-_TOOLS = "a:is([href*=edit i], [href*=review], [rel~=tag], [class*=edit])"
+_TOOLS = (
+    "a:is([href*=edit i], [href*=review], [href*=cart], [href*=wish], [rel~=tag], [class*=edit])"
+)
+_SHOP_TOOL = re.compile(r"write a review|add to (?:cart|wish ?list)")
+_TAGS_CAPTION = re.compile(r"(?:posted |filed )?(?:in|under)|tags?|tagged|categor(?:y|ies)")
 _EDIT = re.compile(
     r"edit(?: source| section| this section)?|bearbeiten|modifier|editar|modifica|bewerken|edytuj"
     r"|править|編集|编辑|편집"
@@ -57,15 +62,20 @@ def is_control(element: Element) -> bool:
         size = size_of(element)
         return not size or (size < MAX_NOTE_CHARS and bool(_ABOUT_SCRIPTS.search(element.text)))
     if element.tag in ("button", "label"):
-        is_command = size_of(element) < MAX_BUTTON_CHARS or (
-            _COMMAND.match(words(element.text)) and not has_price(element)
-        )
-        return bool(element.closest("pre") or (is_command and not _is_part_of_text(element)))
+        is_command = size_of(element) < MAX_BUTTON_CHARS or _COMMAND.match(words(element.text))
+        is_text = not is_command or _states_an_offer(element) or _is_part_of_text(element)
+        return not is_text or element.closest("pre") is not None
     if element.matches(markup.SCREEN_READER_TEXT):  # in a cell, it says what a tick means
         return size_of(element) < MAX_NOTE_CHARS and not element.closest("td, th, h1, pre, code")
     # What is hidden from screen readers is an icon, or else a price or a title that is on show.
     is_icon = markup.ICON_CLASS.search(element.attr("class") or "") or not words(element.text)
     return bool(is_icon) and not element.select_one("img[alt]") and not is_tick(element)
+
+
+def _states_an_offer(button: Element) -> bool:
+    """Say whether a button gives the price, or is out of use because nothing is left to buy."""
+    is_shown = button.matches("[disabled]:not([hidden], [class*=hid], [style*=none])")
+    return has_price(button) or (is_shown and bool(SOLD_OUT.fullmatch(button.text.strip())))
 
 
 def _is_part_of_text(button: Element) -> bool:
@@ -92,11 +102,16 @@ def page_tools(root: Element) -> Iterator[Element]:
         if link.matches("[rel~=tag]"):
             line = link.closest("p, li, dd, td")
             if not line or measure(line).unlinked <= MAX_TAGS_CAPTION_CHARS:
-                yield _with_wrappers(link, root, MAX_TAGS_CAPTION_CHARS)
-        elif label == "write a review":
+                yield from _with_caption(_with_wrappers(link, root, MAX_TAGS_CAPTION_CHARS))
+        elif _SHOP_TOOL.fullmatch(label):
             yield link
         elif _EDIT.fullmatch(label) or link.matches(markup.EDIT_LINK):
             yield from _edit_mark(link, root)
+
+
+def _with_caption(tags: Element) -> list[Element]:
+    above = next(with_text(tags.previous_siblings), None)
+    return [above, tags] if above and _TAGS_CAPTION.fullmatch(words(above.text)) else [tags]
 
 
 def _edit_mark(link: Element, root: Element) -> list[Element]:

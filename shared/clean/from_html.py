@@ -20,7 +20,7 @@ _OPTIONS = Markdown(
     tables=Markdown.Tables(cell_blocks="text"),
     escaping=Markdown.Escaping(underscores=False),  # so that snake_case can be searched for
 )
-_PREPARED = f"a[href], img, table, math, sup, sub, {LISTINGS}"
+_PREPARED = f"a[href], img, table, math, ol[reversed], sup, sub, {LISTINGS}"
 _CARDS = f"a[href]:has({HEADING_TAGS}, p)"
 _LABELS = "text, button, label, legend, [role=tab], td [aria-hidden]"  # only CSS separates them
 _SELF_LINKING = f"{HEADING_TAGS}, {TABS}"  # a heading's link to itself, or a tab's to its panel
@@ -44,6 +44,8 @@ def to_markdown(root: Element, resolver: Resolver) -> list[str]:
         write_formula(formula)
     for script in (*found["sup"], *found["sub"]):
         mark_script(script)
+    for countdown in found["ol"]:
+        _number_downwards(countdown)
     for image in found["img"]:
         _prepare_image(image, resolver)
     _prepare_links([link for link in found["a"] if link.tag == "a"], resolver)
@@ -79,6 +81,14 @@ def _convert(root: Element) -> str:
 
 def _plain(match: re.Match[str]) -> str:
     return match["keep"] or ("~~" if match["struck"] else " " if match["space"] else "")
+
+
+def _number_downwards(countdown: Element) -> None:
+    items = countdown.select(":scope > li")
+    start = countdown.attr("start") or ""
+    first = int(start) if start.isdecimal() and len(start) < 9 else len(items)
+    for place, item in enumerate(items):
+        item.attrs.setdefault("value", str(first - place))
 
 
 def _prepare_image(image: Element, resolver: Resolver) -> None:

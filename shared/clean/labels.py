@@ -25,9 +25,10 @@ class Label(IntEnum):
     COMMENTS = auto()
     COMMENT = auto()  # one of them
     ANSWERS = auto()
+    DISCUSSION = auto()  # or the post that opens one
     REVIEWS = auto()
     OTHER_PAGES = auto()
-    FURTHER_READING = auto()  # in a manual, "Related topics" is the author's advice
+    FURTHER_READING = auto()
     SIGNATURE = auto()
     PROFILE = auto()
     AUTHOR = auto()
@@ -59,6 +60,8 @@ _NAMES = {
     Label.COMMENTS: r"comments|commentlist|respond|disqus"
     r"|comment (?:list|listing|area|section|thread|tree|wrap\w*|container|form)",
     Label.COMMENT: r"^comment$",
+    Label.DISCUSSION: r"^(?:item |js )?(?:question|discussion|thread|forum|ticket|bug)"
+    r"|(?:topic|issue) (?:post|starter|body|description)|(?:first|original|opening) post",
     Label.REVIEWS: r"reviews|review (?:list|widget|widg|section)",
     Label.OTHER_PAGES: r"related|recommend\w*|similar|up ?sells?|cross ?sells?|recently viewed",
     Label.SIGNATURE: r"\w*signature\w*|sig",
@@ -93,7 +96,8 @@ _HEADINGS = {
     r"|похожие \w+|関連(?:商品|記事)|相关(?:产品|文章)",
     Label.FURTHER_READING: r"(?:\w+ ){0,2}(?:related|similar|recommended|suggested|latest|recent"
     r"|popular|trending|featured|more|other)(?: (?:\w+ )?(?:posts?|articles?|stories|products?"
-    r"|items?|threads?|topics?|discussions?|news|blogs?|content|recipes|insights|reads?|videos)"
+    r"|items?|threads?|topics?|discussions?|news|blogs?|content|recipes|insights|reads?|videos"
+    r"|resources|guides|case studies|pages|searches|categories|collections)"
     r"(?: (?:from|in|on|by|for|like|about|you) .*)?)?"
     r"|(?:read|up) (?:this )?next|keep reading|more (?:from|in|like|on) .*|most (?:read|popular)",
 }
@@ -109,6 +113,8 @@ _CHROME = re.compile(markup.CHROME_CLASS)
 _NAME_WORD = re.compile(r"(?<![a-z\d])[a-z]+|[A-Z][a-z]+|[A-Z]+")
 # Such as has-sidebar, tag-cookies and top-[--nav-height], which do not say what the element is.
 _MODIFIER = re.compile(r"^(?:has|with|no|without|is|tag|category)[-_].*|\[.*")
+# The last word says what a thing is: share-price is a price, and promo-terms are terms.
+_NAMES_A_FACT = re.compile(r" (?:terms|conditions|prices?|pricing|plans|rates|value|specs|recipe)$")
 
 
 @lru_cache(maxsize=10_000)
@@ -125,7 +131,11 @@ def _labels_in_class(name: str) -> dict[Label, str]:
     if _CHROME.fullmatch(name):
         return {Label.CHROME: name}
     wording = " ".join(_NAME_WORD.findall(_MODIFIER.sub("", name))).lower()
-    return {Label[m.lastgroup]: m[m.lastgroup] for m in _NAME.finditer(wording) if m.lastgroup}
+    found = {Label[m.lastgroup]: m[m.lastgroup] for m in _NAME.finditer(wording) if m.lastgroup}
+    if found and _NAMES_A_FACT.search(wording):
+        found.pop(Label.PROMPT, None)
+        found.pop(Label.NAVIGATION, None)
+    return found
 
 
 @lru_cache(maxsize=4096)

@@ -30,7 +30,7 @@ USUAL_DEPTH = 40
 MAX_NESTED = 12  # on a deeper page, how many candidates inside one another are judged
 
 _NOT_TEXT = (
-    *("template", "link", "meta", "title", "desc", "annotation-xml", "iframe", "canvas", "video"),
+    *("link", "meta", "title", "desc", "annotation-xml", "iframe", "canvas", "video"),
     *("audio", "select", "input", "datalist", "noframes", "noembed", "rp", "rt"),
 )
 
@@ -68,12 +68,12 @@ def find_content(document: Document, site: Site, url: str) -> Region | None:
     # Menus are most of a page's markup, so each later query is cheaper once they have gone.
     menus = document.select("nav:not(nav nav)")
     mains = document.select("main") or document.select("div[role=main]")
-    for element in [*document.select("script"), *document.select("style")]:
+    for element in [e for tag in ("script", "style", "template") for e in document.select(tag)]:
         element.extract()
     for menu in filter(suspect_elements.is_plain_menu, menus[:MAX_MENUS]):
         pruner.drop(menu, RULES[Label.NAVIGATION])
 
-    main = declared_main(mains, body)
+    main = declared_main([each for each in mains if body in each.ancestors], body)
     root = _narrow(body, main, pruner) if main else body
     levels = MAX_DEPTH - len(list(root.ancestors)) + 1
     deep = _has_depth(root, min(levels, USUAL_DEPTH))

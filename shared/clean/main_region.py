@@ -9,6 +9,7 @@ from shared.clean.labels import Label
 from shared.clean.outline import Outline
 from shared.clean.page_kind import PageKind
 from shared.clean.suspect_elements import describes_the_subject
+from shared.clean.threads import MEMBER_LINK
 
 MAX_CANDIDATES = 50
 MAX_LEAD_BLOCKS = 3  # between the title and the main region
@@ -17,6 +18,7 @@ DECLARED_SHARE, TITLED_SHARE, UNTITLED_SHARE = 0.3, 0.7, 0.9
 MAX_PROSE_LINK_SHARE = 0.2
 
 _NAMED_AS_MAIN = "[role=main], [id]:is(#content, #main, #main-content)"
+_LINKED_TITLE = f":is(h2, h3, h4) a:not({MEMBER_LINK}), a :is(h2, h3, h4)"
 _HERO = "[class*=hero], [class*=page-header]"
 
 
@@ -67,7 +69,7 @@ def _is_a_reply(other: Element, article: Element) -> bool:
     """Say whether another <article> is text of this page, and no teaser for another."""
     if holds(article, other) or holds(other, article):
         return False
-    is_teaser = other.closest("a") or other.select_one(":is(h2, h3, h4) a, a :is(h2, h3, h4)")
+    is_teaser = other.closest("a") or other.select_one(_LINKED_TITLE)
     return not is_teaser and not measure(other).mostly_links
 
 

@@ -46,6 +46,7 @@ TAB_TARGETS = ("aria-controls", "href", "data-bs-target", "data-target", "data-t
 # What a generator adds to the content
 CHROME_CLASS = _any_pattern("chrome_class")  # a block with this class or id is never content
 AROUND_A_POST = _any_generators("around_a_post")  # in a thread
+BLOG_COMMENTS = _any_generators("blog_comments")  # which no forum has
 EDIT_LINK = _any_generators("edit_link")
 JUMP_LINK = _any_generators("jump_link")
 

@@ -28,7 +28,7 @@ from shared.clean.labels import Label
 from shared.clean.markdown import HEADING_TAGS
 from shared.clean.outline import Outline
 from shared.clean.page_kind import PageKind
-from shared.clean.prices import PRICE
+from shared.clean.prices import BUY, PRICE
 
 MIN_CARDS = 2
 MAX_CARD_CHARS = 600
@@ -42,7 +42,6 @@ MAX_PRICE_CHARS = 30  # of a line that is a price, and not a sentence with one
 MAX_PRICE_DISTANCE = 200  # from the top, in pieces of text or in elements
 
 _PICTURE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)\b", re.IGNORECASE)
-_BUY = re.compile(r"add to (?:cart|basket|bag)|buy now|warenkorb|au panier", re.IGNORECASE)
 _NOT_A_CARD = f"{HEADING_TAGS}, p, tr"
 _FOOTER = "footer, aside, [class*=footer], [id*=footer]"
 _DESCRIPTION = "p, table, dl"
@@ -52,8 +51,7 @@ _Cards = list[Element]
 
 
 def other_pages(page: Outline) -> Iterator[Element]:
-    labels = [Label.OTHER_PAGES] + [Label.FURTHER_READING] * (page.kind is not PageKind.OTHER)
-    headings, blocks = page.headed(*labels)[:MAX_LISTS], page.named(Label.OTHER_PAGES)[:MAX_LISTS]
+    headings, blocks = _captions(page), page.named(Label.OTHER_PAGES)[:MAX_LISTS]
     offers = list(filter(None, (_own_price(page), _cart_button(page))))
     if not (headings or blocks or offers or page.kind is not PageKind.OTHER):
         return
@@ -77,6 +75,20 @@ def other_pages(page: Outline) -> Iterator[Element]:
     for parts in labelled:
         if not _is_the_content(parts, page):
             yield from with_caption(parts, page.root)
+
+
+def _captions(page: Outline) -> list[Element]:
+    """In a manual, "Related topics" is the author's advice. Teasers there have pictures."""
+    further = page.headed(Label.FURTHER_READING)[:MAX_LISTS]
+    if page.kind is PageKind.OTHER:
+        further = [e for e in further if _are_teasers(section_of(e, page.root))]
+    return [*page.headed(Label.OTHER_PAGES), *further][:MAX_LISTS]
+
+
+def _are_teasers(parts: list[Element]) -> bool:
+    """With prices as well, "Featured products" are what a shop's page is there for."""
+    pictures = sum(len(part.select("img, figure:not(:has(img))")) for part in parts)
+    return pictures >= MIN_CARDS and not any(map(has_price, parts))
 
 
 def _card_lists(page: Outline, any_link: bool) -> list[_Cards]:
@@ -146,7 +158,7 @@ def _own_price(page: Outline) -> Element | None:
 
 
 def _cart_button(page: Outline) -> Element | None:
-    return next((e for e in page.index.tagged["button"] if _BUY.search(e.text)), None)
+    return next((e for e in page.index.tagged["button"] if BUY.search(e.text)), None)
 
 
 def _follow_a_product(cards: _Cards, is_for_sale: bool, page: Outline) -> bool:

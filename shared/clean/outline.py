@@ -19,6 +19,8 @@ IN_CONTENT = "main, article, section, [role=main]"
 _BLOCKS = "div, article, section, aside, ul, ol, table, p, address, details"
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _FIELDS = ("input", "textarea")
+_NO_FIELD = "[type=hidden], [type=checkbox][disabled]"
+_CONTACT_FIELD = "textarea, [type=email], [type=password], [name*=mail i], [placeholder*=mail i]"
 _OTHERS = ("article", "button", "img", "noscript")
 
 
@@ -39,8 +41,10 @@ class Index:
         for heading in self.subheadings:
             if heading_label := label_of_heading(heading.text):
                 self.headed[heading_label].append(heading)
-        fields = [e for tag in _FIELDS for e in self.tagged[tag] if e.attr("type") != "hidden"]
+        fields = [e for tag in _FIELDS for e in self.tagged[tag] if not e.matches(_NO_FIELD)]
         self.holds_field = {holder for each in fields for holder in each.ancestors}
+        contacts = [each for each in fields if each.matches(_CONTACT_FIELD)]
+        self.asks_for_contact = {holder for each in contacts for holder in each.ancestors}
         self.holds_button = {holder for each in self.tagged["button"] for holder in each.ancestors}
 
 

@@ -28,10 +28,14 @@ _DECLARATIONS = {
     PageKind.ARTICLE: ({"Article", "BlogPosting", "NewsArticle", "Recipe"}, markup.ARTICLE_PAGE),
 }
 _DECLARING_META = f"meta:is({', '.join(selector for _, selector in _DECLARATIONS.values())})"
-_FORUM_ADDRESS = re.compile(r"forum|viewtopic|showthread|/threads?/|^(?:community|discuss)\w*\.")
+_FORUM_ADDRESS = re.compile(
+    r"(?<!-)forum(?!-)|forums?[/.]|viewtopic|showthread|/threads?/|^(?:community|discuss)\w*\."
+    r"|/(?:discussions?|questions?)/\d+/"
+)
 _THREAD_PATH = re.compile(
     r"/(?:discuss(?:ions?)?|questions?|answers?|boards?|comments|community|t5?|talk)/."
-    r"|/(?:issues?|topics?|d)/\d|/item$"
+    r"|/topic/.|/(?:issues?|topics?|d|q|tickets?|bugs?|pulls?|merge_requests)/\d|/item$"
+    r"|/show_bug\.cgi|/browse/[A-Z]+-\d|/T\d+$"
 )
 _FORUM_TITLE = re.compile(r" [-|–—•·] .*\b(?:forums?|community|q&a)\b", re.IGNORECASE)
 _SLUG = re.compile(r"/[^/]*-[^/]*-[^/]*")
@@ -54,7 +58,7 @@ def kind_of(document: Document, url: str) -> PageKind:
             return kind
     titles = [title.text[:MAX_ADDRESS_CHARS] for title in document.select("title")[:1]]
     if _THREAD_PATH.search(address.path) or any(map(_FORUM_TITLE.search, titles)):
-        return PageKind.THREAD
+        return PageKind.ARTICLE if document.select_one(markup.BLOG_COMMENTS) else PageKind.THREAD
     return PageKind.ARTICLE if _ARTICLE_PATH.search(address.path) else PageKind.OTHER
 
 

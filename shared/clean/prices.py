@@ -12,6 +12,8 @@ CURRENCY = (
     r"|NOK|DKK|PLN|CZK|HUF|ZAR|SGD|HKD|AED|kr|zł|Kč|Ft|Rs|lei|руб)(?![A-Za-z])\.?)"
 )
 PRICE = re.compile(rf"{CURRENCY}\s?\d|\d\s?{CURRENCY}")
+BUY = re.compile(r"add to (?:cart|basket|bag)|buy now|warenkorb|au panier", re.IGNORECASE)
+SOLD_OUT = re.compile(r"sold out|out of stock|ausverkauft|épuisé|agotado", re.IGNORECASE)
 
 _WHOLE = re.compile(rf"(?P<currency>{CURRENCY}\s*)?(?P<number>\d[\d,.]*)(?<![.,]\d\d)\s*$")
 _CENTS = re.compile(rf"\d\d(?P<currency>\s?{CURRENCY})?")

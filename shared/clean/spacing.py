@@ -9,13 +9,16 @@ from shared.clean import markup
 from shared.clean.prices import CURRENCY_SIGNS
 
 # Outside a paragraph, a style sheet that we do not have may lay these out as fields.
-_FIELDS = "div > :is(span, a, time) + *, :is(li, td, dd) > span + span"
+_FIELDS = (
+    "div > :is(span, a, time, b, strong) + *, :is(li, td, dd, h1, h2, h3) > span + span, a + a"
+)
 _VERBATIM = f"pre, code, math, {markup.DOXYGEN_LISTING}"
 # Each is matched against the end of one text, a line break, and the start of the next.
 _ONE_VALUE = re.compile(
     rf"(?:^[-−+]|[{CURRENCY_SIGNS}(]|^[.,])\n[\d{CURRENCY_SIGNS}]|\d[.,]\n\d\d$"
     r"|\n[.,%)]|^[^\W\d]\n[^\W\d]$|^[A-Z]\n[a-z]"
 )
+_TWO_WORDS = re.compile(r"\w\n\w")
 _TWO_FIELDS = re.compile(rf".[\w.!?:%)]\n[A-Z\d{CURRENCY_SIGNS}].")
 
 
@@ -30,8 +33,15 @@ def separate(root: Element, rows: list[Element], blocks: list[Element]) -> None:
         _put_space(block, block.next_sibling)
     for field in root.select(_FIELDS):
         before = field.previous_sibling
-        if isinstance(before, Element) and _TWO_FIELDS.search(_joint(before, field)):
+        if isinstance(before, Element) and _are_two_fields(before, field):
             _put_space(before, field)
+
+
+def _are_two_fields(left: Element, right: Element) -> bool:
+    joint = _joint(left, right)
+    if left.tag == right.tag == "a" and left.attr("href") != right.attr("href"):
+        return _TWO_WORDS.search(joint) is not None
+    return _TWO_FIELDS.search(joint) is not None
 
 
 def _put_space(left: Node | None, right: Node | None) -> None:

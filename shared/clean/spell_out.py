@@ -11,7 +11,7 @@ from turbohtml import Element
 
 from shared.clean import hidden_text, markup, prices, spoken_text
 from shared.clean.checkboxes import write_checkbox
-from shared.clean.code_lines import mark_changed_lines, prepare_rows
+from shared.clean.code_lines import mark_changed_lines, mark_edit, prepare_rows
 from shared.clean.icons import name_icons
 from shared.clean.images import use_noscript_image
 from shared.clean.looks import Look, find_looks
@@ -21,7 +21,19 @@ from shared.clean.typeset_maths import write_typeset
 
 HIDDEN_TEXT = "hidden text"
 
-_TAGS = ("input", "select", "noscript", "pre", "sup", "small", "svg", "i", markup.MATHJAX)
+_TAGS = (
+    "input",
+    "select",
+    "noscript",
+    "pre",
+    "sup",
+    "small",
+    "svg",
+    "i",
+    "del",
+    "ins",
+    markup.MATHJAX,
+)
 _MARKED = "[role], [aria-hidden=true], span[aria-label], span[title], td[aria-label], td[title]"
 
 
@@ -40,6 +52,7 @@ def spell_out(root: Element, drop: Callable[[Element, str], None]) -> None:
     _each(use_noscript_image, tagged["noscript"])
     _each(prepare_rows, tagged["pre"])
     mark_changed_lines(looks[Look.CODE_LINE])
+    _each(mark_edit, tagged["del"], tagged["ins"])
     panels = name_panels(root, roles["tab"], tagged["input"], looks[Look.TAB_STRIP])
 
     unspoken = [element for element in marked if element.attr("aria-hidden") == "true"]

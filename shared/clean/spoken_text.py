@@ -25,6 +25,7 @@ _STARTS_VALUE = re.compile(rf"\s*[-−+]?[{CURRENCY_SIGNS}]?\s?\d")
 _VALUE_ALONE = re.compile(rf"{PRICE.pattern}|\d out of \d")
 _YES_OR_NO = re.compile(
     r"yes|no|(?:not |un)?(?:included|available|supported)(?: in .*)?|excluded|pros?|cons?"
+    r"|not|warning|caution|danger|deprecated"
 )
 
 

@@ -15,6 +15,7 @@ from shared.clean.labels import Label, label_of_heading
 from shared.clean.line_features import features
 from shared.clean.markdown import HEADING_TAGS
 from shared.clean.outline import IN_CONTENT, Outline, is_site_name
+from shared.clean.prices import BUY, SOLD_OUT
 
 MAX_SUSPECTS = 3000
 FEW_CHARS = 160  # outside links
@@ -51,6 +52,14 @@ _ASKS = re.compile(
     r"|about the author|written by)|your inbox|^share\W*$",
     re.IGNORECASE,
 )
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_DATE_OR_PERIOD = re.compile(
+    rf"\b\d\d?(?:st|nd|rd|th)? {_MONTH}\b|\b{_MONTH} \d\d?(?:st|nd|rd|th)?\b|\d{{4}}-\d\d-\d\d"
+    r"|\b(?:\d+|two|three|six|twelve) (?:working |business )?(?:day|week|month|year)s\b",
+    re.IGNORECASE,
+)
+_FIGURE = re.compile(r"\d ?(?:%|[a-z]{2})")
+_PARTICULARS = re.compile(r"date|when|where|venue|deadline|duration|salary|price", re.IGNORECASE)
 _MARKS_A_PRICE = (
     "[itemprop=price], .price, form:is([action*=cart i], [action*=basket i], [class*=cart i])"
 )
@@ -90,12 +99,20 @@ def is_plain_menu(nav: Element) -> bool:
 def describes_the_subject(element: Element) -> bool:
     """Say whether a box gives the price or the details of what the page is about."""
     labels = labels_of(element)
-    if Label.DETAILS not in {*labels, label_of_heading(opening(element, 1))}:
-        is_visitors_cart = Label.CART in labels and element.tag != "form"
-        is_marked = element.matches(_MARKS_A_PRICE) or element.select_one(_MARKS_A_PRICE)
-        if is_visitors_cart or not is_marked or not has_price(element):
-            return False
-    return not element.closest("header, footer, nav, dialog") and not measure(element).mostly_links
+    is_visitors_cart = Label.CART in labels and element.tag != "form"
+    has_facts = (
+        Label.DETAILS in {*labels, label_of_heading(opening(element, 1))}
+        or any(_PARTICULARS.match(opening(term)) for term in element.select("dt"))
+        or (not is_visitors_cart and _is_an_offer(element))
+    )
+    is_in_frame = element.closest("header, footer, nav, dialog") is not None
+    return has_facts and not is_in_frame and not measure(element).mostly_links
+
+
+def _is_an_offer(element: Element) -> bool:
+    is_marked = element.matches(_MARKS_A_PRICE) or element.select_one(_MARKS_A_PRICE)
+    can_buy = sum(bool(BUY.search(button.text)) for button in element.select("button")) == 1
+    return bool(is_marked or can_buy) and has_price(element)
 
 
 def is_boilerplate(element: Element, label: Label, page: Outline) -> bool:
@@ -120,7 +137,15 @@ def _links_go(element: Element, label: Label, size: Size) -> bool:
         return size.mostly_links or element.tag in ("nav", "header") or has_few_words
     if element.matches(markup.TEXINFO_MENU) and _follows(element, f"p, {HEADING_TAGS}"):
         return False  # a chapter's list of its sections
+    if element.matches("[role=alert]") or _is_a_price_list(element):
+        return False
     return size.mostly_links and not element.select_one(f"{HEADING_TAGS}, {markup.DOCBOOK_TITLE}")
+
+
+def _is_a_price_list(element: Element) -> bool:
+    """Such as a restaurant's menu."""
+    links = element.select("a[href]")
+    return len(links) > 1 and all(map(has_price, links))
 
 
 def _box_goes(element: Element, label: Label, size: Size, page: Outline) -> bool:
@@ -132,7 +157,15 @@ def _box_goes(element: Element, label: Label, size: Size, page: Outline) -> bool
     if label in (Label.FOOTER, Label.ASIDE) and _is_outside_the_content(element, label, page):
         is_minor = size.unlinked < max(SHORT_CHARS, page.size.unlinked / 2)
         return is_minor or element.matches("footer, aside")
-    return size.mostly_links or (_is_a_prompt(element, size, page) and not has_price(element))
+    if size.mostly_links:
+        return not element.matches("[role=alert]")
+    return _is_a_prompt(element, size, page) and not _states_terms(element)
+
+
+def _states_terms(element: Element) -> bool:
+    """Say whether a box has a price, a deadline or the like, whatever it asks of the reader."""
+    text = " ".join(element.stripped_strings)
+    return bool(has_price(element) or _DATE_OR_PERIOD.search(text) or SOLD_OUT.search(text))
 
 
 def _is_outside_the_content(element: Element, label: Label, page: Outline) -> bool:
@@ -145,8 +178,8 @@ def _is_outside_the_content(element: Element, label: Label, page: Outline) -> bo
 
 def _is_a_prompt(element: Element, size: Size, page: Outline) -> bool:
     """Say whether an element asks the reader to do something. Beside a figure, a button may not."""
-    if element in page.index.holds_field:
-        return True
+    if element in page.index.holds_field:  # a calculator or a choice of plans has figures
+        return element in page.index.asks_for_contact or not _FIGURE.search(element.text)
     if size.unlinked > MAX_PROMPT_CHARS or "%" in element.text:
         return False
     if _ASKS.search(opening(element, 20)):
@@ -165,7 +198,11 @@ def _is_tabs(element: Element) -> bool:
 
 
 def _is_worded_as_boilerplate(element: Element) -> bool:
-    return features(opening(element, 20)).surely_boilerplate and not element.select_one("h1, h2")
+    line = features(opening(element, 20))
+    if not line.surely_boilerplate or element.select_one("h1, h2"):
+        return False
+    # A banner has something to click. A policy has not, and gives terms.
+    return not line.banner or bool(element.select_one("a, button")) or not _states_terms(element)
 
 
 def _is_the_content(element: Element, size: Size, page: Outline) -> bool:

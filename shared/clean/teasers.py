@@ -6,7 +6,7 @@ that shows up among them is known as well, and changes no document.
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from shared.clean.line_features import AUTHORS_CAPTION, PRICE, SENTENCE_ENDS, key_of
@@ -116,10 +116,20 @@ def _possible_captions(
         if line.startswith("## "):
             break
     # Products with no caption count below a price, which is that of the page's own product.
-    if known is None or key_of(_PRODUCTS) in known:
-        earlier = lines[: min(first, PRICE_LINES)]
-        if PRICE.search(" ".join(lines[first : first + 7])) and any(map(PRICE.search, earlier)):
-            yield first, _PRODUCTS
+    is_priced = (known is None or key_of(_PRODUCTS) in known) and PRICE.search(
+        " ".join(lines[first : first + 7])
+    )
+    if is_priced and _has_own_price(lines, first, links):
+        yield first, _PRODUCTS
+
+
+def _has_own_price(lines: Sequence[str], stop: int, links: Collection[int]) -> bool:
+    """On a category's page, the first price is the first card's."""
+    price = next((n for n in range(min(stop, PRICE_LINES)) if PRICE.search(lines[n])), None)
+    if price is None:
+        return False
+    near = takewhile(lambda n: not lines[n].startswith("# "), above(lines, price + 1, 5))
+    return not any(n in links and (price - n <= 2 or "## " in lines[n]) for n in near)
 
 
 def _end_of_cards(lines: Sequence[str], first: int, links: Collection[int]) -> int:

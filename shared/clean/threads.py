@@ -17,8 +17,8 @@ MAX_SIGNATURE_CHARS = 1000
 MAX_PROFILE_CHARS = 300
 MAX_BYLINE_CHARS = 80
 
-_MEMBER_LINK = "a:is([href*=member], [href*=profile], [href*=user], [href*='/u/'], [class*=user])"
-_TIME_OF_DAY = re.compile(r"\d:\d\d")
+MEMBER_LINK = "a:is([href*=member], [href*=profile], [href*=user], [href*='/u/'], [class*=user])"
+_TIME_OF_DAY = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b")
 _BYLINE_WORD = re.compile(r"\d\w*|\w{1,3}|posted|written|from|\w+day|sept|june|july|march|april")
 _REPLY_MARK = re.compile(r"^(?:re|aw|sv) ")
 
@@ -30,7 +30,7 @@ def around_posts(page: Outline) -> Iterator[Node]:
     yield from (e for e in page.named(Label.SIGNATURE) if size_of(e) <= MAX_SIGNATURE_CHARS)
     for profile in page.named(Label.PROFILE)[:MAX_POSTS]:
         yield from _without_name(profile)
-    for name in with_text(page.root.select(_MEMBER_LINK)[:MAX_FOUND]):
+    for name in with_text(page.root.select(MEMBER_LINK)[:MAX_FOUND]):
         if (line := name.closest("p, div, li, td")) and _is_byline(line, name):
             yield from _all_but(name, line)
     for subject in [words(title.text) for title in page.titles[:1]]:

@@ -31,7 +31,7 @@ _AGE = (
 _NO_WORD_BEFORE = r"(?<![^\W\d] )(?<![\w.,])"
 _NUMBER = r"\**+(?P<number>\d{1,3}(?:[,. ]\d{3}){1,3}|\d{1,9}(?:[.,]\d)?[kKmM]?)\**+"
 
-_AGE_IN_BYLINE = re.compile(_AGE)
+_AGE_IN_BYLINE = re.compile(rf"(?<![=\"'])(?:{_AGE})")  # and not a setting's value
 _STAMP = re.compile(
     rf"{_NO_WORD_BEFORE}(?i:(?:this \w+ was )?(?:last )?"
     r"(?:posted|published|updated|edited|modified|asked|answered|active|commented|replied)"
@@ -41,7 +41,7 @@ _STAMP = re.compile(
 _COUNTERS = [
     re.compile(_NO_WORD_BEFORE + pattern)
     for pattern in (
-        rf"{_NUMBER} (?i:(?:page |total )?views?|aufrufe|vues|vistas)\b(?!/| [a-z])\.?",
+        rf"{_NUMBER} (?i:(?:page |total )?views?|aufrufe|vues|vistas)\b(?!/|,? [a-z])\.?",
         rf"(?i:(?:post |page |total )?views|hits|aufrufe|vues|vistas)(?::[* ]*+| )"
         rf"{_NUMBER}(?![\w/]| [a-z])",
         rf"(?i:(?:this \w+ (?:has been|was) )?(?:viewed|accessed)):? "
@@ -53,10 +53,19 @@ _LEFTOVERS = re.compile(r"\[\]\([^\s()]*+\)|\( *\)|(?<!\S)(?:\*\*\*\*|\*\*|__)(?
 _SEPARATORS = re.compile(r" *[·•|,–—](?: *[·•|,–—]| *$)+|^ *[·•,–—] *")
 
 _QUERY = re.compile(r"(?P<address>(?:\]\(|<)https?://[^\s()<>?#]*+)\?(?P<query>[^\s()<>#]*+)")
+# A signature with an expiry, as from S3, CloudFront, Google or Azure. Without it, nothing opens.
+_SIGNED_QUERY = (
+    r"\?(?=(?:[^\s()]*&)?(?:x-(?:amz|goog)-)?sig(?:nature)?=)"
+    r"(?=(?:[^\s()]*&)?(?:(?:x-(?:amz|goog)-)?expires|se|policy)=)[^\s()]*+"
+)
+_SIGNED_LINK = re.compile(
+    rf"!?\[(?P<label>[^\[\]]{{0,300}}+)\]\(https?://[^\s()?]*+{_SIGNED_QUERY}\)", re.IGNORECASE
+)
+_LASTING_TOKEN = "alt=media&token="  # Firebase's is the same at every load, and is needed
 _TOKEN = re.compile(
     r"(?:[\w-]{0,30}(?:token|nonce|csrf|xsrf|sectok)[\w-]{0,30}|sig|signature|hmac|auth"
     r"|form_key|x-(?:amz|goog)-[\w-]++"
-    r"|expires|policy|key-pair-id|_|cb|cache[\w-]*|nocache|rand(?:om)?|rnd)=(?=.*\d|.{16}).{4,}"
+    r"|expires|key-pair-id|_|cb|cache[\w-]*|nocache|rand(?:om)?|rnd)=(?=.*\d|.{16}).{4,}"
     r"|(?:(?:t|ts|time|timestamp|v|ver|version)=)?1[5-9]\d{8}(?:\d{3})?",  # the time of the request
     re.IGNORECASE,
 )
@@ -100,13 +109,17 @@ def _steady(line: str, body: str) -> str:
 
 
 def without_tokens(lines: Sequence[str]) -> list[str]:
-    """Take signatures, nonces and cache busters out of the addresses of links and pictures."""
+    """Take nonces and cache busters out of addresses. Of a link that expires, the label stays."""
     return [
-        _QUERY.sub(_without_tokens, line) if "?" in line and not is_code(line) else line
+        _QUERY.sub(_without_tokens, _SIGNED_LINK.sub(r"\g<label>", line))
+        if "?" in line and not is_code(line)
+        else line
         for line in lines
     ]
 
 
 def _without_tokens(link: re.Match[str]) -> str:
+    if _LASTING_TOKEN in link["query"]:
+        return link[0]
     query = "&".join(pair for pair in link["query"].split("&") if not _TOKEN.fullmatch(pair))
     return f"{link['address']}?{query}" if query else link["address"]

@@ -412,3 +412,17 @@ def test_a_masked_address_is_the_same_at_every_load(key):
     assert converted(f"<p><a href={href.split('#')[0]} {shown}</a>") == "jo@example.com"
     assert converted(f"<p><a href={href}><span {shown}</span></a>") == link
     assert page(markdown=f"Ask [\\[email\xa0protected\\]]({href})").body == f"Ask {link}"
+
+
+@cases(
+    ("<div><a href=/a>tea</a><a href=/b>milk</a></div>", f"[tea]({URL}/a) [milk]({URL}/b)"),
+    ("<div><b>Weight</b><span>12 kg</span></div>", "**Weight** 12 kg"),
+    ("<h2><span>Acme Agent</span><span>Patch it</span></h2>", "## Acme Agent Patch it"),
+    ("<p>It is <span class=sr-only>not </span>safe.</p>", "It is not safe."),
+    ("<ol reversed><li>Silver<li>Gold</ol>", "2. Silver\n1. Gold"),
+    ("<pre><del>a = 1</del>\n<ins>a = 2</ins></pre>", "```\n-a = 1\n+a = 2\n```"),
+    ("<pre>port <del>80</del><ins>443</ins></pre>", "```\nport [-80-]443\n```"),
+    ("<form><input name=qty><button disabled>Sold out</button></form>", "Sold out"),
+)
+def test_what_layout_or_a_control_says_survives(html, markdown):
+    assert converted(html) == markdown

@@ -36,6 +36,14 @@ CARDS = each('<li><a href="/{0}"><img src=/{0}.jpg><h3>{0}</h3></a><p>${1}.00<p>
         ("subscribe-plans", "<p>Sign up for $9 a month.</p><a href=/join>Subscribe</a>"),
         ("promo-terms", "The offer ends on 30 June. <a href=/terms>Terms</a>"),
         ("promo-terms", "Sign up in May for 20% off."),
+        ("promo-terms", "Sale items are excluded. <a href=/terms>Terms</a><img src=/i.png>"),
+        ("promo", "Sign up before 31 March to get two months free."),
+        ("gdpr-text", "We use cookies to keep you signed in. They expire after 30 days."),
+        ("share-price", "<a href=/quote>ACME 412.50</a>"),
+        ("subscribe", "<label><input type=radio> Yearly, 10 seats</label>"),
+        ("social-security", "<p>The rate is 6.2% of wages.</p><input name=wage>"),
+        ("menu", "<a href=/soup>Tomato soup £5</a> <a href=/pie>Steak pie £12</a>"),
+        ("filters", "<p>Change it often.</p><input type=checkbox disabled> HEPA"),
         ("social-policy", "Staff do not post"),
         ("ad-specs", "<ul><li>Full page<li>Half page</ul>"),
         ("related-party", "The director lent the firm her van."),
@@ -62,6 +70,7 @@ def test_a_class_alone_removes_no_fact(layout, name, fact):
         "<div class=filters><p>Colour</p><input type=checkbox> Red</div>",
         "<p>Tags: <a rel=tag href=/tag/tea>tea</a>, <a rel=tag href=/tag/home>home</a></p>",
         "<p><a href=/kettle/reviews/add>Write a review</a></p>",
+        "<p><a href=/cart?add=4>Add to cart</a></p>",
         "<p><a href=#top>Back to top</a></p>",
         "<noscript>Please enable JavaScript to see the map.</noscript>",
         "<div><button>Share this page with all of your friends</button></div>",
@@ -82,6 +91,8 @@ def test_a_prompt_goes(layout, box):
         "<main>{}</main><div class=product-sidebar>$49</div>",
         "<main><article>{}</article><aside><span class=price>$49</span></aside></main>",
         "<div class=sidebar><span itemprop=price>$49</span></div><div>{}</div>",
+        "<main>{}<form><input name=qty><button>Buy for $49</button></form></main>",
+        "<main>{}</main><aside><p>$49</p><button>Add to basket</button></aside>",
         "<main>{}<form><select><option>Small, $49<option>Large, $59</select></form></main>",
     ],
 )
@@ -149,11 +160,58 @@ REPLIES = "<div class=comments><div class=comment><time>4 May</time><p>Descale i
         ("", "https://example.com/discussion/12/kettles"),
         (json_ld("Article"), "https://example.com/forums/kettles"),
         ("", "https://community.example.com/kettles"),
+        (json_ld("Article"), "https://example.com/discussion/12/kettles"),
+        ("", "https://example.com/show_bug.cgi?id=4"),
+        ("", "https://example.com/browse/TEA-4"),
+        ("", "https://example.com/ticket/4"),
     ],
 )
 def test_a_forums_replies_stay(head, url):
     html = f"{head}<main><article>{POST}{PROSE}</article>{REPLIES}</main>"
     assert page(html, url=url).body.endswith("Descale it.")
+
+
+@pytest.mark.parametrize(
+    "post",
+    [
+        f"<h1>Kettles</h1><div class=ItemDiscussion><p>{TEXT}</p></div>",
+        f"<h1>Kettles</h1><div class=question>{TEXT}</div>",
+        f"<h1>Kettles</h1><div class=issue-description><p>{TEXT}</p></div>",
+        f"<h1>Why is my kettle slow?</h1><p>{TEXT}</p>",
+        "<h1>Kettles</h1><p>Opened by Al, status: open, priority: high</p>",
+    ],
+)
+def test_replies_stay_on_a_forum_that_does_not_say_so(post):
+    assert page(f"<main>{post}{REPLIES}</main>").body.endswith("Descale it.")
+
+
+@pytest.mark.parametrize("path", ["community/tea-day", "blog/economic-forum", "forum-2026/agenda"])
+def test_a_blog_is_no_forum_for_its_address_or_a_question(path):
+    html = f"<main><h1>Why tea?</h1><p>{TEXT}</p>{COMMENTS['wordpress'].format(RUMOUR)}</main>"
+    assert page(html, url=f"https://example.com/{path}").body == f"# Why tea?\n\n{TEXT}"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<head><template><main><h1>Ghost</h1><p>Boo</p></main></template></head>{POST}",
+        f"<body><template><main><h1>Ghost</h1><p>Boo</p></main></template>{POST}",
+        f"<body><template><article><h1>Ghost</h1>{PROSE}</article></template>{POST}",
+    ],
+)
+def test_a_template_is_never_the_main_region(html):
+    assert page(html).body == CLEAN_POST
+
+
+def test_tags_take_their_caption_with_them():
+    tags = "<div><p>4 May</p><p>in</p><div><a rel=tag href=/category/tea>Tea</a></div></div>"
+    assert page(f"<main>{POST}{tags}</main>").body == f"{CLEAN_POST}\n\n4 May"
+
+
+def test_featured_teasers_go_from_any_page_and_featured_products_stay():
+    teasers = each("<li><a href=/{0}><img src=/{0}.jpg><h3>{0}</h3></a><p>All about it")
+    assert page(f"<main>{POST}<h2>Featured insights</h2><ul>{teasers}</ul>").body == CLEAN_POST
+    assert "Whisk" in page(f"<main>{POST}<h2>Featured products</h2><ul>{CARDS}</ul>").body
 
 
 def test_comments_that_follow_no_post_are_the_page():
@@ -168,6 +226,8 @@ def test_comments_that_follow_no_post_are_the_page():
         f"<div><article>{POST}{PROSE}</article></div><div><article>Descale it.</article></div>",
         "<main><h1>Kettles</h1><noscript><p>Why?</p><p>Descale it.</p></noscript></main>",
         f"<main><h1>Kettles</h1><p>Ask us</main><noscript>{PROSE}<p>Descale it.</p></noscript>",
+        f"<main><article>{POST}{PROSE}</article>"
+        "<article><h3><a href=/u/jo>Jo</a></h3><p>Descale it.</article></main>",
         f"<main>{POST}<h2>2 replies</h2>{REPLIES}</main>",
         f"<main><h1>Kettles</h1><p class=comment><time>3 May</time>{TEXT}</p>"
         "<p class=comment><time>4 May</time>Descale it.</p></main>",
@@ -359,6 +419,9 @@ def test_other_products_go_after_a_cart_button():
         f"<main>{POST}<footer>Keep this until 4 May.</footer></main>",
         f"<main>{POST}<div class=footer>Keep this $5 <a href=/a>A</a> <a href=/b>B</a></main>",
         f"<main>{POST}</main><aside><h2>Event details</h2><p>Keep this hall.</aside>",
+        f"<main>{POST}</main><aside><dl><dt>Venue<dd>Keep this hall</dl></aside>",
+        f"<main>{POST}<form><p>Keep this until 30 June.</p><input type=email></form></main>",
+        f"<main>{POST}<aside role=alert><a href=/recall>Keep this recall</a></aside></main>",
         f"<h1>Keep this</h1><main>{PROSE}</main>",
         f"<header class=hero><h1>Keep this</h1><p>{TEXT}</p></header><main>{PROSE}</main>",
         f"<form><input name=q>{PROSE}<p>Keep this</form>",

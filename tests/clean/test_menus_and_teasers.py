@@ -157,6 +157,17 @@ def test_cards_on_one_page_stay():
     assert site([team, *(f"# {t}\n\n{about(t)}" for t in TOPICS)], "markdown")[0].body == team
 
 
+def test_a_categorys_first_price_is_not_its_own():
+    sold = [
+        f"# {t}\n\n$1{n}\n\n{about(t)}\n\n{PRODUCTS.format(m=n + 2, k=n + 3)}"
+        for n, t in enumerate(TOPICS)
+    ]
+    item = "1. [![Item {0}]({1}/{0}.jpg)]({1}/i{0})\n\n   ### [Item {0}]({1}/i{0})\n\n   ${0}.50"
+    items = "\n\n".join(item.format(n, URL) for n in range(4))
+    category = f"# All\n\n{items}".replace("$0.50", "$0.50\n\n   In stock\n\n   New")
+    assert site([category, *sold], "markdown")[0].body.count("###") == 4
+
+
 def test_a_new_post_changes_no_other_document():
     def blog(newest):
         recent = "".join(f"* [Post {n}](/post{n})\n" for n in range(newest, newest - 4, -1))
