@@ -85,6 +85,7 @@ class _Words:
 
 
 def _span(text: str, quote: str, skipped: int) -> tuple[int, int]:
+    """Return where in `text` a quote stands that `_Words.find` found so far into it."""
     if text.count(quote) == 1:
         return text.index(quote), text.index(quote) + len(quote)
     chunks = list(_CHUNK.finditer(text))

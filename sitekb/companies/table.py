@@ -17,9 +17,7 @@ MAX_FILE_MB = 1
 # What a header may call each column, in lower-case letters alone. The likeliest comes first.
 _ADDRESS_HEADERS = "website", "homepage", "domain", "site", "url", "web", "link", "address"
 _NAME_HEADERS = "companyname", "company", "organi[sz]ation(name)?", "name", "firma?", ".*name"
-_SCRIPT_HEADER = re.compile(
-    r"(uses?|needs?|requires?)?(js|javascript|render(ing)?)(needed|required)?"
-)
+_SCRIPT_HEADER = re.compile("js|javascript|render")
 
 _YES = {"yes", "y", "true", "t", "1", "1.0", "x", "✓", "✔", "js", "ja", "wahr", "oui", "vrai", "sí"}
 _NO = {"no", "n", "false", "f", "0", "0.0", "", "-", "n/a", "nein", "falsch", "non", "faux"}
@@ -138,7 +136,7 @@ def _address_column(header: list[str], rows: list[_Row]) -> int:
 def _script_column(header: list[str], rows: list[_Row], address: int) -> int | None:
     """Rendering may cost money, so under a header no other column of yes and no is taken for it."""
     if header:
-        return next((n for n, title in enumerate(header) if _SCRIPT_HEADER.fullmatch(title)), None)
+        return next((n for n, title in enumerate(header) if _SCRIPT_HEADER.search(title)), None)
     answers = (_YES | _NO) - {""}
     later = (column for column in _columns(rows) if column > address)
     return next((c for c in later if any(row.cell(c).lower() in answers for row in rows)), None)

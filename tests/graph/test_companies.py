@@ -30,7 +30,7 @@ def read(tmp_path, text):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", "\r\n\r\n,,\r\n"),
         f"Rivals 2027\n\n{CLEAN}",
-        f"sep=;\nFirma;Webseite;JS\n{A};a.example;x\n{B};b.example;\n",
+        f"sep=;\nFirma;Webseite;JS nötig\n{A};a.example;x\n{B};b.example;\n",
         f"Needs JavaScript?\tWEBSITE\tCompany Name\nYes\ta.example\t{A}\nno\tb.example\t{B}",
         f"{A}; a.example; 1\n{B}; b.example",
         f"7|{A}|a.example|TRUE\n8|{B}|b.example|FALSE",
