@@ -43,14 +43,19 @@ def _checked(corpus: Corpus, hits: list[Hit], query: Query) -> list[Hit]:
             urls = {hit.source_url for hit in hits if hit.site == site}
             manifests[site] = peek(corpus.store, site, urls)
     dated = (_dated(corpus, hit, manifests.get(hit.site)) for hit in hits)
-    return [_at_its_page(hit, manifests.get(hit.site), query) for hit in dated if hit]
+    return [_at_its_page(corpus, hit, manifests.get(hit.site), query) for hit in dated if hit]
 
 
-def _at_its_page(hit: Hit, manifest: Manifest | None, query: Query) -> Hit:
+def _at_its_page(corpus: Corpus, hit: Hit, manifest: Manifest | None, query: Query) -> Hit:
     """Point the address of a passage from a PDF at its page."""
     entry = manifest.entries.get(hit.source_url) if manifest else None
     is_pdf = entry and entry.file and entry.file.media_type == PDF
-    page = page_of(hit.text, query.text) if is_pdf else None
+
+    def document() -> str:
+        stored = corpus.store.get(SiteKeys(hit.site).document(hit.source_url))
+        return (stored or b"").decode(errors="replace")
+
+    page = page_of(hit.text, query.text, document) if is_pdf else None
     return replace(hit, source_url=f"{hit.source_url}#page={page}") if page else hit
 
 

@@ -24,6 +24,12 @@ def is_file_of(site: Site, path: Path) -> bool:
         return file.read(5).startswith(_SIGNATURES) and not set(site.files).isdisjoint(BINARY_TYPES)
 
 
+def how_to_take(path: Path) -> str:
+    """Advice for a file that is no delivery, and of a type that the site leaves out."""
+    name = type_by_extension(path.name)
+    return f' To store it as one document, add "{name}" to the site\'s `files`.' if name else ""
+
+
 def as_deliveries(paths: list[Path], site: Site, url: str | None) -> dict[Path, bytes]:
     """Convert every file, or raise SettingsError for the first that gives no document."""
     by_address: dict[str, Path] = {}

@@ -27,11 +27,14 @@ _SERVES_FILE = lazy_re.compile(
 )
 _ABOUT_THE_FILE = lazy_re.compile(
     rf"(?i)[(\[][^()\[\]]*\b({_TYPE}|{_SIZE}|opens in)\b[^()\[\]]*[)\]]|[,–|-]? \b{_SIZE}$"
-    r"|^download\b(:| the\b| our\b)?"
+    r"|^(click here (to|for) )?download\b(:| the\b| our\b)?"
+    r"|^click here (to (view|read|open|see)|for)( the\b| our\b)?"
+    r"|\b(picture_as_pdf|file_download|cloud_download|get_app|open_in_new|attach_file)\b"  # icons
 )
 _SAYS_NOTHING = lazy_re.compile(
     rf"(?i)(\W|\b({_TYPE}|word|excel|click|here|this|the|an?|as|in|link|file|document|version"
-    r"|format|download|view|open|read|more|now|get|it|save|print|herunterladen|hier|ici"
+    r"|format|download|view|open|read|more|now|get|it|save|print|to|for|learn|see|full|details"
+    r"|information|info|icon|page|attachment|free|herunterladen|hier|mehr|erfahren|ici"
     r"|télécharger|descargar|aquí|ダウンロード|こちら|下载)\b)*+|https?://\S+"
 )
 
@@ -90,7 +93,9 @@ def _anchors(
 
 def _text_of(element: Element) -> str:
     image = element.select_one("img[alt]")
-    texts = (element.text, element.attr("aria-label"), element.attr("title"))
+    icon = element.select_one('[aria-hidden="true"], svg')  # its text is a glyph's name
+    text = element.text.replace(icon.text, "", 1) if icon else element.text
+    texts = (text, element.attr("aria-label"), element.attr("title"))
     return next(
         filter(None, (as_title(t or "") for t in (*texts, image and image.attr("alt")))), ""
     )

@@ -12,13 +12,15 @@ from shared.clean.model import FileLinks
 from shared.codes import Code
 from shared.corpus.manifest import INCONCLUSIVE, Entry, Outcome
 from shared.corpus.receipt import Observation
-from shared.discover.frontier_entry import FrontierEntry
+from shared.discover.frontier_entry import FrontierEntry, Listing
 from shared.site.extensions import non_page_reason
 from shared.site.file_types import BINARY_TYPES, NAMES, may_be_one_of, type_by_extension
+from shared.site.seeds import is_login
 from shared.site.settings import Site
 from shared.urls import identity
 
 _SHOWS_NO_LINKS = (Code.EMPTY, Code.LOCKED, Code.LOGIN, Code.NOT_FOUND)
+_TEXTLESS = (Code.SCAN, Code.NEEDS_PASSWORD, Code.NO_TEXT)
 
 
 class FileLink(NamedTuple):
@@ -46,21 +48,37 @@ def linked_files(entries: Mapping[str, FrontierEntry], site: Site) -> dict[str, 
 
 
 def remembered_links(stored: Entry) -> FileLinks:
-    has_lost_text = stored.good_at and not stored.version and stored.outcome in INCONCLUSIVE
-    return () if has_lost_text else stored.file_links
+    has_lost_text = stored.good_at and stored.outcome in INCONCLUSIVE
+    is_over = not stored.version and (has_lost_text or stored.outcome is Outcome.REDIRECT)
+    return () if is_over else stored.file_links
+
+
+def listed_before(known: Mapping[str, Entry]) -> dict[str, Listing]:
+    """Return the stored files that a sitemap listed, for a run in which one cannot be read."""
+    return {
+        url: Listing(spelling=stored.spelling)
+        for url, stored in known.items()
+        if stored.file and stored.version and not stored.found_on
+    }
 
 
 def links_after(seen: Observation, before: FileLinks) -> FileLinks:
     """Return a page's links to files, which an answer that shows nothing leaves as they were."""
     is_not_modified = seen.outcome is Outcome.PAGE and not seen.source
     has_failed = seen.outcome in INCONCLUSIVE and seen.reason.code not in _SHOWS_NO_LINKS
-    return before if is_not_modified or has_failed else seen.file_links
+    is_detour = seen.is_temporary and seen.target and not is_login(seen.url, seen.target)
+    return before if is_not_modified or has_failed or is_detour else seen.file_links
 
 
 def may_have_unseen_link(stored: Entry) -> bool:
     """Pages that were read before an address was known to be a file did not note their links."""
     is_leaving = stored.reason.code is Code.UNLINKED and stored.version is not None
     return is_leaving and not type_by_extension(stored.url)
+
+
+def is_textless(stored: Entry) -> bool:
+    """Tell whether a file is known to give no text for as long as its bytes stay the same."""
+    return stored.is_file and not stored.version and stored.reason.code in _TEXTLESS
 
 
 def is_file(url: str, stored: Entry | None, site: Site) -> bool:

@@ -47,6 +47,7 @@ class SitemapWalk:
     def __init__(self, fetchers: Fetchers) -> None:
         self.listed: dict[str, Listing] = {}
         self.problems: list[str] = []
+        self.has_failed = False  # a file that may exist gave no answer
         self._fetchers = fetchers
         self._queue: deque[_File] = deque()
         self._queued: set[str] = set()
@@ -88,6 +89,7 @@ class SitemapWalk:
                 is_wrong_guess = file.is_guess and isinstance(error, _Missing)
                 if not (is_wrong_guess or file.fallback_for):
                     self.problems.append(f"{file.url} was not read: {str(error).rstrip('.')}.")
+                    self.has_failed |= not isinstance(error, _Missing)
 
     def _files_of(self, seeds: Sequence[str]) -> Iterator[_File]:
         for seed in seeds:

@@ -31,6 +31,7 @@ class Survey:
     seeds: tuple[str, ...]  # as given, where they lead now, and where they may still lead
     listed: dict[str, Listing]
     problems: tuple[str, ...]
+    sitemap_failed: bool = False  # so `listed` may lack addresses
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def survey(fetchers: Fetchers, adoption: Adoption | None = None) -> Survey:
         sitemap_seeds += adoption.known  # only a fetched record has shown where such a seed leads
     walk.collect(sitemap_seeds, Scope(site, seeds))
     problems = [*(each.problem for each in probed if each.problem), *adoption.notes, *walk.problems]
-    return Survey(tuple(dict.fromkeys(seeds)), walk.listed, tuple(problems))
+    return Survey(tuple(dict.fromkeys(seeds)), walk.listed, tuple(problems), walk.has_failed)
 
 
 def _seeds_of(probed: list[_ProbedSeed]) -> list[str]:

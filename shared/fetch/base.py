@@ -32,6 +32,7 @@ class Target:
     last_modified: str = ""
     spelling: str = ""  # the address to request, when it differs from the identity in `url`
     link_text: str = ""  # of a file, for its title
+    if_unchanged: Code | None = None  # what a 304 means for a file that gave no text last time
 
     @property
     def address(self) -> str:

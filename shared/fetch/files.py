@@ -5,7 +5,7 @@ from email.message import Message
 
 from shared.clean.files.convert import FILE_LIMIT, MAX_FILE_BYTES, convert
 from shared.clean.files.result import Unconvertible
-from shared.codes import Code
+from shared.codes import Code, Reason
 from shared.fetch import direct
 from shared.fetch.base import Row, Target, failure, success
 from shared.fetch.http.client import HttpClient, RequestOptions
@@ -36,7 +36,19 @@ def fetch_file(
             fields = {"x_robots_tag": fields.get("x_robots_tag", "")}
         return file_row(target, reply.body, reply.headers, types) | fields
 
-    row = direct.fetch(http, refusal, target, _FILE, read)
+    refused: list[Reason] = []
+
+    def check(url: str, spelling: str) -> Reason | None:
+        if reason := refusal(url, spelling):
+            refused.append(reason)
+        return reason
+
+    row = direct.fetch(http, check, target, _FILE, read)
+    if refused and refused[0].code is Code.FILE_HOST and row["error_code"] != Code.LOCKED:
+        row = failure(target, Code.FILE_HOST, refused[0].detail)
+    elif row.get("not_modified") and target.if_unchanged:
+        validators = {"etag": target.etag, "last_modified": target.last_modified}
+        row = failure(target, target.if_unchanged, "") | validators
     return row | {"is_file": True, "temporary_redirect": False}
 
 

@@ -60,6 +60,7 @@ def observe(
     )
     if failure := record.failure:
         outcome = _OUTCOMES.get(failure.code, Outcome.FAILED)
+        seen = replace(seen, etag=record.etag, last_modified=record.last_modified)
         yield replace(seen, outcome=outcome, reason=failure, media_type=record.media_type), None
         return
 

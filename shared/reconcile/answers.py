@@ -14,7 +14,7 @@ ERROR_PAGES = (Code.SERVER_ERROR, Code.MAINTENANCE, Code.SHELL)
 _ANSWERS = {
     **dict.fromkeys([Code.DEAD_PAGE, Code.NOT_FOUND, Code.MOVED_AWAY, Code.ABSENT], Answer.GONE),
     **dict.fromkeys([Code.LOCKED, Code.LOGIN, Code.UNLINKED], Answer.GONE),
-    **dict.fromkeys([Code.BLOCKED, Code.MOVED_FOR_NOW], Answer.REFUSED),
+    **dict.fromkeys([Code.BLOCKED, Code.MOVED_FOR_NOW, Code.FILE_HOST], Answer.REFUSED),
     **dict.fromkeys([*ERROR_PAGES, Code.EMPTY, Code.NOT_A_PAGE], Answer.SUSPECT),
     **dict.fromkeys([Code.DOUBTFUL, Code.CUT_OFF, Code.HOLLOW, Code.NOTICE], Answer.SUSPECT),
     **dict.fromkeys([Code.SCAN, Code.NEEDS_PASSWORD, Code.NO_TEXT, Code.WEB_PAGE], Answer.SUSPECT),

@@ -28,6 +28,7 @@ def after_look(entry: Entry, look: Look, now: float, recipe: str) -> Entry:
     stands_for = entry.stands_for if seen.outcome in INCONCLUSIVE else seen.target
     entry = replace(entry, outcome=seen.outcome, reason=seen.reason, stands_for=stands_for)
     if look.answer in (Answer.WITHDRAWN, Answer.RENAMED) or not (entry.version or seen.version):
+        entry = replace(entry, etag=seen.etag, last_modified=seen.last_modified)
         return replace(entry, version=None, file=None, doubt=None, source=seen.source)
     if look.answer is not Answer.GOOD:
         return replace(entry, doubt=_deepened(entry.doubt, look, now), file=entry.file or seen.file)
@@ -76,4 +77,4 @@ def end_doubt(entry: Entry, *, believed: bool) -> Entry:
     if believed and doubt and doubt.version:
         good = replace(entry, outcome=Outcome.PAGE, reason=STORED, good_at=entry.fetched_at)
         return replace(good, version=doubt.version)
-    return replace(entry, version=None)
+    return replace(entry, version=None, etag="", last_modified="")  # which were those of that text

@@ -14,7 +14,7 @@ PAGE_FIELDS = ("page_html", "markdown", "html2text")
 
 # The address was fetched, and so paid for, but holds nothing that could be stored.
 BAD_FILE = (Code.SCAN, Code.NEEDS_PASSWORD, Code.DAMAGED, Code.FILE_TOO_BIG, Code.NO_TEXT)
-NO_PAGE = (Code.NOT_A_PAGE, Code.PAGE_TOO_BIG, Code.WEB_PAGE, *BAD_FILE)
+NO_PAGE = (Code.NOT_A_PAGE, Code.PAGE_TOO_BIG, Code.WEB_PAGE, Code.FILE_HOST, *BAD_FILE)
 
 _FLAGS = ("not_modified", "temporary_redirect", "may_be_cut", "is_file")
 _OF_A_FILE = ("media_type", "file_name", "link_text", "unread_pages")
@@ -90,7 +90,7 @@ class Record(BaseModel):
         if not self.error_code:
             return None
         detail = self.error_code[:_MAX_CODE_CHARS]
-        if self.error_code in BAD_FILE:
+        if self.error_code in (Code.FILE_HOST, *BAD_FILE):
             detail = "" if self.error == detail else self.error[:_MAX_ERROR_CHARS]
         elif self.error not in ("", self.error_code):
             detail = f"{self.error.rstrip('.')[:_MAX_ERROR_CHARS]} ({detail})"
@@ -115,6 +115,8 @@ def to_record(row: Mapping[str, Any]) -> Record | None:
             error_code=code,
             error=error or code,
             media_type=_text(row.get("media_type")),
+            etag=_text(row.get("etag")),
+            last_modified=_text(row.get("last_modified")),
         )
     if row.keys().isdisjoint((*PAGE_FIELDS, "input", "not_modified")):
         return None

@@ -5,7 +5,7 @@ from dataclasses import replace
 from shared.corpus.manifest import Outcome
 from shared.corpus.receipt import Link, read_observations, read_receipt
 from shared.discover.adoption import Adoption, SeedMoves
-from shared.discover.files import may_have_unseen_link
+from shared.discover.files import is_textless, listed_before, may_have_unseen_link
 from shared.discover.frontier import Frontier, FrontierState
 from shared.discover.frontier_entry import Listing
 from shared.discover.shapes import look_of
@@ -65,7 +65,8 @@ def survey(context: Context) -> float | None:
     state = FrontierState(robots=fetchers.robots_texts, seed_moves=adoption.moves(found.seeds))
     frontier = _frontier(context, state)
     frontier.known = without_outdated_dates(frontier.known, run.recipe)
-    frontier.open(found.seeds, found.listed)
+    remembered = listed_before(frontier.known) if found.sitemap_failed else {}
+    frontier.open(found.seeds, remembered | found.listed)
     _next_wave(context, frontier)
     return None
 
@@ -265,6 +266,9 @@ def _targets(context: Context, frontier: Frontier, urls: list[str]) -> list[Targ
         entry, planned = frontier.known.get(url), frontier.entries[url]
         link_text = planned.link_text if planned.is_file else ""
         whole = Target(url, spelling=planned.spelling, link_text=link_text)
+        if entry and is_textless(entry) and entry.fetched_with == settings:
+            validators = entry.etag, entry.last_modified
+            return Target(url, *validators, planned.spelling, link_text, entry.reason.code)
         if not entry or needs_links or not entry.is_current(recipe, landed_after=oldest):
             return whole
         then = entry.spelling, entry.fetched_with, entry.file.link_text if entry.file else ""

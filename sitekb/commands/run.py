@@ -21,7 +21,7 @@ from shared.site.settings import Refresh, Site
 from shared.store.keys import RunKeys, new_run_id
 from shared.urls import default_site_name
 from sitekb.corpus import Corpus
-from sitekb.ingest_files import as_deliveries, is_file_of
+from sitekb.ingest_files import as_deliveries, how_to_take, is_file_of
 from sitekb.options import DryRun, Json
 from sitekb.output import say, warn
 from sitekb.summary import conclude
@@ -130,5 +130,5 @@ def _is_delivery(path: Path, site: Site) -> bool:
         except NotADelivery as error:
             if is_file_of(site, path):
                 return False
-            raise SettingsError(f"{path}: {error}") from None
+            raise SettingsError(f"{path}: {error}{how_to_take(path)}") from None
     return True

@@ -42,6 +42,12 @@ def test_a_pdf_has_its_pages_marked_and_its_pictures_of_pages_named():
     assert (converted.title, converted.unread_pages) == ("Holts", "2-3")
 
 
+def test_a_footer_that_was_put_on_a_scan_does_not_hide_that_it_is_one():
+    footer = "Copyright 2020 Acme Corporation. All rights reserved. Do not copy this. Page 2 of 2"
+    scan = f"{PICTURE} {text_page(footer).replace('72 720', '72 30')}"
+    assert to_markdown(pdf("One otter.", scan), ALL).unread_pages == "2"
+
+
 @pytest.mark.parametrize(
     ("data", "claimed", "code"),
     [
@@ -162,6 +168,13 @@ def test_a_passage_over_two_pages_is_on_the_one_that_answers():
     assert page_of("No mark", "mark") is None
 
 
+def test_what_precedes_the_first_mark_of_a_passage_is_looked_up():
+    document = "[page 3]\n\nOtters dive. Otters swim.\n\n## Food\n\n[page 4]\n\nThey eat crabs."
+    passage = document[document.index("Otters swim") :]
+    assert [page_of(passage, asked, lambda: document) for asked in ("swim", "food")] == [3, 4]
+    assert page_of("They  eat", "eat", lambda: document) == 4
+
+
 @pytest.mark.parametrize(
     ("text", "title"),
     [
@@ -170,6 +183,10 @@ def test_a_passage_over_two_pages_is_on_the_one_that_answers():
         ("Annual report (2026)", "Annual report (2026)"),
         ("Click here", ""),
         ("PDF version", ""),
+        ("Click here to download", ""),
+        ("Learn more", ""),
+        ("picture_as_pdf Download", ""),
+        ("Click here for the price list", "Price list"),
         ("https://example.com/a.pdf", ""),
     ],
 )

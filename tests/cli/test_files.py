@@ -46,7 +46,7 @@ def test_a_hit_in_a_pdf_names_its_page_and_still_counts_as_that_file(corpus, tmp
     [
         ("b.pdf", pdf(PICTURE), FOLDER, "b.pdf: The file is a scan"),
         ("b.pdf", pdf("Two."), f"{FOLDER}a.pdf", "must end in a slash"),
-        ("b.csv", b"name,price\nkettle,30\n", FOLDER, "not a delivery"),
+        ("b.csv", b"name,price\nkettle,30\n", FOLDER, 'add "csv" to'),
     ],
     ids=["scan", "one address", "not opted in"],
 )

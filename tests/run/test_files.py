@@ -118,7 +118,7 @@ def test_the_rules_for_pages_apply_and_other_hosts_are_named(corpus, site):
         corpus.configure(**settings)
         host = cdn.url.removeprefix("http://")
         assert f'set file_hosts = ["{host}"]' in corpus.run().problems[0]
-        expected = [Code.BANNED, Code.EXCLUDED, Code.NOINDEX, Code.MOVED_AWAY, Code.OTHER_PATH]
+        expected = [Code.BANNED, Code.EXCLUDED, Code.NOINDEX, Code.FILE_HOST, Code.OTHER_PATH]
         assert (codes(corpus, site, *paths), cdn.requests) == (expected, [])
 
         corpus.configure(**settings, file_hosts=[host], files=["pdf", "csv"])
@@ -187,3 +187,57 @@ def test_a_site_without_files_stores_nothing_about_them(corpus, site):
     assert sorted(fetched(site)) == ["/docs/", "/docs/shop"]
     _, *lines = gzip.decompress(corpus.store.get("state/sites/site/manifest.jsonl.gz")).splitlines()
     assert not any(json.loads(line).get("file_links") for line in lines)
+
+
+def test_a_sitemap_that_fails_removes_no_file_and_one_that_drops_it_does(corpus, site):
+    site.pages["/docs/listed.pdf"] = served(pdf("Only the sitemap knows this."))
+    site.pages["/sitemap.xml"] = sitemap(site, {"/docs/listed.pdf": ""})
+    corpus.run()
+    site.pages["/sitemap.xml"] = Reply("", 500)
+    assert [corpus.run().pending_removal for _ in range(2)] == [0, 0]
+    site.pages["/sitemap.xml"] = sitemap(site, {"/docs/": ""})
+    assert [corpus.run().removed for _ in range(2)] == [0, 1]
+
+
+def test_a_page_that_redirects_for_now_keeps_its_files(corpus, site):
+    corpus.run()
+    site.pages["/docs/shop"] = redirect("/docs/", 302)
+    assert [corpus.run().removed for _ in range(3)] == [0, 0, 0]
+
+
+def test_a_page_that_the_sitemap_calls_unchanged_keeps_its_files_until_it_changes(corpus, site):
+    site.pages["/sitemap.xml"] = sitemap(site, {"/docs/": "2026-01-01", "/docs/shop": "2026-01-01"})
+    corpus.configure(seeds=[f"{site.url}/docs/"], refresh="changed")
+    assert [corpus.run().pending_removal for _ in range(3)] == [0, 0, 0]
+    site.pages["/docs/shop"] = linking("Shop")
+    site.pages["/sitemap.xml"] = sitemap(site, {"/docs/": "2026-01-01", "/docs/shop": "2026-02-02"})
+    assert [corpus.run().removed for _ in range(2)] == [0, 1]
+
+
+def test_a_scan_is_not_downloaded_again_and_its_readable_edition_returns(corpus, site):
+    corpus.run()
+    scan = site.pages["/media/prices.pdf"] = served(pdf(PICTURE))
+    assert [corpus.run().removed for _ in range(5)] == [0, 1, 0, 0, 0]
+    assert (scan.not_modified, codes(corpus, site, "/media/prices.pdf")) == (2, [Code.SCAN])
+    site.pages["/media/prices.pdf"] = served(PRICES)
+    assert corpus.run().added == 1
+
+
+def test_a_redirect_to_another_host_names_the_setting(corpus, site):
+    with Website({"/a.pdf": served(PRICES)}) as cdn:
+        site.pages["/media/prices.pdf"] = redirect(f"{cdn.url}/a.pdf", 302)
+        host = cdn.url.removeprefix("http://")
+        assert f'set file_hosts = ["{host}"]' in corpus.run().problems[0]
+        assert (corpus.run().problems, cdn.requests) == ([], [])
+        corpus.configure(seeds=[f"{site.url}/docs/"], file_hosts=[host])
+        assert corpus.run().added == 1
+
+
+def test_links_with_other_texts_and_icons_give_one_steady_title(corpus, site):
+    icon = '<i class="material-icons" aria-hidden="true">description</i>'
+    site.pages["/docs/"] = linking(
+        "Docs", ("/media/prices.pdf", f"{icon}Our prices"), pages=["shop"]
+    )
+    site.pages["/docs/shop"] = html("Shop", '<a href="/media/prices.pdf">Prices</a>')
+    assert [corpus.run().changed for _ in range(3)] == [0, 0, 0]
+    assert corpus.texts()["/media/prices.pdf"].startswith("# Our prices\n")

@@ -61,20 +61,28 @@ def _office(main, parts):
 
 
 def docx(text, comment="A private remark"):
+    """The comment is also there as hidden text, in two ways, and as a tracked deletion."""
     space = f'xmlns:w="{_XML}/wordprocessingml/2006/main"'
     paragraph = '<w:p><w:r><w:t>{}</w:t></w:r><w:r><w:commentReference w:id="0"/></w:r></w:p>'
-    body = f"<w:body>{paragraph.format(text)}</w:body>"
+    unseen = "".join(
+        f"<w:r><w:rPr>{look}</w:rPr><w:t>{comment}</w:t></w:r>"
+        for look in ("<w:vanish/>", '<w:rStyle w:val="Unseen"/>')
+    )
+    unseen += f"<w:del><w:r><w:delText>{comment}</w:delText></w:r></w:del>"
+    body = f"<w:body>{paragraph.format(text)}<w:p>{unseen}</w:p></w:body>"
+    style = '<w:style w:styleId="Unseen"><w:rPr><w:vanish/></w:rPr></w:style>'
     remark = f'<w:comment w:id="0">{paragraph.format(comment)}</w:comment>'
     parts = {
         "word/document.xml": f"<w:document {space}>{body}</w:document>",
         "word/_rels/document.xml.rels": _relations(("comments", "comments.xml")),
+        "word/styles.xml": f"<w:styles {space}>{style}</w:styles>",
         "word/comments.xml": f"<w:comments {space}>{remark}</w:comments>",
     }
     return _office("word/document.xml", parts)
 
 
 def pptx(text, notes="A private remark"):
-    """The second slide is hidden, and says what the notes do."""
+    """The second slide is hidden, as is a shape on the first. Both say what the notes do."""
     spaces = (
         f'xmlns:p="{_XML}/presentationml/2006/main" xmlns:a="{_XML}/drawingml/2006/main" '
         f'xmlns:r="{_RELATION}"'
@@ -83,13 +91,18 @@ def pptx(text, notes="A private remark"):
         '<p:cSld><p:spTree><p:sp><p:nvSpPr><p:nvPr><p:ph type="body"/></p:nvPr></p:nvSpPr>'
         "<p:txBody><a:p><a:r><a:t>{}</a:t></a:r></a:p></p:txBody></p:sp></p:spTree></p:cSld>"
     )
+    unseen = (
+        '<p:sp><p:nvSpPr><p:cNvPr id="9" hidden="1"/></p:nvSpPr>'
+        f"<p:txBody><a:p><a:r><a:t>{notes}</a:t></a:r></a:p></p:txBody></p:sp></p:spTree>"
+    )
+    first = shapes.format(text).replace("</p:spTree>", unseen)
     slides = '<p:sldIdLst><p:sldId id="1" r:id="r0"/><p:sldId id="2" r:id="r1"/></p:sldIdLst>'
     parts = {
         "ppt/presentation.xml": f"<p:presentation {spaces}>{slides}</p:presentation>",
         "ppt/_rels/presentation.xml.rels": _relations(
             ("slide", "slides/1.xml"), ("slide", "slides/2.xml")
         ),
-        "ppt/slides/1.xml": f"<p:sld {spaces}>{shapes.format(text)}</p:sld>",
+        "ppt/slides/1.xml": f"<p:sld {spaces}>{first}</p:sld>",
         "ppt/slides/2.xml": f'<p:sld show="0" {spaces}>{shapes.format(notes)}</p:sld>',
         "ppt/slides/_rels/1.xml.rels": _relations(("notesSlide", "../notesSlides/1.xml")),
         "ppt/notesSlides/1.xml": f"<p:notes {spaces}>{shapes.format(notes)}</p:notes>",
@@ -132,7 +145,13 @@ def _open_document(kind, body, styles=""):
 
 def odt(text, comment="A private remark"):
     remark = f"<office:annotation><text:p>{comment}</text:p></office:annotation>"
-    return _open_document("text", f"<text:p>{text[:4]}{remark}{text[4:]}</text:p>")
+    remark += f'<text:span text:style-name="Unseen">{comment}</text:span>'
+    section = f'<text:section text:display="none"><text:p>{comment}</text:p></text:section>'
+    style = (
+        '<style:style style:name="Unseen" style:family="text">'
+        '<style:text-properties text:display="none"/></style:style>'
+    )
+    return _open_document("text", f"<text:p>{text[:4]}{remark}{text[4:]}</text:p>{section}", style)
 
 
 def odp(text, notes="A private remark"):
@@ -143,7 +162,9 @@ def odp(text, notes="A private remark"):
 
 def ods(text, hidden="A private remark"):
     sheet = (
-        '<table:table table:name="{0}" table:style-name="{0}"><table:table-row>'
+        '<table:table table:name="{0}" table:style-name="{0}">'
+        '<table:table-column table:visibility="collapse"/><table:table-column/><table:table-row>'
+        f"<table:table-cell><text:p>{hidden}</text:p></table:table-cell>"
         "<table:table-cell><text:p>{1}</text:p></table:table-cell></table:table-row></table:table>"
     )
     style = (

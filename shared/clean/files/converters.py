@@ -1,5 +1,6 @@
 """The converter table, and telling a file's type from its bytes. Runs in the child process."""
 
+import codecs
 import io
 import re
 import zipfile
@@ -53,7 +54,7 @@ def media_type_of(data: bytes, claimed: str = "") -> str:
         return PDF
     if claimed in TEXT_TYPES and plain.is_text(data):
         return TEXT_TYPES[claimed]
-    if data.lstrip().startswith(b"<"):
+    if data.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"<"):
         raise Unconvertible(Code.WEB_PAGE)
     if claimed in BINARY_TYPES:
         raise Unconvertible(Code.DAMAGED, f"it does not begin like a {claimed} file")

@@ -13,6 +13,8 @@ from shared.codes import Code
 
 _PICTURE_SHARE = 0.5  # of a page, which a picture covers if it is a scan
 _MAX_STAMP_WORDS = 12  # a scanner's stamp or a page number is not the page's text
+_MAX_MARGIN_CHARS = 1000  # a page with more text than this is no scan, wherever that text is
+_MARGIN = 0.1  # of a page's height, where a header or footer may have been put on a scan
 _MAX_BOOKMARK_DEPTH = 6
 _MAX_RULES = 100  # more shapes than this, and no text, are letters that were turned into outlines
 _END_BYTES = 2048
@@ -87,8 +89,14 @@ def _bookmarks(document: Any) -> defaultdict[int, list[tuple[int, str]]]:
 def _read(page: Any) -> tuple[str, bool]:
     """Return a page's text in the order in which it was written, and whether it is a scan."""
     with closing(page):
-        text = page.get_textpage().get_text_range()
-        if len(re.findall(r"\w{1,8}", text[:1000])) > _MAX_STAMP_WORDS:
+        letters = page.get_textpage()
+        text = letters.get_text_range()
+        if len(text) > _MAX_MARGIN_CHARS:
+            return text, False
+        _, foot, _, head = page.get_bbox()
+        margin = _MARGIN * (head - foot)
+        body = letters.get_text_bounded(bottom=foot + margin, top=head - margin)
+        if len(re.findall(r"\w{1,8}", body)) > _MAX_STAMP_WORDS:
             return text, False
         objects = list(page.get_objects())
         boxes = [each.get_bounds() for each in objects if each.type == _IMAGE]

@@ -37,5 +37,5 @@ def _decoded(data: bytes) -> str:
     try:
         text = data.decode("utf-16" if data.startswith(_UTF_16) else "utf-8-sig")
     except UnicodeDecodeError:
-        raise Unconvertible(Code.DAMAGED, "it is not UTF-8 text") from None
+        raise Unconvertible(Code.DAMAGED, "it is not UTF-8 text. Save it as UTF-8") from None
     return re.sub(r"\r\n?", "\n", text)
