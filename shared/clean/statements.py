@@ -23,7 +23,7 @@ _PUBLISHED_TIME = "[pubdate], [itemprop~=datePublished], .published, .dt-publish
 _OTHER_TIME = re.compile(r"updat|modif|edit|event|start|\bend", re.IGNORECASE)
 _NOT_THE_ARTICLES = "nav, aside, li, td, [class*=comment]:not(html, body, article), article article"
 _NOT_THE_PAGE = {"WebSite", "Comment", "Review", "Answer"}  # types in JSON-LD
-_ON_EVERY_PAGE = "header, nav, aside, footer, dialog"
+_ON_EVERY_PAGE = "header, nav, aside, footer, dialog, #header, #sidebar, #footer, .header, .footer"
 _BODIES: dict[PageKind, str] = {
     "wiki tool": markup.WIKI_TOOL_BODY,
     "attachment": markup.ATTACHMENT_BODY,
@@ -48,8 +48,15 @@ def read_statements(document: Document, resolver: Resolver, fetched: str) -> Sta
         published_date=next(filter(None, dates), 0),
         canonical=next(iter(resolver.followable(canonicals)), ""),
         kind=_kind(document, metas, subjects),
-        has_form=any(not form.closest(_ON_EVERY_PAGE) for form in document.select("form")[:9]),
+        has_form=_has_form(document),
     )
+
+
+def _has_form(document: Document) -> bool:
+    forms = [form for form in document.select("form")[:9] if not form.closest(_ON_EVERY_PAGE)]
+    if forms and document.select("main"):
+        return any(form.closest("main") for form in forms)
+    return bool(forms)
 
 
 def _kind(document: Document, metas: dict[str, str], subjects: list[dict[str, object]]) -> PageKind:

@@ -15,7 +15,7 @@ from shared.clean.markdown import LINK, is_code, split_lines, visible
 from shared.clean.model import Statements
 from shared.clean.text import count_words, words
 from shared.corpus.signs import EMPTY_LISTING, Kind, Sign, key_of, opening
-from shared.normalize.addresses import Address, read_address
+from shared.discover.address_words import Address, read_address
 from shared.site.settings import Site
 from shared.urls import identity
 
@@ -27,6 +27,7 @@ MIN_ITEMS_WITHOUT_HINT = 3
 MAX_ITEMS = 100  # that are remembered, spread over the whole list
 _PASSAGES_PER_ITEM = 4
 _LEADING_LINKS = 5
+_MAX_PRICE_WORDS = 2  # beside it, as in "Price: $5 each"
 _MAX_EMPTY_CHARS = 300
 _MAX_CHARS = 300_000
 _MAX_CHARS_WITHOUT_HINT = 30_000
@@ -36,12 +37,15 @@ _THREAD_LINK = re.compile(r"/(?:[td]|topics?|threads?|discussions?)/[^\s)]{0,200
 _PICTURE = re.compile(r"!\[")
 _DATED = re.compile(r"\b(?:19|20)\d\d\b|\b\d\d?:\d\d\b|\bago\b")
 _PRICED = re.compile(r"[$€£¥₹] ?\d|\d[.,]\d\d\b")
+_PRICE = re.compile(r"[$€£¥₹] ?\d[\d.,]*+|(?<![\d.,])\d[\d.,]*+ ?[$€£¥₹]")
 _NUMBER = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
 _ROW_OF_FIGURES = re.compile(r"\|(?!.*\]\()\D*+\d.*")
 _MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*(?= \d)|\b[ap] m\b")
 _NOTHING_FOUND = re.compile(
-    r"\b(?:no|0) (?:\w+ )?(?:results?|products?|posts?|items?|articles?|topics?|entries|matches)\b"
-    r"|\bnothing (?:was )?found\b"
+    r"\b(?:no|0) (?:\w+ )?(?:results?|products?|posts?|items?|articles?|topics?|entries|matches)"
+    r"(?:\W*$| (?:were |was )?(?:found|match|available|yet|here|to (?:show|display)|for|in|tagged))"
+    r"|\bnothing (?:was )?found\b",
+    re.IGNORECASE | re.MULTILINE,
 )
 
 
@@ -72,10 +76,12 @@ def listing_sign(url: str, body: str, stated: Statements, site: Site) -> Sign | 
         top, *items = _read_items(lines, [x if x.startswith("## ") else "" for x in lines])
         items = items if _is_feed(items) else []
     if not items:
-        return Sign(Kind.TOOL, EMPTY_LISTING) if is_named and _is_empty(body) else None
+        return Sign(Kind.TOOL, EMPTY_LISTING) if _is_empty(address, body, is_named) else None
 
     is_plain = is_named or (address.names_a_feed and (address.is_paged or _is_feed(items)))
     if not is_plain and (_has_subject(top, items, stated) or not _may_be_listing(address, items)):
+        return None
+    if stated.kind != "listing" and _has_a_price(top):
         return None
     if top.words > MAX_OWN_WORDS + MAX_SUMMARY_WORDS and address.first_page == url:
         return None
@@ -104,11 +110,10 @@ def _is_worth_reading(address: Address, body: str, stated: Statements, is_named:
     return max(len(_CARD.findall(body)), len(_THREAD_LINK.findall(body))) >= MIN_ITEMS_WITHOUT_HINT
 
 
-def _is_empty(body: str) -> bool:
-    is_only_a_heading = body.startswith("#") and "\n" not in body
-    return is_only_a_heading or bool(
-        len(body) < _MAX_EMPTY_CHARS and _NOTHING_FOUND.search(words(body))
-    )
+def _is_empty(address: Address, body: str, is_named: bool) -> bool:
+    if body.startswith("#") and "\n" not in body:  # as when cleaning has cut a cloud of tags
+        return is_named or address.has_list_word
+    return is_named and len(body) < _MAX_EMPTY_CHARS and bool(_NOTHING_FOUND.search(body))
 
 
 def _is_feed(items: list[_Item]) -> bool:
@@ -125,9 +130,20 @@ def _has_subject(top: _Item, items: list[_Item], stated: Statements) -> bool:
     return bool(has_own) and not _is_forum(items)
 
 
+def _has_a_price(top: _Item) -> bool:
+    """A product has one on a line of its own, and a listing's filter has a range of them."""
+    lines = [visible(line) for line in top.lines if "](" not in line]
+    prices = [line for line in lines for _ in _PRICE.findall(line)]
+    return len(prices) == 1 and count_words(words(_PRICE.sub("", prices[0]))) <= _MAX_PRICE_WORDS
+
+
+def _is_team(items: list[_Item]) -> bool:
+    return _most(items, _PICTURE) and all(read_address(item.page).is_person for item in items)
+
+
 def _may_be_listing(address: Address, items: list[_Item]) -> bool:
     """Tell a list that software made from an index that someone wrote, when hints are weak."""
-    if address.is_curated:
+    if address.is_curated or _is_team(items):
         return False
     is_feed = _is_feed(items) or _is_forum(items)
     if address.is_paged:

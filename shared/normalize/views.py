@@ -7,7 +7,7 @@ from shared.clean.markdown import visible
 from shared.clean.model import Draft
 from shared.clean.text import count_words, words
 from shared.corpus.signs import Kind, Sign
-from shared.normalize.addresses import read_address
+from shared.discover.address_words import read_address
 from shared.urls import origin
 
 MAX_TOOL_WORDS = 60
@@ -19,7 +19,8 @@ _ACTIONS = rf"{_VERBS}|history|revisions?|backlinks?|raw|export(?:_\w+)?"
 _VIEW_PARAMETER = re.compile(
     rf"(?:action|veaction|do)=(?:{_ACTIONS}|source|info|login|register|resendpwd)"
     rf"|do=(?:media|index|recent)|(?:mode|view|op)=(?:{_VERBS})"
-    r"|(?:oldid|diff|replytocom|add-to-cart|printable|print)=(?!0$|no$|false$).*|rev=\d{9,}|redirect=no",
+    r"|(?:oldid|diff|replytocom|add-to-cart)=(?:[1-9]\d*|prev|next|cur)|rev=\d{9,}|redirect=no"
+    r"|print(?:able)?=(?:1|y|yes|true|on|print|pdf|)",
     re.IGNORECASE,
 )
 _VIEW_PATH = re.compile(rf"/(?:[_+@]+(?:{_ACTIONS}|source|dir|plugin)|revisions/\d+)(?:/.*)?$")
@@ -31,6 +32,7 @@ _TOOL_WORD = re.compile(
     r"[/=](?:search|cart|basket|checkout|wishlist|compare|register|sign-?(?:in|up)|log-?in"
     r"|(?:\w+[-_])?password(?:[-_]\w+)?|(?:my-)?account|posting|reply|edit)(?:[&;]|$)"
 )
+_OF_ARTICLES = re.compile(r"/(?:help|support|faqs?|kb|how-?to|features?|blog|wiki|glossary)/")
 _FIGURE = re.compile(r"[1-9]\d")  # as in an event's date or fee, above its form
 _IS_EMPTY = re.compile(r"\b(?:is|are) (?:currently )?empty\b|\bno (?:more )?(?:items|products)\b")
 _MEMBER_FIGURES = re.compile(r"\b(?:joined|member since|last (?:active|seen|visit)|total posts)\b")
@@ -51,9 +53,8 @@ def tool_sign(url: str, body: str, draft: Draft) -> Sign | None:
     if len(body) > _MAX_TOOL_CHARS or "```" in body:
         return None
     address = read_address(url)
-    is_named = not address.is_curated and _TOOL_WORD.search(
-        f"{address.route}&{urlsplit(url).query}"
-    )
+    is_article = address.is_curated or stated.published_date or _OF_ARTICLES.search(address.route)
+    is_named = not is_article and _TOOL_WORD.search(f"{address.route}&{urlsplit(url).query}")
     if not (is_named or address.is_profile or stated.kind == "attachment"):
         return None
     if count_words(text := words(visible(body))) > MAX_TOOL_WORDS:
@@ -77,7 +78,11 @@ def view_sign(url: str, canonical: str) -> Sign | None:
         originals = [canonical, parts._replace(path=path, query="&".join(plain)).geturl()]
         if title := next((pair[6:] for pair in plain if pair.startswith("title=")), ""):
             originals.append(f"{origin(url)}/wiki/{title}")
-        return Sign(Kind.VIEW, originals=tuple(filter(None, originals)))
+        # `/index.php?action=history` and `/docs/_source` may be pages in their own right.
+        address = read_address(url)
+        is_sure = not address.is_curated if plain == pairs else bool(address.route or plain)
+        kind = Kind.VIEW if is_sure else Kind.LIKELY_VIEW
+        return Sign(kind, originals=tuple(filter(None, originals)))
     if (path := _ACTION_PATH.sub("", parts.path)) != parts.path:
         above = (path, path.rpartition("/")[0])  # as in `/shirt/reviews/add`
         return Sign(Kind.LIKELY_VIEW, originals=tuple(origin(url) + p for p in above if p))

@@ -55,6 +55,11 @@ def find_left_out(entries: Entries, site: Site) -> Entries:
             elif version.has_sign(Kind.COPY):
                 copies.append((url, version))
 
+    for url in pages.only_list_each_other(
+        {u for u, r in reasons.items() if r.code is Code.LISTING}
+    ):
+        del reasons[url]
+
     originals: set[str] = set()
     by_path = PathMetadata(site)
     for url, version in sorted(copies, key=lambda copy: (-len(copy[0]), copy[0])):
@@ -154,8 +159,26 @@ class _Pages:
                 if _is_view(sign, version, original):
                     yield Reason(Code.VIEW, original.url)
 
+    def only_list_each_other(self, listings: set[str]) -> set[str]:
+        """Return those whose items are mostly more of them, like short pages with teasers."""
+        items = {
+            url: [page.url for sign in version.signs for page in self._items(sign)]
+            for url in listings
+            if (version := self._entries[url].version)
+        }
+        while grounded := {
+            url
+            for url in listings
+            if 2 * sum(page in listings for page in items[url]) <= len(items[url])
+        }:
+            listings = listings - grounded
+        return listings
+
+    def _items(self, sign: Sign) -> Iterator[Entry]:
+        return filter(None, (self._find(*keys) for keys in sign.items))
+
     def _is_listing(self, sign: Sign, version: Version, first_pages: list[Entry]) -> bool:
-        found = filter(None, (self._find(*keys) for keys in sign.items))
+        found = self._items(sign)
         # The permalinks of a thread's posts lead back to its own text.
         listed = [
             p for p in found if not (p.version and p.version.fingerprint == version.fingerprint)

@@ -62,6 +62,8 @@ def canonical(path):
         ("/garden-diary/", archive("Diary", NAMES)),
         ("/themen/", document(f"<h1>Bäume</h1>{LINKS}", body='class="archive"')),
         ("/blog/", re.sub("</?a[^>]*>", "", archive("Cards that a script links", NAMES))),
+        ("/category/trees", archive("Trees", NAMES, before="<p>Price: $5 - $50</p>")),
+        ("/projects/park/issues", archive("Issues", NAMES, summary=lambda name: "Open")),
         ("/viewforum.php?f=2", archive("Trees", NAMES, summary=lambda name: "3 replies")),
     ],
 )
@@ -108,6 +110,17 @@ def test_a_listing_of_stored_pages_is_left_out(path, page):
         ("/contact", document(f"<h1>Contact</h1>{FORM}")),
         ("/ash/history", document("<h1>Growing ash</h1><p>The Romans made spears of it.</p>")),
         ("/fir?print=1", post("fir")),
+        ("/ash?print=floral", post("ash", "<p>In a floral pot.</p>")),
+        ("/ash?diff=easy", post("ash", "<p>Buy a sapling.</p>")),
+        ("/category/spade", document(f"<h1>Spade</h1><p>$15.00</p><p>Steel.</p>{LINKS}")),
+        ("/collections/sale", document("<h1>Sale</h1><p>No items can be returned.</p>")),
+        ("/help/reset-password", document(f"<h1>Reset it</h1><p>Ask your admin.</p>{FORM}")),
+        ("/help/cart", document("<h1>Carts</h1><p>If your cart is empty, sign in.</p>")),
+        (
+            "/search",
+            document("<h1>Search</h1><p>It is fast.</p>").replace("<main>", FORM + "<main>"),
+        ),
+        ("/our-team/", archive("Our team", NAMES)),
     ],
 )
 def test_content_is_stored(path, page):
@@ -124,6 +137,36 @@ def test_a_forums_lists_of_threads_are_left_out_with_the_rules_that_they_share()
     }
     found = codes(threads | lists)
     assert {path for path in found if found[path] is not Code.STORED} == set(lists)
+
+
+def test_pages_that_only_list_each_other_are_stored():
+    pages = {
+        f"/series/{name}": document(f"<h1>{name}</h1><p>It is {name}.</p>{LINKS}").replace(
+            'href="/', 'href="/series/'
+        )
+        for name in NAMES
+    }
+    assert set(codes(pages).values()) == {Code.STORED}
+
+
+def test_a_list_of_listings_is_left_out():
+    pages = {f"/series/{name}": archive(name, NAMES) for name in NAMES}
+    pages["/series"] = archive("Series", NAMES, summary=lambda name: "3 posts", link="/series/{}")
+    assert [codes(pages)[path] for path in pages] == [Code.LISTING] * 4
+
+
+def test_a_grid_of_people_is_stored():
+    people = {f"/members/{name}": post(f"an {name}") for name in NAMES}
+    card = '<h2><a href="{0}">Dr {0}</a></h2><img src="{0}.jpg" alt="A portrait"><p>Gardener</p>'
+    grid = document("<h1>Members</h1>" + "".join(map(card.format, people)))
+    assert codes(people | {"/members/": grid})["/members/"] is Code.STORED
+
+
+@pytest.mark.parametrize(
+    ("path", "above"), [("/index.php?action=history", "/index.php"), ("/docs/_source", "/docs/")]
+)
+def test_a_views_word_alone_removes_no_page(path, above):
+    assert codes({path: post("fir"), above: post("yew")})[path] is Code.STORED
 
 
 def test_a_short_thread_is_no_listing_of_its_own_permalinks():
@@ -148,6 +191,7 @@ def test_later_pages_that_repeat_a_categorys_own_text_are_left_out():
         ("/ash/reviews/add/", post("ash", "<p>Write a review.</p>"), Code.VIEW),
         ("/wiki/Talk:Ash", document("<h1>Talk:Ash</h1><p>Is it free?</p>"), Code.TOOL),
         ("/search", document(f"<h1>Search</h1>{FORM}"), Code.TOOL),
+        ("/tags", document("<h1>Tags</h1>" + LINKS.replace('"/', '"/tag/')), Code.TOOL),
         ("/cart", document("<h1>Cart</h1><p>Your cart is empty.</p>"), Code.TOOL),
         ("/shop?filter=red", document("<h1>Shop</h1><p>No products found.</p>"), Code.TOOL),
         (

@@ -33,13 +33,15 @@ _FEED = re.compile(
 )
 _LIST_WORD = re.compile(
     rf"/(?:{_GROUP}|{_PERSON}|c|forums?|viewforum|forumdisplay|boards?|topics|threads)(?:/|$)"
+    r"|/(?:issues|tickets|activity|timeline|query|report/\d+)$"
 )
 _THREAD = re.compile(
     r"/(?:topics?|threads?|discussions?|questions?|[td])/(?!page\b)(?:[^?]*[-./])?\d+(?:[-/?]|\.html)|/(?:view|show)(?:topic|thread)"
     r"|/topic/[^/]|[?&](?:topic|thread|tid|t)(?:_?id)?=\d"
 )
 _CURATED = re.compile(
-    r"//docs?\.|/(?:docs?|documentation|manual|guides?|handbook|reference|api|team|people|staff)/"
+    r"//docs?\.|/(?:docs?|documentation|manual|guides?|handbook|reference|api)/"
+    r"|/(?:(?:our-|the-|meet-the-)?(?:team|people|staff)|leadership)/"
 )
 _PROFILE = re.compile(rf"[/=](?:{_PERSON})(?:[/&;]|$)")
 
@@ -53,7 +55,8 @@ class Address:
     names_a_feed: bool  # the front of a blog or a shop
     has_list_word: bool  # anywhere in it
     is_thread: bool
-    is_profile: bool
+    is_profile: bool  # a member's page, or one below it
+    is_person: bool  # that, or an author's
     is_curated: bool  # in a manual, or among a firm's people, where lists are written by hand
 
 
@@ -69,6 +72,7 @@ def read_address(url: str) -> Address:
     # Some sites route by the query, as in `?route=product/category` or `?title=Category:Help`.
     routes = [route, *(f"/{value}" for value in re.split("[&=]", query)[1::2])]
     is_curated = bool(_CURATED.search(f"//{parts.netloc}{route}/"))
+    is_profile = not is_curated and bool(_PROFILE.search(f"{route}&{query}"))
     return Address(
         first_page=parts._replace(path=path, query="&".join(unfiltered)).geturl(),
         route=route,
@@ -78,6 +82,7 @@ def read_address(url: str) -> Address:
         names_a_feed=not is_curated and bool(_FEED.search(route) or not (route or query)),
         has_list_word=not is_curated and any(map(_LIST_WORD.search, routes)),
         is_thread=bool(_THREAD.search(f"{route}?{query}") or _THREAD.search(f"/{query}")),
-        is_profile=not is_curated and bool(_PROFILE.search(f"{route}&{query}")),
+        is_profile=is_profile,
+        is_person=is_profile or "/author" in route,
         is_curated=is_curated,
     )
