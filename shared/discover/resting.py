@@ -9,6 +9,7 @@ from collections.abc import Mapping
 
 from shared.codes import Code
 from shared.corpus.manifest import Entry
+from shared.discover.address_words import read_address
 from shared.discover.frontier_entry import QUEUED, FrontierEntry
 from shared.discover.sampling import Entries, Samples, is_listing, leading_to
 from shared.discover.shapes import shape
@@ -18,7 +19,6 @@ from shared.urls import short_hash
 MAX_REST_SECONDS = 30 * 86400
 MIN_AUDITS = 2
 AUDIT_SHARE = 0.05  # of the number of stored pages
-_GOOD_SITEMAP = 0.9  # the share of the stored pages that it lists
 
 
 def let_rest(entries: Entries, known: Mapping[str, Entry], now: float) -> None:
@@ -27,20 +27,17 @@ def let_rest(entries: Entries, known: Mapping[str, Entry], now: float) -> None:
     leading = leading_to(entries, pages)
     fruitful = {shape(url) for url in (*pages, *leading)}
     samples = Samples(entries, leading)
-    has_good_sitemap = sum(entries[url].in_sitemap for url in pages) > _GOOD_SITEMAP * len(pages)
+    of_listings = set(map(shape, _listings(entries, pages)))
 
     def may_rest(url: str, entry: FrontierEntry, stored: Entry) -> bool:
-        if entry.gave is Gave.LINKS:  # a new page may be linked from here alone
-            return shape(url) not in fruitful and (has_good_sitemap or not is_listing(entries, url))
-        if (
-            entry.gave is Gave.ALIAS
-            and stored.version
-            and not _is_sound(known.get(stored.stands_for))
-        ):
+        is_alias = entry.gave is Gave.ALIAS
+        if is_alias and stored.version and not _is_sound(known.get(stored.stands_for)):
             return False
-        if entry.gave is Gave.ALIAS and not entry.look:
-            return shape(url) not in fruitful and not _is_edition(url, stored.stands_for)
-        return True
+        if shape(url) in fruitful:  # only a path's further tokens are barren in such a shape
+            return is_alias and samples.is_barren(url)
+        if is_alias:
+            return bool(entry.look) or not _is_edition(url, stored.stands_for)
+        return shape(url) not in of_listings  # even a dead one, which may only be empty
 
     for url, stored in known.items():
         entry = entries[url]
@@ -52,6 +49,17 @@ def let_rest(entries: Entries, known: Mapping[str, Entry], now: float) -> None:
     for entry in entries.values():
         if entry.state == "queued" and entry.gave:
             entry.is_wanted = True
+
+
+def _listings(entries: Entries, pages: list[str]) -> set[str]:
+    """Return the listings that may be alone in linking to a new page.
+
+    Whatever a forum's member has posted is also in its lists of topics.
+    """
+    lists = {url for url in entries if is_listing(entries, url)}
+    of_members = {url for url in lists if read_address(url).is_profile}
+    is_forum = of_members and 2 * sum(read_address(url).is_thread for url in pages) > len(pages)
+    return lists - of_members if is_forum else lists
 
 
 def _is_sound(stored: Entry | None) -> bool:
@@ -90,12 +98,10 @@ def wake(entries: Entries, known: Mapping[str, Entry]) -> None:
         return
     new_pages = [url for url, e in changed.items() if e.gave is Gave.PAGE and not e.is_stored]
     alive = {shape(url) for url in (*new_pages, *leading_to(entries, new_pages))}
-    have_lists_changed = new_pages or any(is_listing(entries, url) for url in changed)
     for url in resting:
         entry, stored = entries[url], known[url]
-        is_outdated_list = have_lists_changed and is_listing(entries, url)
         is_outdated_copy = stored.version and stored.stands_for in changed
-        if shape(url) in alive or is_outdated_copy or is_outdated_list:
+        if shape(url) in alive or is_outdated_copy:
             _look_at(entry)
             entry.gave = None
 

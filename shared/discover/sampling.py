@@ -4,12 +4,12 @@ Only addresses with a query or the look of a view are sampled. Nothing about a p
 follows from its neighbours: one translated page may stand among fifty dead links.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from shared.codes import Code, Reason
+from shared.discover.address_words import read_address
 from shared.discover.frontier_entry import QUEUED, FrontierEntry
 from shared.discover.shapes import Look
 from shared.discover.yields import Gave
@@ -19,7 +19,6 @@ Entries = Mapping[str, FrontierEntry]
 
 # The less an address suggests that it gives nothing, the more answers have to say so.
 SAMPLE_SIZES = {Look.VIEW: 3, Look.QUERY: 12, Look.PICKS_A_PAGE: 48}
-_OF_A_MEMBER = re.compile(r"(?<!/)/(?:u|users?|members?|memberlist|profiles?)[/.]")
 _PARTS_OF_AN_ORIGIN = 3  # of `https://host`, split at its slashes
 
 
@@ -83,7 +82,8 @@ class Samples:
             of_path.awaited += is_awaited
             return
 
-        if entry.gave is Gave.PAGE or is_listing(self._entries, url):
+        may_lead_on = is_listing(self._entries, url) and not read_address(url).is_profile
+        if entry.gave is Gave.PAGE or may_lead_on:
             of_shape.is_fruitful = True
         elif entry.gave in (Gave.DEAD, Gave.FAILED) and entry.look != Look.VIEW:
             of_shape.unclear += 1
@@ -119,14 +119,14 @@ def review(entries: Entries, known: Mapping[str, object]) -> None:
 
 
 def is_listing(entries: Entries, url: str) -> bool:
-    """Tell whether an address gave links of its own.
-
-    A filter, a sort order and what one member has posted only repeat those of other lists.
-    """
+    """Tell whether an address gave links of its own, which a filter or a sort order does not."""
     entry, whole = entries[url], entries.get(url.partition("?")[0])
+    if entry.gave is not Gave.LINKS:
+        return False
+    if entry.look == Look.VIEW:  # a tag may be called "history" or "new"
+        return "?" not in url and read_address(url).names_a_group
     is_of_a_list = whole is not None and whole.gave is Gave.LINKS and whole.depth != 0
-    is_filter = entry.look == Look.VIEW or (entry.look == Look.QUERY and is_of_a_list)
-    return entry.gave is Gave.LINKS and not is_filter and not _OF_A_MEMBER.search(url)
+    return not (entry.look == Look.QUERY and is_of_a_list)
 
 
 def leading_to(entries: Entries, pages: Iterable[str]) -> set[str]:

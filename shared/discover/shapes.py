@@ -26,8 +26,11 @@ _VIEW_PARAMETER = re.compile(
 )
 # A command other than to show a page or a list.
 _COMMAND = re.compile(r"(?:^|&)(?:action|do)=(?!view|show|read|display|list|browse|cat|\*)")
+# `?report_id=7` picks a report and does not ask for one, and a pager may state its size.
+_PART_OF_A_PICK = re.compile(r"\b[a-z]+_id=|\blimit=(?=.*&(?:offset|page|start)=)")
 _PICKS_A_PAGE = re.compile(
     r"\w*id|[pt]|pg|paged?|start|offset|topic|thread|variant|v|version|lang|language|locale|hl"
+    r"|title|name|slug|item|product|article|doc|tags?|label|cat|category|author|year|month|archive"
 )
 
 
@@ -57,7 +60,7 @@ def _look(shape: str) -> Look:
     path, _, query = shape.lower().partition("?")
     folder, _, last = path.partition("/")[2].rpartition("/")
     names = [pair.partition("=")[0] for pair in query.split("&") if pair]
-    words = re.findall(r"[a-z]+", query)
+    words = re.findall(r"[a-z]+", _PART_OF_A_PICK.sub("", query))
     is_action = any(map(_ACTION.fullmatch, [*re.findall(r"[a-z]+", last), *words]))
     # As in `/wiki/Special:Log/Otter`: a tool, and the page that it is used on.
     is_tool = folder.endswith(":*")

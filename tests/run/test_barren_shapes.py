@@ -7,6 +7,7 @@ import pytest
 from shared.codes import Code
 from shared.corpus.fates import Fate, fate
 from tests.standins.answers import BAD, LOGIN
+from tests.standins.blog import archive, post
 from tests.standins.corpus import Corpus
 from tests.standins.memory import MemoryStore
 from tests.standins.website import Reply, fetched, html, sitemap
@@ -101,13 +102,27 @@ def test_views_that_are_the_only_way_to_pages_are_fetched_in_every_run(corpus, q
 
 
 @pytest.mark.slow
-def test_one_page_among_dead_links_is_found_and_the_others_within_a_month(corpus, quick_web):
-    paths = [f"/de/page-{number}" for number in range(20)]
-    quick_web.pages = {"/": html("Home", links=paths), paths[7]: html("Seven")}
+@pytest.mark.parametrize("form", ["/de/page-{}", "/item?key={}"])
+@pytest.mark.parametrize("answer", [Reply("", 404), Reply("", 401), html("Seven")])
+def test_no_address_rests_in_a_shape_that_has_a_page(corpus, quick_web, form, answer):
+    paths = [form.format(number) for number in range(10)]
+    quick_web.pages = {"/": html("Home", links=paths)} | dict.fromkeys(paths, answer)
+    quick_web.pages[paths[7]] = html("Seven")
     assert corpus.run().documents == 2
+    quick_web.pages |= {path: html(path) for path in paths}
     fetched(quick_web)
     corpus.run()
-    assert len(fetched(quick_web)) == 4
+    assert sorted(fetched(quick_web)) == sorted(quick_web.pages)
+
+
+@pytest.mark.slow
+def test_dead_links_rest_for_a_month_at_most(corpus, quick_web):
+    paths = [f"/de/page-{number}" for number in range(20)]
+    quick_web.pages = {"/": html("Home", links=[*paths, *NAMES])} | {n: html(n) for n in NAMES}
+    corpus.run()
+    fetched(quick_web)
+    corpus.run()
+    assert len(fetched(quick_web)) == 9 + 2
     quick_web.pages[paths[11]] = html("Eleven")
     corpus.run(days_later=30)
     assert paths[11] in corpus.texts()
@@ -164,34 +179,42 @@ def test_filters_in_a_path_stop_after_a_sample(corpus, quick_web):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("has_sitemap", [False, True])
-def test_a_new_page_on_one_listing_is_found_in_the_next_run(corpus, quick_web, has_sitemap):
-    def archive(*paths):
-        items = "".join(f'<h2><a href="{path}">About {path[1:]}</a></h2>' for path in paths)
-        return f"<title>Archive</title><main><h1>Archive</h1>{items}</main>"
-
-    tags = [f"/tag/{name[1:]}" for name in NAMES]
-    quick_web.pages = {name: html(name) for name in NAMES}
-    quick_web.pages |= {tag: archive(name, "/oak") for tag, name in zip(tags, NAMES, strict=True)}
-    quick_web.pages["/"] = html("Home", links=[*NAMES, *tags])
-    if has_sitemap:
-        quick_web.pages["/sitemap.xml"] = sitemap(quick_web, dict.fromkeys(["/", *NAMES], "2026"))
+@pytest.mark.parametrize("refresh", ["all", "changed"])
+def test_a_new_page_on_any_one_listing_is_found_in_the_next_run(corpus, quick_web, refresh):
+    forms = ("/tag/{}", "/author/{}", "/users/{}", "/2024/0{}/", "/blog/page/{}", "/blog?page={}")
+    forms += ("/blog?tag={}", "/blog?limit=5&offset={}", "/blog?category={}")
+    listings = [form.format(number) for form in forms for number in (2, 3, 4)]
+    listings += ["/blog", "/tag/history", "/category/new", "/category/print"]
+    quick_web.pages = {name: post(name[1:]) for name in NAMES}
+    quick_web.pages |= {path: archive(path, ["ash", "elm", "oak"]) for path in listings}
+    quick_web.pages["/"] = html("Home", links=[*NAMES, *listings, "/tag/empty"])
+    quick_web.pages["/sitemap.xml"] = sitemap(quick_web, dict.fromkeys(["/", *NAMES], "2026"))
+    corpus.configure(seeds=[quick_web.url], refresh=refresh)
     assert corpus.run().documents == 9
+
+    quick_web.pages["/tag/empty"] = archive("No longer empty", ["lime"])
+    quick_web.pages["/lime"] = post("lime")
+    fetched(quick_web)
+    assert corpus.run().added == 1
+    assert set(listings) <= set(fetched(quick_web)[: 9 + len(listings) + 1])  # in the first wave
+
+
+@pytest.mark.slow
+def test_the_lists_of_a_forums_members_rest(corpus, quick_web):
+    threads, members = ([f"/{kind}/{number}" for number in range(8)] for kind in ("t", "u"))
+    quick_web.pages = {path: html(path) for path in threads}
+    quick_web.pages |= {path: noindex(path, links=threads) for path in members}
+    quick_web.pages["/"] = html("Home", links=list(quick_web.pages))
+    corpus.run()
     fetched(quick_web)
     corpus.run()
-    assert len(fetched(quick_web)) == 9 + (2 if has_sitemap else len(tags))
-
-    quick_web.pages |= {"/new": html("New"), "/tag/elm": archive("/elm", "/oak", "/new")}
-    if has_sitemap:  # its listings rest until any page is added
-        quick_web.pages |= {"/lime": html("Lime"), "/": html("Home", links=[*tags, "/lime"])}
-    corpus.run()
-    assert "/new" in corpus.texts()
+    assert len(fetched(quick_web)) == 9 + 2
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["404", "soft 404", "challenge"])
 def test_errors_say_nothing_of_the_other_pages_that_a_query_picks(corpus, quick_web, kind):
-    items = [f"/item?name={number}" for number in range(30)]
+    items = [f"/item?key={number}" for number in range(30)]
     quick_web.pages = {"/": html("Home", links=[*items, *NAMES])} | dict.fromkeys(
         items, BAD[kind]("")
     )
