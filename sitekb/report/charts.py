@@ -43,14 +43,15 @@ def draw_charts(runs: list[Report]) -> list[Chart]:
     return [
         _chart("Pages", {"fresh": "blue", "stale": "amber"}, runs),
         _chart("Changes", {"added": "green", "changed": "blue", "removed": "red"}, runs),
-        _chart("Failures", {"failed": "red", "rejected": "amber", "gone": "grey"}, runs),
+        _chart("Failures", {"not fetched": "red", "unusable": "amber"}, runs),
         _chart("Estimated cost", {"fetching": "violet", "embedding": "green"}, runs, money=True),
     ]
 
 
 def _value(run: Report, series: str) -> float:
     costs = {"fetching": run.fetching_usd, "embedding": run.embedding_usd}
-    return float((vars(run) | costs | {"fresh": run.documents - run.stale})[series])
+    pages = {"fresh": run.documents - run.stale, "not fetched": run.failed}
+    return float((vars(run) | costs | pages)[series])
 
 
 def dollars(amount: float) -> str:

@@ -72,6 +72,27 @@ def test_every_address_can_be_found_with_its_fate(corpus):
     assert listed(document, "li button") == {f"{BASE}/{name}" for name in [*failed, "otters"]}
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_search_works_on_a_phone(corpus):
+    playwright = pytest.importorskip("playwright.sync_api")
+    names = [f"{'long' * 30}-{number}" for number in range(60)]
+    corpus.ingest(pages(**{name: gone(name) for name in names}))
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        tab = browser.new_page(viewport={"width": 360, "height": 740}, offline=True)
+        tab.set_content(corpus.cli("report", "--output", "-").out)
+        results = tab.locator("#results li")
+
+        tab.fill("#query", f"{BASE}/EELS/?utm_source=mail")
+        assert [text.split() for text in results.all_inner_texts()] == [["stored", f"{BASE}/eels"]]
+        tab.fill("#query", "long 404")
+        assert results.count() == 50
+        tab.click("#more")
+        assert results.count() == 60
+        assert tab.evaluate("document.documentElement.scrollWidth") == 360
+
+
 def test_it_shows_runs_changes_and_failures(corpus):
     edited = page("otters", "Otters sleep for eleven hours a day.")
     corpus.ingest(pages(otters=failure("otters"), voles=gone("voles")), days_ago=2)
@@ -290,6 +311,12 @@ def test_cutting_a_long_comparison_invents_no_removal():
 def test_a_rewrite_of_repeated_lines_is_cut():
     diff = compare(version(["a", "b"] * 20_000), version(["b", "c"] * 20_000))
     assert (len(diff.rows), diff.is_partial) == (MAX_ROWS, True)
+
+
+def test_the_chart_of_failures_has_no_page_that_was_rightly_left_out():
+    run = Report(run_id="20270104T030000123-9f2c", gone=9, rejected=7, unusable=2, failed=1)
+    [bar] = draw_charts([run])[2].bars
+    assert bar.description.endswith(": 1 not fetched, 2 unusable")
 
 
 def test_a_first_crawl_does_not_flatten_the_later_bars():
