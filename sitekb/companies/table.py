@@ -13,6 +13,7 @@ from shared.errors import SettingsError
 from shared.site.seeds import parse_seed
 
 MAX_FILE_MB = 1
+MAX_COMPANIES = 5000  # so that their sites.toml stays within its own limit
 
 # What a header may call each column, in lower-case letters alone. The likeliest comes first.
 _ADDRESS_HEADERS = "website", "homepage", "domain", "site", "url", "web", "link", "address"
@@ -57,6 +58,8 @@ def read_companies(path: Path) -> tuple[list[Company], list[str]]:
     if not any(row.has_address for row in rows):
         raise SettingsError(f"{path} has no web address. Write lines like `Acme,acme.example,no`.")
     header, rows = _split_header(rows)
+    if len(rows) > MAX_COMPANIES:
+        raise SettingsError(f"{path} has more than the limit of {MAX_COMPANIES:,} companies.")
     address = _address_column(header, rows)
     script = _script_column(header, rows, address)
     name = _name_column(header, rows, taken={address, script})

@@ -57,6 +57,7 @@ def test_a_list_is_read_however_it_was_saved(tmp_path, text):
         ('A,a.example\n"B,b.example\nC,c.example', "line 2: a quotation mark"),
         (b"PK\x03\x04", "save its sheet as CSV"),
         pytest.param(b"a" * 2**21, "larger than", id="large"),
+        pytest.param("a.example\n" * 5001, "5,000 companies", id="long"),
     ],
 )
 def test_a_list_that_cannot_be_read_is_refused_with_its_cause(tmp_path, text, cause):
