@@ -25,7 +25,10 @@ _VIEW_PARAMETER = re.compile(
     r"|token|nonce|csrf"
 )
 # A command other than to show a page or a list.
-_COMMAND = re.compile(r"(?:^|&)(?:action|do)=(?!view|show|read|display|list|browse|cat|\*)")
+_COMMAND = re.compile(
+    r"(?:^|&)(?:action|do)=(?!view|show|read|display|list|browse|cat|\*"
+    r"|article|page|product|item|detail|topic|thread|news|content|entry)"
+)
 # `?report_id=7` picks a report and does not ask for one, and a pager may state its size.
 _PART_OF_A_PICK = re.compile(r"\b[a-z]+_id=|\blimit=(?=.*&(?:offset|page|start)=)")
 _PICKS_A_PAGE = re.compile(

@@ -81,7 +81,7 @@ def listing_sign(url: str, body: str, stated: Statements, site: Site) -> Sign | 
     is_plain = is_named or (address.names_a_feed and (address.is_paged or _is_feed(items)))
     if not is_plain and (_has_subject(top, items, stated) or not _may_be_listing(address, items)):
         return None
-    if stated.kind != "listing" and _has_a_price(top):
+    if stated.kind != "listing" and _has_a_price(top, items):
         return None
     if top.words > MAX_OWN_WORDS + MAX_SUMMARY_WORDS and address.first_page == url:
         return None
@@ -130,8 +130,10 @@ def _has_subject(top: _Item, items: list[_Item], stated: Statements) -> bool:
     return bool(has_own) and not _is_forum(items)
 
 
-def _has_a_price(top: _Item) -> bool:
+def _has_a_price(top: _Item, items: list[_Item]) -> bool:
     """A product has one on a line of its own, and a listing's filter has a range of them."""
+    if _most(items, _PRICED) and not _most(items[-1:], _PRICED):
+        return False  # each price stands above its item's link
     lines = [visible(line) for line in top.lines if "](" not in line]
     prices = [line for line in lines for _ in _PRICE.findall(line)]
     return len(prices) == 1 and count_words(words(_PRICE.sub("", prices[0]))) <= _MAX_PRICE_WORDS
@@ -148,9 +150,11 @@ def _may_be_listing(address: Address, items: list[_Item]) -> bool:
     is_feed = _is_feed(items) or _is_forum(items)
     if address.is_paged:
         return is_feed or len(items) > 1
-    if address.has_list_word or address.names_a_feed:
-        return is_feed or all(read_address(item.page).names_a_group for item in items)
     has_excerpts = 2 * sum(bool(item.prose) for item in items) > len(items)
+    if address.has_list_word or address.names_a_feed:
+        is_archive = has_excerpts or address.route.endswith(("/blog", "/archive", "/archives"))
+        is_of_groups = all(read_address(item.page).names_a_group for item in items)
+        return is_feed or is_of_groups or (is_archive and len(items) >= MIN_ITEMS_WITHOUT_HINT)
     is_blog = has_excerpts and _most(items, _DATED)
     is_shop = _most(items, _PRICED) and _most(items, _PICTURE)
     return len(items) >= MIN_ITEMS_WITHOUT_HINT and (is_blog or is_shop or _is_forum(items))

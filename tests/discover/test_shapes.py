@@ -32,6 +32,7 @@ def test_an_address_keeps_only_what_tells_its_kind(path, expected):
         ("/viewtopic.php?f=2&t=7", Look.PICKS_A_PAGE),
         ("/index.php?route=product/product&product_id=7", Look.PICKS_A_PAGE),
         ("/index.php?title=Edit", Look.PICKS_A_PAGE),
+        ("/index.php?action=article&id=7", Look.PICKS_A_PAGE),
         ("/view?report_id=7", Look.PICKS_A_PAGE),
         ("/blog?offset=20&limit=10", Look.PICKS_A_PAGE),
         ("/shop?colour=red", Look.QUERY),
