@@ -71,7 +71,10 @@ def _by_name(conditions: list[str]) -> dict[str, list[str]]:
 def reaching_floor(corpus: Corpus, query: Query, hits: list[Hit]) -> list[Hit]:
     """Return the hits, or none if even the best is under `eval`'s floor."""
     floor = load_floor(corpus.store, corpus.index, site=query.site, rerank=query.rerank)
-    return hits if floor is None or any(hit.score >= floor for hit in hits) else []
+    if floor is None or not hits or (best := max(hit.score for hit in hits)) >= floor:
+        return hits
+    warn(f"The best passage scores {best:.3f}, under the floor of {floor:.3f} that `eval` set.")
+    return []
 
 
 def with_live_web(corpus: Corpus, query: Query, hits: list[Hit]) -> list[Hit]:

@@ -12,6 +12,7 @@ from shared.corpus.document import full_url
 from shared.errors import SettingsError
 from shared.index.base import Hit, Query
 from shared.index.bedrock_failures import failures_in
+from shared.index.bedrock_filters import filters
 from shared.index.knowledge_base import DOCUMENTS_PER_PAGE, Documents, Failure, Job, Listed
 from shared.models.bedrock_calls import CLIENT_CONFIG, explained
 from shared.models.regions import RERANK_MODEL, RERANK_REGIONS
@@ -158,12 +159,16 @@ class BedrockIndex:
 
     def _retrieve(self, query: Query) -> list["KnowledgeBaseRetrievalResultTypeDef"]:
         count = min(query.limit, MAX_RESULTS)
-        search: dict[str, Any] = {"numberOfResults": count, **_filter(query)}
+        search: dict[str, Any] = {"numberOfResults": count}
         if self._managed:
             search["rerankingModelType"] = "MANAGED" if query.rerank else "NONE"
         elif query.rerank:
             search["rerankingConfiguration"] = self._reranking(count)
-        return self.retrieve(query.text, search)
+        found: list[KnowledgeBaseRetrievalResultTypeDef] = []
+        for each in filters(query):
+            results = self.retrieve(query.text, search | each)
+            found += [result for result in results if result not in found]
+        return sorted(found, key=lambda result: -result.get("score", 0.0))[:count]
 
     def retrieve(
         self, text: str, search: dict[str, Any]
@@ -221,17 +226,3 @@ def _listed(detail: "KnowledgeBaseDocumentDetailTypeDef") -> Listed:
     if status in _PENDING:
         return Listed("pending")
     return Listed("refused", detail.get("statusReason") or f"Bedrock lists it as {status}.")
-
-
-def _filter(query: Query) -> dict[str, Any]:
-    # S3 Vectors has no sure `in` or `listContains`, and its `equals` also looks into a list.
-    rules = [
-        _group("orAll", [{"equals": {"key": key, "value": value}} for value in values])
-        for key, values in query.equal_to()
-    ]
-    rules += [{"greaterThanOrEquals": {"key": key, "value": day}} for key, day in query.at_least()]
-    return {"filter": _group("andAll", rules)} if rules else {}
-
-
-def _group(operator: str, rules: list[dict[str, Any]]) -> dict[str, Any]:
-    return {operator: rules} if len(rules) > 1 else rules[0]  # a group needs two

@@ -15,6 +15,7 @@ from shared.index.vectors import NUMBER_TYPE, Embedded
 MEANING_WEIGHT = 0.3
 
 Numbers = NDArray[np.float32]
+Positions = NDArray[np.intp]
 
 
 class Passages:
@@ -73,8 +74,18 @@ class Passages:
         if whole:
             order = order[under_best[order] == 0]
             order = order[np.unique(self._page_of[order], return_index=True)[1]]  # of equals, one
-        order = order[np.argsort(-scores[order], kind="stable")[:limit]]
-        return list(zip(self._rowids[order].tolist(), scores[order].tolist(), strict=True))
+        order = order[np.argsort(-scores[order], kind="stable")]
+        placed = self._placed(order, self._page_best(words) if whole else words)[:limit]
+        # A score stays with its place, so that scores still descend.
+        return list(zip(self._rowids[placed].tolist(), scores[order[:limit]].tolist(), strict=True))
+
+    def _placed(self, order: Positions, words: Numbers) -> Positions:
+        """Give what has no vector the place that keywords give it. The rest keep their order."""
+        if self._has_vector[order].all():
+            return order
+        placed = order[np.argsort(-words[order], kind="stable")]
+        placed[self._has_vector[placed]] = order[self._has_vector[order]]
+        return placed
 
     def _page_best(self, values: Numbers) -> Numbers:
         """Give each passage the highest value on its page."""

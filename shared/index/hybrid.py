@@ -1,5 +1,6 @@
 """An Index that ranks a local corpus by keywords and by vectors."""
 
+import re
 import sqlite3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +25,9 @@ from shared.models.embedder import Embedder
 if TYPE_CHECKING:
     from shared.index.fusion import Passages
     from shared.models.onnx_model import OnnxModel
+
+# One word, spelled as only code is: os.path, MAX_SIZE, --dry-run, DropItem, std::move or E4711.
+_IDENTIFIER = re.compile(r"(?=\S*(?:\w[./]\w|_|::|--|[a-z][A-Z]|[A-Za-z]\d))\S+")
 
 
 class HybridIndex:
@@ -65,19 +69,21 @@ class HybridIndex:
         return None
 
     def _rank(self, db: sqlite3.Connection, query: Query, *, whole: bool) -> list[Hit]:
-        if self._model and self._model.knows(query.text):
+        # An identifier's words mislead a model: it prefers a page about them to one that has it.
+        is_identifier = _IDENTIFIER.fullmatch(query.text.strip())
+        if not is_identifier and self._model and self._model.knows(query.text):
             allowed, values = page_filter(query)
             pages = [page for (page,) in db.execute(allowed, values)] if values else None
             with ThreadPoolExecutor(1) as pool:  # the two take about as long as each other
                 embedding = pool.submit(self._model.embed_query, query.text)
                 matches, question = all_scores(db, query.text), embedding.result()
-            passages = self._passages(db, len(question))
-            ranked = passages.rank(matches, question, pages, query.limit, whole=whole)
-            if ranked is not None:
-                return hits(db, ranked)
+            if passages := self._passages(db, len(question)):
+                ranked = passages.rank(matches, question, pages, query.limit, whole=whole)
+                if ranked is not None:
+                    return hits(db, ranked)
         return best_pages(db, query) if whole else best_passages(db, query)
 
-    def _passages(self, db: sqlite3.Connection, width: int) -> "Passages":
+    def _passages(self, db: sqlite3.Connection, width: int) -> "Passages | None":
         """Read the vectors into memory, and again whenever a run has changed either file."""
         from shared.index.fusion import Passages
 
@@ -86,9 +92,13 @@ class HybridIndex:
         if not self._loaded or self._loaded[0] != state:
             self._loaded, model = None, self._embedder.identity  # never two copies in memory
             pages = indexed_pages(db)  # first, so that damage here is not taken for the vectors'
-            passages = self._vectors.database.using(
-                lambda vectors: Passages(pages, self._vectors.pages(vectors, model), width)
-            )
+            try:
+                passages = self._vectors.database.using(
+                    lambda vectors: Passages(pages, self._vectors.pages(vectors, model), width)
+                )
+            except (OSError, SitekbError) as error:  # as when they are damaged and read-only
+                self._warn(f"Search is by keyword, as the vectors cannot be read: {error}")
+                return None
             self._loaded = state, passages
         if count := self._loaded[1].pages_waiting:
             self._warn(

@@ -5,11 +5,13 @@ touched, a page that moves costs nothing, and a job that was killed loses almost
 """
 
 import hashlib
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from shared.clean.markdown import split_lines
 from shared.corpus.change_feed import Digests, Progress, SyncJob, SyncResult, difference, digests
 from shared.corpus.manifest import load_manifest
 from shared.errors import SitekbError
@@ -23,6 +25,7 @@ FORMAT = 1  # raise it when the tables, the chunks or the embedded text change
 NUMBER_TYPE = "<f2"  # half precision ranks as well as single
 SLICE_SECONDS = 5
 
+_CODE_OR_ADDRESS = re.compile(r"`[^`]*`|https?://\S+")
 _SCHEMA = """
     CREATE TABLE pages (
         id INTEGER PRIMARY KEY, site TEXT, key TEXT UNIQUE, version TEXT, model TEXT
@@ -115,7 +118,7 @@ def _add(db: sqlite3.Connection, embedder: Embedder, site: str, page: Page) -> N
         for chunk in page.passages
     ]
     names = []
-    for text in texts if embedder.model.knows("\n".join(texts)) else ():
+    for text in texts if embedder.model.knows(_prose(page)) else ():
         names.append(hashlib.blake2b((embedder.identity + text).encode(), digest_size=16).digest())
         if not db.execute("SELECT 1 FROM vectors WHERE digest = ?", names[-1:]).fetchone():
             vector = embedder.model.embed_passage(text).astype(NUMBER_TYPE).tobytes()
@@ -126,6 +129,12 @@ def _add(db: sqlite3.Connection, embedder: Embedder, site: str, page: Page) -> N
     number = db.execute("INSERT INTO pages VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
     rows = ((number, position, name) for position, name in enumerate(names))
     db.executemany("INSERT INTO passages VALUES (?, ?, ?)", rows)
+
+
+def _prose(page: Page) -> str:
+    """Leave out code and addresses, which say nothing about a page's language."""
+    lines = split_lines("\n".join(chunk.text for chunk in page.passages))
+    return "\n".join(_CODE_OR_ADDRESS.sub(" ", line) for line in lines if "\n" not in line)
 
 
 def _remove_unwanted(db: sqlite3.Connection, site: str, wanted: Digests) -> None:

@@ -10,11 +10,13 @@ from pydantic import BaseModel, Field, ValidationError
 
 from shared.corpus.change_feed import Busy
 from shared.errors import SitekbError
+from shared.fetch.http.client import read_body
 from shared.fetch.http.transport import Transport, time_limit
 from shared.models.base import REPLY_SECONDS, Ending, Prompt, Reply
 
 _CONNECT_SECONDS = 10
 _MAX_COMPLAINT_CHARS = 300
+_MAX_REPLY_MB = 2
 _TRANSIENT = {408, 429, 500, 502, 503, 504}
 _ENDINGS = {"length": Ending.CUT_OFF, "content_filter": Ending.REFUSED}
 _THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)  # some servers leave it in
@@ -40,6 +42,14 @@ class _Completion(BaseModel):
     usage: _Usage | None = None
 
 
+class _Error(BaseModel):
+    message: str
+
+
+class _Failure(BaseModel):
+    error: _Error
+
+
 @dataclass
 class ChatCompletionsModel:
     name: str
@@ -51,15 +61,15 @@ class ChatCompletionsModel:
     _limit_name: str = "max_tokens"
 
     def reply(self, prompt: Prompt) -> Reply:
-        response = self._post(prompt)
-        if response.status_code == 400 and "max_completion_tokens" in response.text:
+        status, content = self._post(prompt)
+        if status == 400 and b"max_completion_tokens" in content:
             self._limit_name = "max_completion_tokens"
-            response = self._post(prompt)
-        if response.status_code != 200:
-            kind = Busy if response.status_code in _TRANSIENT else SitekbError
-            raise kind(f"{self._label} answered {self._complaint(response)}.")
+            status, content = self._post(prompt)
+        if status != 200:
+            kind = Busy if status in _TRANSIENT else SitekbError
+            raise kind(f"{self._label} answered {self._complaint(status, content)}.")
         try:
-            return _read(_Completion.model_validate_json(response.content))
+            return _read(_Completion.model_validate_json(content))
         except ValidationError:
             raise SitekbError(
                 f"{self._label} did not answer with a chat completion: "
@@ -70,7 +80,7 @@ class ChatCompletionsModel:
     def _label(self) -> str:
         return f"The model {self.name} at {urlsplit(self.url).netloc}"
 
-    def _post(self, prompt: Prompt) -> requests.Response:
+    def _post(self, prompt: Prompt) -> tuple[int, bytes]:
         body: dict[str, Any] = {
             "model": self.name,
             "messages": [
@@ -85,13 +95,16 @@ class ChatCompletionsModel:
         try:
             with requests.Session() as session, time_limit(REPLY_SECONDS):
                 session.mount("http", Transport())
-                return session.post(
+                response = session.post(
                     f"{self.url}/chat/completions",
                     json=body,
                     headers={"Authorization": f"Bearer {self.key}"} if self.key else {},
                     timeout=(_CONNECT_SECONDS, None),
                     allow_redirects=False,
+                    stream=True,
                 )
+                with response:
+                    content = read_body(response, _MAX_REPLY_MB << 20)
         except TimeoutError:
             raise Busy(f"{self._label} did not answer within {REPLY_SECONDS} seconds.") from None
         except requests.RequestException as error:
@@ -99,17 +112,20 @@ class ChatCompletionsModel:
                 f"{self._label} cannot be reached ({type(error).__name__}): "
                 "start its server, or correct SITEKB_MODEL_URL."
             ) from None
+        if len(content) > _MAX_REPLY_MB << 20:
+            raise SitekbError(f"{self._label} sent a reply of more than {_MAX_REPLY_MB} MB.")
+        return response.status_code, content
 
-    def _complaint(self, response: requests.Response) -> str:
+    def _complaint(self, status: int, content: bytes) -> str:
         try:
-            said = str(response.json()["error"]["message"])
-        except (ValueError, LookupError, TypeError):
-            said = response.text
+            said = _Failure.model_validate_json(content).error.message
+        except ValidationError:
+            said = content.decode(errors="replace")
         said = said.replace(self.key, "[key]") if self.key else said
         said = " ".join(said.split())[:_MAX_COMPLAINT_CHARS].rstrip(".")
         advice = {401: "SITEKB_MODEL_KEY", 404: "SITEKB_MODEL, and that SITEKB_MODEL_URL has /v1"}
-        check = f"; check {advice[response.status_code]}" if response.status_code in advice else ""
-        return f"HTTP {response.status_code}{f' ({said})' if said else ''}{check}"
+        check = f"; check {advice[status]}" if status in advice else ""
+        return f"HTTP {status}{f' ({said})' if said else ''}{check}"
 
 
 def _read(completion: _Completion) -> Reply:

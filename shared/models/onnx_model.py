@@ -3,7 +3,6 @@
 import os
 import re
 from importlib import import_module
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,10 @@ MIN_KNOWN_SHARE = 0.6  # of words. For the default model: English 0.85, other la
 MULTILINGUAL_VOCABULARY = 100_000  # one language takes some 30,000 to 50,000 tokens
 
 _SAMPLE_WORDS = 500
-_WORD = re.compile(r"[^\W\d_]{3,}")  # a shorter one is a token in any language
+# Indic, South-East Asian and East Asian scripts, in which any two characters count as a word.
+_PAIRED = "\u0900-\u17ff\u3041-\ud7a3"
+# Fewer letters than these are a token in any language.
+_WORD = re.compile(rf"[{_PAIRED}]{{2}}|[^\W\d_{_PAIRED}]{{3,}}")
 
 Vector = NDArray[np.float32]
 
@@ -29,14 +31,15 @@ class OnnxModel:
         runtime = import_module("onnxruntime")
         options = runtime.SessionOptions()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._settings = settings
         try:
             self._session = runtime.InferenceSession(weights, options, ["CPUExecutionProvider"])
             self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
+            self._embed("")  # a model of another kind loads too, and fails only here
         except Exception as error:  # the two libraries share no narrower class
             raise SettingsError(
-                f"The embedding model in {tokenizer.parent} cannot be loaded: {error!s:.200}"
+                f"The embedding model in {tokenizer.parent} cannot be used: {error!r:.200}"
             ) from error
-        self._settings = settings
 
     def embed_query(self, text: str) -> Vector:
         return self._embed(self._settings.query_prefix + text)
@@ -48,7 +51,8 @@ class OnnxModel:
         """Tell whether a text is in the model's language: whether most words are one token."""
         if self._tokenizer.get_vocab_size() >= MULTILINGUAL_VOCABULARY:
             return True
-        words = [match[0] for match in islice(_WORD.finditer(text.lower()), _SAMPLE_WORDS)]
+        words = _WORD.findall(text.lower())
+        words = words[:: len(words) // _SAMPLE_WORDS + 1]
         known = sum(map(self._is_token, words))
         return bool(words) and known >= MIN_KNOWN_SHARE * len(words)
 

@@ -8,13 +8,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from shared.errors import SettingsError
-from shared.index.base import Hit
+from shared.index.base import Hit, Query
 from shared.index.terms import searchable, terms
 from sitekb.answer import write_answer
 from sitekb.corpus import Corpus
 from sitekb.hits import current_hits
 from sitekb.options import MAX_LIMIT, Json, ModelName
-from sitekb.output import one_line, print_json, say
+from sitekb.output import one_line, print_json, say, warn
 from sitekb.questions import SearchOptions, reaching_floor, with_live_web
 
 EXCERPT_CHARS = 300
@@ -44,7 +44,7 @@ def search(
         say(f"   {one_line(hit.source_url)}", color="cyan")
         say(f"   {_excerpt(hit.text, text)}\n")
     if not hits:
-        say(f"No page{f' in the section {query.section!r}' if query.section else ''} matches.")
+        say(f"No page{_filters(query)} matches.")
 
 
 def ask(
@@ -67,6 +67,8 @@ def ask(
     passages = with_live_web(corpus, query, found) if options.live else found
     if not any(passage.live for passage in passages):
         passages = reaching_floor(corpus, query, passages)
+    if not passages and (filters := _filters(query)):
+        warn(f"Only pages{filters} were searched.")
     if not limit:
         passages = _within(passages, model.safe_message_chars)
     answer = write_answer(model, question, passages)
@@ -100,8 +102,18 @@ def ask(
         say(f"    {one_line(citation.source_url)}", color="cyan")
 
 
+def _filters(query: Query) -> str:
+    """Name them, since one that is mistyped looks just like a site that has no answer."""
+    named = [f"in the section {query.section!r}"] if query.section else []
+    named += [f"with {name}={' or '.join(values)}" for name, values in query.where.items()]
+    days = {"changed": query.changed_since, "published": query.published_since}
+    named += [f"{event} since that day" for event, day in days.items() if day]
+    return f" {' and '.join(named)}" if named else ""
+
+
 def _within(passages: list[Hit], chars: int) -> list[Hit]:
-    totals = accumulate(len(passage.text) for passage in passages)
+    """Count in bytes, because a character of Japanese takes as many tokens as three of English."""
+    totals = accumulate(len(passage.text.encode(errors="replace")) for passage in passages)
     return passages[: max(1, sum(total <= chars for total in totals))]
 
 

@@ -4,8 +4,9 @@ import pytest
 
 from shared.errors import SitekbError
 from shared.index.base import Hit
+from shared.models.base import Ending, Reply
 from shared.models.converse import ConverseModel
-from sitekb.answer import NO_ANSWER, Answer, Citation, cite, write_answer
+from sitekb.answer import NO_ANSWER, Answer, Citation, cite, write_answer, written_answer
 from tests.index.pages import address
 
 A, B = Hit(address("a"), "A", "Otters swim.", 0.9), Hit(address("b"), "B", "Yes.", 0.5, live=True)
@@ -25,6 +26,12 @@ def test_only_real_sources_are_cited_and_code_is_left_alone(written, shown, numb
     answer = cite(written, [A, B])
     assert answer.text == shown
     assert [citation.number for citation in answer.citations] == numbers
+
+
+def test_a_reply_without_end_is_cut_off():
+    text, ending = written_answer(Reply("`" * 1_000_000, Ending.COMPLETE))
+    assert cite(text, [A]).text == f"{'`' * 20_000}\n\n(The model's reply was cut off.)"
+    assert ending is Ending.CUT_OFF
 
 
 def test_a_page_is_one_source_and_its_text_stays_a_quotation(session, bedrock):

@@ -161,6 +161,12 @@ def test_search_filters_and_reranks(bucket, bedrock, knowledge_base, managed):
     assert found(where={"version": ["2"]}) == ["api", "old"]
     assert found(where={"version": ["2", "3"], "tags": ["b"]}) == ["old"]
     assert found(published_since=20260301) == ["api"]
+    assert found(where={"version": ["0", "1", "2"]}) == ["api", "old"]  # over two groups
+    assert found(where={"tags": list("acdefb")}) == ["old"]
+    four = {"site": "docs", "section": "api", "changed_since": 1, "published_since": 1}
+    assert found(**four, where={"version": ["2"], "site": ["docs"]}) == ["api"]
+    with pytest.raises(SitekbError, match="fewer keys or values"):
+        found(where=dict.fromkeys("abcdef", ("1",)))
     plain, reranked = (knowledge_base.search(Query("otters", rerank=r)) for r in (False, True))
     assert (plain[0].score, reranked[0].score) == (0.8, 0.5)
 

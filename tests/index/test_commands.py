@@ -210,8 +210,13 @@ def test_ask_says_when_a_reply_is_not_whole(sitekb, corpus, chat, reason, note):
 def test_under_the_floor_the_site_has_no_answer(sitekb, corpus, chat):
     _, result, _ = sitekb("eval", "golden.json", "--json")
     assert result["floor_errors"] == {"unanswerable_let_through": 0, "answered_turned_away": 0}
-    assert "has no answer" in sitekb("ask", GOLDEN[2]["question"])[1]
-    assert "has no answer" in sitekb("ask", GOLDEN[0]["question"], "--where", "section=api")[1]
+    for arguments, cause in [
+        ([GOLDEN[2]["question"]], "under the floor of"),
+        ([GOLDEN[0]["question"], "--where", "langauge=en"], "Only pages with langauge=en"),
+    ]:
+        _, out, err = sitekb("ask", *arguments)
+        assert "has no answer" in out
+        assert cause in err
     assert chat.requests == []
 
 
@@ -220,6 +225,14 @@ def test_a_local_model_gets_no_more_than_it_can_read_unless_asked(sitekb, corpus
     sitekb("ask", "sentence of a long page", "--limit", "8")
     by_default, asked = (len(request["messages"][1]["content"]) for request in chat.requests)
     assert by_default < 11_000 < asked
+
+
+def test_a_local_model_gets_fewer_characters_of_japanese(sitekb, chat):
+    page = html("川", *(f"{number}: {'カワウソは川に住んでいます。' * 20}" for number in range(60)))
+    Path("crawl.json").write_text(json.dumps([{"url": address("ja"), "page_html": page}]))
+    sitekb("ingest", "crawl.json", "--site", "zoo")
+    sitekb("ask", "カワウソ")
+    assert len(chat.requests[0]["messages"][1]["content"]) < 4096
 
 
 def test_ask_labels_an_answer_from_the_live_web(sitekb, stack, web):

@@ -133,6 +133,35 @@ def test_a_language_that_the_model_does_not_know_ranks_as_by_keyword(sitekb, mod
     assert len(model.embedded) == 4
 
 
+def test_a_page_without_vectors_keeps_the_place_that_keywords_give_it(sitekb, model):
+    pages = {
+        "a": "# Wash\n\nWash the car, and wash it again.",
+        "wagen": "# Wägen\n\nDer Wagen braucht ein car wash, aber nur am Sonntag.",
+        "b": "# Vehicles\n\nAn automobile needs no more than a wash in each week of the year.",
+    }
+    sitekb.ingest(pages)
+    hits = sitekb("search", "car wash")[1]
+    assert [hit["title"] for hit in hits] == ["Wash", "Wägen", "Vehicles"]
+    assert hits[0]["score"] >= hits[1]["score"] >= hits[2]["score"]
+
+
+@pytest.mark.parametrize("name", ["car_wash", "car.wash", "--car", "carWash", "car::wash"])
+def test_an_identifier_is_ranked_by_keyword_alone(sitekb, model, name):
+    sitekb.ingest(PAGES | {"api": f"# Options\n\nCall `{name}` first."})
+    hybrid = sitekb("search", name)
+    Path("sites.toml").unlink()
+    assert hybrid == sitekb("search", name)
+
+
+def test_vectors_that_cannot_be_read_leave_search_by_keyword(sitekb, model):
+    sitekb.ingest(PAGES)
+    file = Path("sitekb-data/state/vectors.sqlite")
+    file.unlink()
+    file.mkdir()
+    assert sitekb.found("dog") == ["dogs"]
+    assert "vectors cannot be read" in sitekb.err
+
+
 @pytest.mark.parametrize("settings", ['search = "hybrid"', ""])
 def test_a_forgotten_page_takes_its_vectors_with_it_whatever_the_setting(sitekb, model, settings):
     sitekb.ingest(PAGES)
@@ -192,14 +221,45 @@ def test_a_mistake_in_the_model_is_named(sitekb, setting, cause):
     assert cause in sitekb.err
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("source", ["hub", "folder"])
-def test_the_default_model_knows_what_a_question_means(sitekb, source):
+@pytest.fixture
+def model_folder():
     repository, commit = DEFAULT_MODEL.split("@")
     if not (cached := try_to_load_from_cache(repository, "tokenizer.json", revision=commit)):
         pytest.skip("the model has not been downloaded, as .ci/run does")
+    return Path(cached).parent
+
+
+@pytest.mark.slow
+def test_neither_code_nor_english_names_make_a_page_english(sitekb, model_folder):
+    code = "```\n" + "print('open the file and read each line')\n" * 20 + "```"
+    pages = {
+        "ja": "# 設定\n\nこの server module は user の request を受け付けて、記録を残します。",
+        "hi": "# सेटिंग\n\nयह server module हर user के request को स्वीकार करता है और जवाब भेजता है।",
+        "fr": f"# Lecture\n\nOuvrez le fichier, puis affichez chaque ligne.\n\n{code}",
+        "en": "# Running\n\nType these commands.\n\n```\n" + "kubectl rllib venv\n" * 20 + "```",
+    }
+    assert sitekb.ingest(pages) == 0
+    assert count_vectors() == 1
+    assert sitekb.found("What should I enter?") == ["en"]
+
+
+@pytest.mark.slow
+def test_a_model_that_loads_and_cannot_embed_is_named(sitekb, model_folder):
+    tokenizer = json.loads((model_folder / "tokenizer.json").read_text())
+    tokenizer["post_processor"]["special_tokens"]["[CLS]"]["ids"] = [99_999]  # of another model
+    Path("tokenizer.json").write_text(json.dumps(tokenizer))
+    Path("onnx").symlink_to(model_folder / "onnx")
+    Path("sites.toml").write_text('search = "hybrid"\n[embedding]\nmodel = "."')
+    assert sitekb.ingest(PAGES) == 1
+    assert "cannot be used" in sitekb.err
+    assert sitekb.found("dog") == ["dogs"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["hub", "folder"])
+def test_the_default_model_knows_what_a_question_means(sitekb, model_folder, source):
     if source == "folder":
-        settings = f'search = "hybrid"\n[embedding]\nmodel = "{Path(cached).parent}"'
+        settings = f'search = "hybrid"\n[embedding]\nmodel = "{model_folder}"'
         Path("sites.toml").write_text(settings)
     assert (
         sitekb.ingest(PAGES | {"hunde": "# Hunde\n\nFüttern Sie Ihren Hund zweimal täglich."}) == 0

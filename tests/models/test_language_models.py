@@ -1,4 +1,7 @@
 import json
+import time
+from contextlib import suppress
+from socketserver import StreamRequestHandler
 
 import boto3
 import pytest
@@ -6,10 +9,12 @@ from botocore.stub import ANY, Stubber
 
 from shared.corpus.change_feed import Busy
 from shared.errors import SettingsError, SitekbError
+from shared.models import chat_completions
 from shared.models.base import Ending, Prompt, Reply, Schema
 from shared.models.choice import choose_model
 from shared.models.converse import ConverseModel
 from tests.standins.chat import completion
+from tests.standins.server import LoopbackServer
 
 SCHEMA = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
 PROMPT = Prompt("Be brief.", "Hello?", 50, Schema("greeting", SCHEMA))
@@ -51,6 +56,7 @@ def test_the_limit_is_sent_by_the_name_that_the_server_asks_for(chat):
         ((404, {}), SitekbError, "has /v1"),
         ((200, {"choices": []}), SitekbError, "not answer with a chat completion"),
         ((200, "<html>"), SitekbError, "not answer with a chat completion"),
+        ((200, completion("a" * 2**21)), SitekbError, "more than 2 MB"),
     ],
 )
 def test_a_failure_names_its_cause(chat, reply, kind, cause):
@@ -58,6 +64,24 @@ def test_a_failure_names_its_cause(chat, reply, kind, cause):
     with pytest.raises(SitekbError, match=cause) as raised:
         choose_model().reply(PROMPT)
     assert raised.type is kind
+
+
+def test_a_server_that_drips_its_reply_is_given_up(chat, monkeypatch):
+    class Dripping(StreamRequestHandler):
+        def handle(self):
+            with suppress(OSError):  # until the client hangs up
+                self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                while True:
+                    self.wfile.write(b" ")
+                    time.sleep(0.01)
+
+    server = LoopbackServer(Dripping)
+    server.start()
+    monkeypatch.setenv("SITEKB_MODEL_URL", server.url)
+    monkeypatch.setattr(chat_completions, "REPLY_SECONDS", 0.1)
+    with pytest.raises(Busy, match="did not answer within"):
+        choose_model().reply(PROMPT)
+    server.stop()
 
 
 def test_a_server_that_is_down_is_named(chat):

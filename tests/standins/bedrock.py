@@ -417,11 +417,13 @@ def _plain(attribute):
     return attribute["value"][names[attribute["value"]["type"]] + "Value"]
 
 
-def _predicate(rule):
+def _predicate(rule, depth=0):
     ((name, operand),) = rule.items()
     if name in ("andAll", "orAll"):
+        if len(operand) > 5 or depth > 1:
+            raise Refusal("A filter group has up to 5 members, and one level of embedding.")
         members, combine = (
-            [_predicate(member) for member in operand],
+            [_predicate(member, depth + 1) for member in operand],
             all if name == "andAll" else any,
         )
         return lambda attributes: combine(member(attributes) for member in members)
