@@ -47,7 +47,7 @@ class SitemapWalk:
     def __init__(self, fetchers: Fetchers) -> None:
         self.listed: dict[str, Listing] = {}
         self.problems: list[str] = []
-        self.has_failed = False  # a file that may exist gave no answer
+        self.has_failed = False  # a file that may exist was not read
         self._fetchers = fetchers
         self._queue: deque[_File] = deque()
         self._queued: set[str] = set()
@@ -71,6 +71,7 @@ class SitemapWalk:
             self._enqueue(file)
         self._read_queue(scope)
         if self._is_full() or not all(file.is_guess for file in self._queue):
+            self.has_failed = True
             self.problems.append(
                 "The sitemaps are too many or too large to read in full "
                 f"({len(self.listed):,} addresses taken), so other pages are found by links only."

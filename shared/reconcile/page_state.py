@@ -31,7 +31,7 @@ def after_look(entry: Entry, look: Look, now: float, recipe: str) -> Entry:
         entry = replace(entry, etag=seen.etag, last_modified=seen.last_modified)
         return replace(entry, version=None, file=None, doubt=None, source=seen.source)
     if look.answer is not Answer.GOOD:
-        return replace(entry, doubt=_deepened(entry.doubt, look, now), file=entry.file or seen.file)
+        return replace(entry, doubt=_deepened(entry.doubt, look, now), file=seen.file or entry.file)
     if not seen.version:  # not modified
         return replace(entry, doubt=None)
     unchanged = seen.version.if_unchanged(entry.version)

@@ -56,7 +56,7 @@ def notes_on_files(before: Entries, after: Entries) -> Iterator[str]:
     for code in BAD_FILE:
         if found := [(url, reason) for url, reason in new if reason.code is code]:
             url, reason = found[0]
-            others = f" {len(found) - 1:,} more are like it." if found[1:] else ""
+            others = f" Others like it: {len(found) - 1:,}." if found[1:] else ""
             yield f"{url} was not read. {str(reason).rstrip('.')}.{others}"
     if in_part := [(url, r) for url, r in new if r.code is Code.STORED and r.detail]:
         yield "Files that are stored in part: {:,}. {} is {}.".format(len(in_part), *in_part[0])

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from shared.codes import Code
-from tests.standins.files import PICTURE, docx, pdf, served
+from tests.standins.files import PICTURE, docx, pdf, served, text_page
 from tests.standins.website import Reply, Website, fetched, html, redirect, sitemap
 
 pytestmark = pytest.mark.slow
@@ -241,3 +241,13 @@ def test_links_with_other_texts_and_icons_give_one_steady_title(corpus, site):
     site.pages["/docs/shop"] = html("Shop", '<a href="/media/prices.pdf">Prices</a>')
     assert [corpus.run().changed for _ in range(3)] == [0, 0, 0]
     assert corpus.texts()["/media/prices.pdf"].startswith("# Our prices\n")
+
+
+def test_a_stored_file_that_becomes_mostly_a_scan_says_so_when_its_text_goes(corpus, site):
+    pages = [text_page(*[f"Kettle {name} boils water in no time at all."] * 9) for name in "ABC"]
+    site.pages["/media/prices.pdf"] = served(pdf("The cover.", *pages))
+    corpus.run()
+    site.pages["/media/prices.pdf"] = served(pdf("The cover.", PICTURE, PICTURE))
+    reports = [corpus.run() for _ in range(2)]
+    assert [report.changed for report in reports] == [0, 1]
+    assert "no text on page 2-3" in " ".join(reports[1].problems)
