@@ -133,7 +133,8 @@ def test_filters_that_look_like_folders_starve_no_page_near_the_seed(corpus, qui
         assert f"${price}" in corpus.texts()["/price"]
 
 
-def test_a_fresh_token_on_every_link_soon_stops(corpus, quick_web):
+@pytest.mark.parametrize("max_pages", [16, 100])
+def test_a_fresh_token_on_every_link_soon_stops(corpus, quick_web, max_pages):
     tokens = count()
 
     def page(request):
@@ -142,7 +143,7 @@ def test_a_fresh_token_on_every_link_soon_stops(corpus, quick_web):
         return html("Shop", texts[path], links=links) if path in texts else Reply("", 404)
 
     quick_web.fallback = page
-    corpus.configure(seeds=[quick_web.url], max_pages=100)
+    corpus.configure(seeds=[quick_web.url], max_pages=max_pages)
     for colour in ("red", "green", "blue", "black"):
         texts = {"/": "Welcome.", "/a": f"It is {colour}.", "/b": "Call us."}
         assert not corpus.run().incomplete
