@@ -12,7 +12,7 @@ from enum import Enum, auto
 from itertools import groupby
 
 from shared.clean.line_features import MAX_LINES, PRICE, SENTENCE_ENDS, Line, features
-from shared.clean.link_lines import is_page_of_site
+from shared.clean.link_lines import is_file, is_page_of_site
 from shared.clean.markdown import in_list_or_table, is_code
 from shared.clean.model import Draft
 from shared.clean.template import Template
@@ -159,6 +159,11 @@ def _is_table_of_data(block: Block) -> bool:
     return block.links < half or (block.links == half and block.text.startswith("| ["))
 
 
+def _lists_files(block: Block) -> bool:
+    targets = [phrase.target for line in block.lines for phrase in line.phrases if phrase.target]
+    return len(block.lines) > 1 and sum(map(is_file, targets)) >= max(2, len(targets) / 2)
+
+
 def _has_stock_wording(block: Block) -> bool:
     """Such as "Powered by"."""
     is_stock = any(line.maybe_footer for line in block.lines)
@@ -180,7 +185,8 @@ def _is_menu(block: Block) -> bool:
 
 
 def _is_own_sentence(block: Block) -> bool:
-    return block.own_words >= SENTENCE_WORDS and not block.is_links
+    is_whole = block.text.endswith(SENTENCE_ENDS) and not (block.links or block.lines[0].dated)
+    return block.own_words >= (LABEL_WORDS if is_whole else SENTENCE_WORDS) and not block.is_links
 
 
 def _is_own_price(block: Block) -> bool:
@@ -222,6 +228,7 @@ _ANYWHERE: _Rules = (
     (_is_banner, Look.SURE),
     (_is_pager, Look.SURE),
     (_is_table_of_data, Look.CONTENT),
+    (_lists_files, Look.CONTENT),
 )
 _ON_A_WHOLE_PAGE: _Rules = (
     *_ANYWHERE,

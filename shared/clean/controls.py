@@ -28,6 +28,7 @@ MARKS = f"{markup.PERMALINK_OR_LINE_NUMBER}, {markup.UNSELECTABLE}"
 _BUTTON_IS_TEXT_IN = (
     f"{HEADING_TAGS}, dt, summary, p, td, {markup.TABS}, [class*=accordion], [class*=tabbed]"
 )
+_UNFOLDS_TEXT = "main [aria-expanded]:not([aria-haspopup]):has(+ * p, + [hidden]:not(:has(a, li)))"
 _LETTERS = re.compile(r"[^\W\d]{2}")
 _COMMAND = re.compile(
     r"(?:add|save|share|(?:de|in)crease|select|view|show|close|open|play|next|previous|load) "
@@ -87,7 +88,7 @@ def _is_part_of_text(button: Element) -> bool:
         "?" in button.text
         or button.closest(_BUTTON_IS_TEXT_IN) is not None
         or any(isinstance(node, Text) and words(node.text) for node in beside)
-        or button.matches("main [aria-expanded]:not([aria-haspopup]):has(+ * p)")
+        or button.matches(_UNFOLDS_TEXT)
     )
 
 

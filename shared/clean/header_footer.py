@@ -6,6 +6,7 @@ from itertools import islice, takewhile, tee
 from typing import NamedTuple
 
 from shared.clean.blocks import MENU_LINKS, SENTENCE_WORDS, Block, Look, read_blocks
+from shared.clean.line_features import SENTENCE_ENDS
 from shared.clean.markdown import in_list_or_table, is_horizontal_rule
 from shared.clean.model import Draft
 from shared.clean.template import Template
@@ -216,8 +217,13 @@ def _start_of_footer(
         if not (introduces or (labels_go and _is_label(block))):
             break
         start = block.numbers.start
-    rule = next((b.numbers.start for b in repeated if is_horizontal_rule(b.text)), end)
+    no_sentences = takewhile(lambda block: not _is_sentence(block), repeated)
+    rule = next((b.numbers.start for b in no_sentences if is_horizontal_rule(b.text)), end)
     return start if draft.has_main else min(start, rule)
+
+
+def _is_sentence(block: Block) -> bool:
+    return block.lines[0].prose and not block.links and block.text.endswith(SENTENCE_ENDS)
 
 
 def _is_label(block: Block) -> bool:

@@ -27,6 +27,7 @@ PRICE = re.compile(
 # An author, not a template, chose the links under these words.
 AUTHORS_CAPTION = re.compile(
     r"see also|further reading|references|next steps|siehe auch|voir aussi|véase también"
+    r"|(?:available |other )?(?:sizes|options|variants|plans|editions)|pricing"
     r"|см также|参照|関連項目|参见|另请参阅"
 )
 

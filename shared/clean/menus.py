@@ -151,7 +151,8 @@ def rows_beside_text(lines: Sequence[str]) -> Iterator[Row]:
             before, after = line[: row.start()].rstrip(), line[row.end() :]
             goes_on = after[:1].islower() or after.startswith((",", *SENTENCE_ENDS))
             opens = after and len(before) <= MAX_LABEL_CHARS and not before.endswith(":")
-            if (opens or before.endswith(SENTENCE_ENDS)) and not goes_on:
+            ends_title = line[0] == "#" and words(before) and not before.endswith(":")
+            if (opens or ends_title or before.endswith(SENTENCE_ENDS)) and not goes_on:
                 yield Row(number, row[0], QUICK_LINK.split(row[0])[1::3])
 
 

@@ -23,12 +23,15 @@ from shared.clean.elements import (
     section_of,
     size_of,
     with_caption,
+    with_text,
 )
 from shared.clean.labels import Label
+from shared.clean.line_features import AUTHORS_CAPTION
 from shared.clean.markdown import HEADING_TAGS
 from shared.clean.outline import Outline
 from shared.clean.page_kind import PageKind
 from shared.clean.prices import BUY, PRICE
+from shared.clean.text import words
 
 MIN_CARDS = 2
 MAX_CARD_CHARS = 600
@@ -165,6 +168,8 @@ def _follow_a_product(cards: _Cards, is_for_sale: bool, page: Outline) -> bool:
     if sum(map(has_price, cards)) < max(MIN_CARDS, len(cards) / 2):
         return False
     above = before(cards[0], page.root)
+    if _are_own_offers(cards, above):
+        return False
     is_described = any(e.matches(_DESCRIPTION) or e.select_one(_DESCRIPTION) for e in above)
     has_own_offer = is_for_sale and is_described
     below = [e for e in after(cards[-1], page.root) if not e.matches(_FOOTER)]
@@ -173,6 +178,14 @@ def _follow_a_product(cards: _Cards, is_for_sale: bool, page: Outline) -> bool:
         is_card = is_last or cards[0].select_one(f"img, {HEADING_TAGS}") is not None
         return is_card and (has_own_offer or len(cards) <= FEW_PRODUCTS)
     return has_own_offer and is_last and len(cards) <= 2 * FEW_PRODUCTS
+
+
+def _are_own_offers(cards: _Cards, above: list[Element]) -> bool:
+    """Plans have no picture or linked title, and sizes have a caption that says so."""
+    link = cards[0].select_one("a[href]")
+    is_plan = link and opening(link, 1) != opening(cards[0], 1) and not cards[0].select_one("img")
+    captions = (words(opening(element)) for element in islice(with_text(above), 1))
+    return bool(is_plan) or any(map(AUTHORS_CAPTION.fullmatch, captions))
 
 
 def _follow_an_article(cards: _Cards, page: Outline) -> bool:

@@ -15,7 +15,7 @@ from shared.clean.labels import Label, label_of_heading
 from shared.clean.line_features import features
 from shared.clean.markdown import HEADING_TAGS
 from shared.clean.outline import IN_CONTENT, Outline, is_site_name
-from shared.clean.prices import BUY, SOLD_OUT
+from shared.clean.prices import BUY, PRICE, SOLD_OUT
 
 MAX_SUSPECTS = 3000
 FEW_CHARS = 160  # outside links
@@ -106,7 +106,15 @@ def describes_the_subject(element: Element) -> bool:
         or (not is_visitors_cart and _is_an_offer(element))
     )
     is_in_frame = element.closest("header, footer, nav, dialog") is not None
-    return has_facts and not is_in_frame and not measure(element).mostly_links
+    if not has_facts or is_in_frame:
+        return False
+    return not measure(element).mostly_links or _has_one_price_of_its_own(element)
+
+
+def _has_one_price_of_its_own(element: Element) -> bool:
+    prices = PRICE.findall(" ".join(element.stripped_strings))
+    is_teaser = element.select_one("a img") or any(map(has_price, element.select("a")))
+    return len(prices) == 1 and not is_teaser
 
 
 def _is_an_offer(element: Element) -> bool:

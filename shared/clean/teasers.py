@@ -108,7 +108,9 @@ def _possible_captions(
             continue
         if len(line) > MAX_LABEL_CHARS or line.startswith("# ") or number in links:
             break
-        if AUTHORS_CAPTION.fullmatch(text := words(line)) or line.endswith("."):
+        if AUTHORS_CAPTION.fullmatch(text := words(line)):
+            return
+        if line.endswith("."):
             break
         is_known = line.startswith("##") and (known is None or key_of(text) in known)
         if is_known or _CAPTION.fullmatch(text):

@@ -422,6 +422,9 @@ def test_a_masked_address_is_the_same_at_every_load(key):
     ("<ol reversed><li>Silver<li>Gold</ol>", "2. Silver\n1. Gold"),
     ("<pre><del>a = 1</del>\n<ins>a = 2</ins></pre>", "```\n-a = 1\n+a = 2\n```"),
     ("<pre>port <del>80</del><ins>443</ins></pre>", "```\nport [-80-]443\n```"),
+    (f"<h2>Care</h2><p>Oil it.</p><div><div hidden>{BEFORE}</div></div>", "## Care\n\nOil it."),
+    ("<div class=fragment><div class=line>a();</div><p class=ttc>Tip</div>", "```\na();\n```"),
+    ("<table><tr><td class=blob-num>1<td class=blob-code>a()</table>", "```\na()\n```"),
     ("<form><input name=qty><button disabled>Sold out</button></form>", "Sold out"),
 )
 def test_what_layout_or_a_control_says_survives(html, markdown):

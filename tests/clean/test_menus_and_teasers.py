@@ -152,6 +152,25 @@ def test_cards_that_are_content_stay(pattern):
     check(pattern)
 
 
+FILES = f"* [Manual]({URL}/m.pdf)\n* [Drawing]({URL}/d.pdf)\n* [Driver]({URL}/d.zip)"
+
+
+@table(
+    {
+        "a short sentence below a menu": f"# {{t}}\n\n{{text}}\n\n⟦{MENU}\n\n⟧Ask {{t}} for a key.",
+        "shared files": f"# {{t}}\n\n{{text}}\n\n{FILES}⟦\n\n{' | '.join(LINKS)}⟧",
+        "advice under a rule": f"# {{t}}\n\n{{text}}\n\n---\n\nUnplug it to clean it.⟦\n\n{MENU}⟧",
+        "text around a row with the page's own links": among_text(
+            f"⟦[Part {{m}}](/p{{m}}) or {' or '.join(LINKS)}\n\n⟧"
+        ),
+        "a warning between menus": f"# {{t}}\n\n{{text}}\n\n{LINKS[0]}\n\n{WARNING}⟦\n\n{MENU}⟧",
+        "a title on the menu's line": f"# {{t}}⟦ {' '.join(LINKS)}⟧\n\n{{text}}",
+    }
+)
+def test_what_stands_next_to_a_menu_stays(pattern):
+    check(pattern)
+
+
 def test_cards_on_one_page_stay():
     team = f"{TEXT}\n\n## Our team\n\n" + PRODUCTS.format(m=1, k=2).strip()
     assert site([team, *(f"# {t}\n\n{about(t)}" for t in TOPICS)], "markdown")[0].body == team
