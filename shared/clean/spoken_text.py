@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from turbohtml import Element, Node, Text
 
+from shared import lazy_re
 from shared.clean.nearby import (
     INLINE,
     make_plain,
@@ -19,11 +20,11 @@ from shared.clean.text import words
 
 MAX_VALUE_CHARS = 80
 
-_SIGN = re.compile(rf"[-−–+±~≈<>≤≥.,:/×%‰°{CURRENCY_SIGNS}]{{1,3}}")
-_VERDICT = re.compile(r"[✓✔✅☑✗✘✕✖❌]\ufe0f?|[★☆⭐]{2,10}")
-_STARTS_VALUE = re.compile(rf"\s*[-−+]?[{CURRENCY_SIGNS}]?\s?\d")
-_VALUE_ALONE = re.compile(rf"{PRICE.pattern}|\d out of \d")
-_YES_OR_NO = re.compile(
+_SIGN = lazy_re.compile(rf"[-−–+±~≈<>≤≥.,:/×%‰°{CURRENCY_SIGNS}]{{1,3}}")
+_VERDICT = lazy_re.compile(r"[✓✔✅☑✗✘✕✖❌]\ufe0f?|[★☆⭐]{2,10}")
+_STARTS_VALUE = lazy_re.compile(rf"\s*[-−+]?[{CURRENCY_SIGNS}]?\s?\d")
+_VALUE_ALONE = lazy_re.compile(rf"{PRICE.pattern}|\d out of \d")
+_YES_OR_NO = lazy_re.compile(
     r"yes|no|(?:not |un)?(?:included|available|supported)(?: in .*)?|excluded|pros?|cons?"
     r"|not|warning|caution|danger|deprecated"
 )

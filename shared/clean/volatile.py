@@ -6,6 +6,7 @@ It is taken out, not just left out of the comparison, because a stored "3 days a
 import re
 from collections.abc import Iterator, Sequence
 
+from shared import lazy_re
 from shared.clean.line_features import PRICE, SENTENCE_ENDS
 from shared.clean.markdown import is_code, visible
 from shared.clean.text import words
@@ -31,15 +32,15 @@ _AGE = (
 _NO_WORD_BEFORE = r"(?<![^\W\d] )(?<![\w.,])"
 _NUMBER = r"\**+(?P<number>\d{1,3}(?:[,. ]\d{3}){1,3}|\d{1,9}(?:[.,]\d)?[kKmM]?)\**+"
 
-_AGE_IN_BYLINE = re.compile(rf"(?<![=\"'])(?:{_AGE})")  # and not a setting's value
-_STAMP = re.compile(
+_AGE_IN_BYLINE = lazy_re.compile(rf"(?<![=\"'])(?:{_AGE})")  # and not a setting's value
+_STAMP = lazy_re.compile(
     rf"{_NO_WORD_BEFORE}(?i:(?:this \w+ was )?(?:last )?"
     r"(?:posted|published|updated|edited|modified|asked|answered|active|commented|replied)"
     rf":?[* ]{{1,5}}+(?:{_AGE}|{_AMOUNT}years? ago|(?:today|yesterday)(?:,? (?:at )?\d\d?:\d\d)?))"
     r"(?:\.|(?! (?!by\b|in\b)[a-z]))"
 )
 _COUNTERS = [
-    re.compile(_NO_WORD_BEFORE + pattern)
+    lazy_re.compile(_NO_WORD_BEFORE + pattern)
     for pattern in (
         rf"{_NUMBER} (?i:(?:page |total )?views?|aufrufe|vues|vistas)\b(?!/|,? [a-z])\.?",
         rf"(?i:(?:post |page |total )?views|hits|aufrufe|vues|vistas)(?::[* ]*+| )"
@@ -49,20 +50,20 @@ _COUNTERS = [
         rf"{_NUMBER} (?:people|others|visitors|customers) are (?:\w+ )?viewing\b[\w ]{{0,30}}[.!]?",
     )
 ]
-_LEFTOVERS = re.compile(r"\[\]\([^\s()]*+\)|\( *\)|(?<!\S)(?:\*\*\*\*|\*\*|__)(?!\S)")
-_SEPARATORS = re.compile(r" *[·•|,–—](?: *[·•|,–—]| *$)+|^ *[·•,–—] *")
+_LEFTOVERS = lazy_re.compile(r"\[\]\([^\s()]*+\)|\( *\)|(?<!\S)(?:\*\*\*\*|\*\*|__)(?!\S)")
+_SEPARATORS = lazy_re.compile(r" *[·•|,–—](?: *[·•|,–—]| *$)+|^ *[·•,–—] *")
 
-_QUERY = re.compile(r"(?P<address>(?:\]\(|<)https?://[^\s()<>?#]*+)\?(?P<query>[^\s()<>#]*+)")
+_QUERY = lazy_re.compile(r"(?P<address>(?:\]\(|<)https?://[^\s()<>?#]*+)\?(?P<query>[^\s()<>#]*+)")
 # A signature with an expiry, as from S3, CloudFront, Google or Azure. Without it, nothing opens.
 _SIGNED_QUERY = (
     r"\?(?=(?:[^\s()]*&)?(?:x-(?:amz|goog)-)?sig(?:nature)?=)"
     r"(?=(?:[^\s()]*&)?(?:(?:x-(?:amz|goog)-)?expires|se|policy)=)[^\s()]*+"
 )
-_SIGNED_LINK = re.compile(
+_SIGNED_LINK = lazy_re.compile(
     rf"!?\[(?P<label>[^\[\]]{{0,300}}+)\]\(https?://[^\s()?]*+{_SIGNED_QUERY}\)", re.IGNORECASE
 )
 _LASTING_TOKEN = "alt=media&token="  # Firebase's is the same at every load, and is needed
-_TOKEN = re.compile(
+_TOKEN = lazy_re.compile(
     r"(?:[\w-]{0,30}(?:token|nonce|csrf|xsrf|sectok)[\w-]{0,30}|sig|signature|hmac|auth"
     r"|form_key|x-(?:amz|goog)-[\w-]++"
     r"|expires|key-pair-id|_|cb|cache[\w-]*|nocache|rand(?:om)?|rnd)=(?=.*\d|.{16}).{4,}"

@@ -5,33 +5,35 @@ from enum import IntEnum
 from functools import lru_cache
 from urllib.parse import unquote, urlsplit
 
+from shared import lazy_re
+
 _NAMED_FOLDERS = 2  # deeper ones mostly name a subject, and not a kind of page
-_WORD = re.compile(r"[a-z]{1,20}|[a-z]{2}-[a-zA-Z]{2}|v\d+")
-_SCRIPT = re.compile(r"[\w-]+\.(php|aspx?|jsp|cgi)")
-_NAMESPACE = re.compile(r"([A-Z][A-Za-z_]{1,20}):.")
+_WORD = lazy_re.compile(r"[a-z]{1,20}|[a-z]{2}-[a-zA-Z]{2}|v\d+")
+_SCRIPT = lazy_re.compile(r"[\w-]+\.(php|aspx?|jsp|cgi)")
+_NAMESPACE = lazy_re.compile(r"([A-Z][A-Za-z_]{1,20}):.")
 # Parameters whose value chooses a kind of page.
-_VERB = re.compile(r"(?:action|act|do|mode|op|task|route|controller|view)=[A-Za-z_/.|-]{1,40}")
+_VERB = lazy_re.compile(r"(?:action|act|do|mode|op|task|route|controller|view)=[A-Za-z_/.|-]{1,40}")
 
 # Things that a reader does to a page, or to an account.
-_ACTION = re.compile(
+_ACTION = lazy_re.compile(
     r"edit|history|diff|revisions?|backlinks?|source|raw|print|export|add|new|delete|reply|quote"
     r"|posting|report|vote|like|share|(?:un)?subscribe|(?:un)?watch|compare|wishlist|cart|basket"
     r"|log[io]n|logout|sign(?:in|up|out)|register|search|filter|sort"
 )
 # Parameters that ask for another view of the same thing, or only carry the way back.
-_VIEW_PARAMETER = re.compile(
+_VIEW_PARAMETER = lazy_re.compile(
     r"sort(?:by)?|order(?:by)?|dir|limit|filters?|facets?|refine|oldid|rev|printable|replytocom"
     r"|next|back|return(?:to|url)?|redirect(?:to|url)?|continue|destination|goto|ref|referr?er"
     r"|token|nonce|csrf"
 )
 # A command other than to show a page or a list.
-_COMMAND = re.compile(
+_COMMAND = lazy_re.compile(
     r"(?:^|&)(?:action|do)=(?!view|show|read|display|list|browse|cat|\*"
     r"|article|page|product|item|detail|topic|thread|news|content|entry)"
 )
 # `?report_id=7` picks a report and does not ask for one, and a pager may state its size.
-_PART_OF_A_PICK = re.compile(r"\b[a-z]+_id=|\blimit=(?=.*&(?:offset|page|start)=)")
-_PICKS_A_PAGE = re.compile(
+_PART_OF_A_PICK = lazy_re.compile(r"\b[a-z]+_id=|\blimit=(?=.*&(?:offset|page|start)=)")
+_PICKS_A_PAGE = lazy_re.compile(
     r"\w*id|[pt]|pg|paged?|start|offset|topic|thread|variant|v|version|lang|language|locale|hl"
     r"|title|name|slug|item|product|article|doc|tags?|label|cat|category|author|year|month|archive"
 )

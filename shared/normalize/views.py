@@ -3,6 +3,7 @@
 import re
 from urllib.parse import unquote, urlsplit
 
+from shared import lazy_re
 from shared.clean.markdown import visible
 from shared.clean.model import Draft
 from shared.clean.text import count_words, words
@@ -16,27 +17,31 @@ _MAX_TOOL_CHARS = 4000
 
 _VERBS = r"edit|diff|print|reply|quote"
 _ACTIONS = rf"{_VERBS}|history|revisions?|backlinks?|raw|export(?:_\w+)?"
-_VIEW_PARAMETER = re.compile(
+_VIEW_PARAMETER = lazy_re.compile(
     rf"(?:action|veaction|do)=(?:{_ACTIONS}|source|info|login|register|resendpwd)"
     rf"|do=(?:media|index|recent)|(?:mode|view|op)=(?:{_VERBS})"
     r"|(?:oldid|diff|replytocom|add-to-cart)=(?:[1-9]\d*|prev|next|cur)|rev=\d{9,}|redirect=no"
     r"|print(?:able)?=(?:1|y|yes|true|on|print|pdf|)",
     re.IGNORECASE,
 )
-_VIEW_PATH = re.compile(rf"/(?:[_+@]+(?:{_ACTIONS}|source|dir|plugin)|revisions/\d+)(?:/.*)?$")
-_ACTION_PATH = re.compile(
+_VIEW_PATH = lazy_re.compile(rf"/(?:[_+@]+(?:{_ACTIONS}|source|dir|plugin)|revisions/\d+)(?:/.*)?$")
+_ACTION_PATH = lazy_re.compile(
     rf"/(?:{_ACTIONS}|add|create|write|share|amp|embed|comment-page-\d+)(?:\.html?|/\d*)?$"
 )
-_WIKI_TOOL = re.compile(r"[/=](Special|(?:[A-Z]\w*[_ +]t|T)alk):\S")
-_TOOL_WORD = re.compile(
+_WIKI_TOOL = lazy_re.compile(r"[/=](Special|(?:[A-Z]\w*[_ +]t|T)alk):\S")
+_TOOL_WORD = lazy_re.compile(
     r"[/=](?:search|cart|basket|checkout|wishlist|compare|register|sign-?(?:in|up)|log-?in"
     r"|(?:\w+[-_])?password(?:[-_]\w+)?|(?:my-)?account|posting|reply|edit)(?:[&;]|$)"
 )
-_OF_ARTICLES = re.compile(r"/(?:help|support|faqs?|kb|how-?to|features?|blog|wiki|glossary)/")
-_FIGURE = re.compile(r"[1-9]\d")  # as in an event's date or fee, above its form
-_IS_EMPTY = re.compile(r"\b(?:is|are) (?:currently )?empty\b|\bno (?:more )?(?:items|products)\b")
-_MEMBER_FIGURES = re.compile(r"\b(?:joined|member since|last (?:active|seen|visit)|total posts)\b")
-_REDIRECT_NOTE = re.compile(
+_OF_ARTICLES = lazy_re.compile(r"/(?:help|support|faqs?|kb|how-?to|features?|blog|wiki|glossary)/")
+_FIGURE = lazy_re.compile(r"[1-9]\d")  # as in an event's date or fee, above its form
+_IS_EMPTY = lazy_re.compile(
+    r"\b(?:is|are) (?:currently )?empty\b|\bno (?:more )?(?:items|products)\b"
+)
+_MEMBER_FIGURES = lazy_re.compile(
+    r"\b(?:joined|member since|last (?:active|seen|visit)|total posts)\b"
+)
+_REDIRECT_NOTE = lazy_re.compile(
     r"^(?:[*_(> ]*+(?:redirected from|weitergeleitet von|redirigé depuis|redirigido desde)\b"
     r"|\(.{0,500}[?&]redirect=no\b)(?:(?![.!] ).)*+$\n*",
     re.IGNORECASE | re.MULTILINE,
