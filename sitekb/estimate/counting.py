@@ -16,6 +16,8 @@ from shared.run.services import Services
 from shared.site.scope import Scope
 from shared.site.settings import Site
 
+_FILES = "a file, which is fetched directly and for free"
+
 
 @dataclass
 class _FreeFetchers(Fetchers):
@@ -32,7 +34,7 @@ class _FreeFetchers(Fetchers):
 
 
 def count_pages(services: Services, site: Site) -> tuple[list[str] | None, Counter[str], list[str]]:
-    """Return the lastmod of each page to fetch, why others are not, and what could not be read."""
+    """Return each paid page's lastmod, why others do not count, and what was unreadable."""
     payer = Payer(services.budget(), "estimate")
     http = HttpClient(site, Login.of(site, services.accounts.secrets))
     fetchers = _FreeFetchers(site, Scope(site), http, services.accounts, payer, 0)
@@ -42,8 +44,13 @@ def count_pages(services: Services, site: Site) -> tuple[list[str] | None, Count
     frontier = Frontier(FrontierState(), site, {}, refusal, DIRECT, [], ban=fetchers.ban)
     # Of the seeds, only those given: where one redirects to is the same page.
     frontier.open(found.seeds[: len(site.seeds)], found.listed)
-    entries = frontier.entries
-    wanted = {url: entry.lastmod for url, entry in entries.items() if entry.state == "queued"}
-    left_out = Counter(str(entry.reason) for entry in entries.values() if entry.state != "queued")
+    wanted, left_out = {}, Counter[str]()
+    for url, entry in frontier.entries.items():
+        if entry.state != "queued":
+            left_out[str(entry.reason)] += 1
+        elif entry.is_file:
+            left_out[_FILES] += 1
+        else:
+            wanted[url] = entry.lastmod
     is_known = not wanted or site.depth == 0 or any(url in found.listed for url in wanted)
     return list(wanted.values()) if is_known else None, left_out, [*fetchers.notes, *found.problems]
