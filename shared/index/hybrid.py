@@ -48,7 +48,7 @@ class HybridIndex:
 
     def identity(self) -> str:
         name = self._keyword.identity()
-        return f"{name}+{self._embedder.identity}" if self._model else name
+        return f"{name}+{self._embedder.identity}" if self._usable_model() else name
 
     def search(self, query: Query) -> list[Hit]:
         return self._keyword.find(query, partial(self._rank, whole=True))
@@ -59,23 +59,26 @@ class HybridIndex:
     @cached_property
     def _model(self) -> "OnnxModel | None":
         try:
-            model = self._embedder.model
-            if self._vectors.database.path.exists():
-                return model
-            cause = "The corpus has no vectors yet: run `sitekb sync`."
+            return self._embedder.model
         except SitekbError as error:
-            cause = str(error)
-        self._warn(f"{cause} Until then, search is by keyword.")
-        return None
+            self._warn(f"{error} Until then, search is by keyword.")
+            return None
+
+    def _usable_model(self) -> "OnnxModel | None":
+        """Asked each time, because a sync may bring the first vectors while a server runs."""
+        if self._model and not self._vectors.database.path.exists():
+            self._warn("Search is by keyword, until `sitekb sync` has embedded the pages.")
+            return None
+        return self._model
 
     def _rank(self, db: sqlite3.Connection, query: Query, *, whole: bool) -> list[Hit]:
         # An identifier's words mislead a model: it prefers a page about them to one that has it.
-        is_identifier = _IDENTIFIER.fullmatch(query.text.strip())
-        if not is_identifier and self._model and self._model.knows(query.text):
+        model = None if _IDENTIFIER.fullmatch(query.text.strip()) else self._usable_model()
+        if model and model.knows(query.text):
             allowed, values = page_filter(query)
             pages = [page for (page,) in db.execute(allowed, values)] if values else None
             with ThreadPoolExecutor(1) as pool:  # the two take about as long as each other
-                embedding = pool.submit(self._model.embed_query, query.text)
+                embedding = pool.submit(model.embed_query, query.text)
                 matches, question = all_scores(db, query.text), embedding.result()
             if passages := self._passages(db, len(question)):
                 ranked = passages.rank(matches, question, pages, query.limit, whole=whole)

@@ -18,7 +18,7 @@ def _model(name: str) -> str:
 
 
 def is_folder(model: str) -> bool:
-    return model.startswith(("/", ".", "~"))
+    return model.startswith(("/", ".", "~/"))
 
 
 class Embedding(BaseModel):

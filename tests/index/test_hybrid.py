@@ -112,6 +112,18 @@ def test_only_new_text_is_embedded_and_an_open_index_follows(sitekb, model):
     assert index.search(Query("gasoline"))[0].score < 0.1
 
 
+def test_an_open_index_takes_up_its_first_vectors(sitekb, model):
+    warnings = []
+    index = local_services(Path("sitekb-data"), Path("sites.toml"), warn=warnings.append).index
+    Path("sites.toml").write_text("")
+    sitekb.ingest(PAGES)
+    assert index.search(Query("puppy")) == []
+    Path("sites.toml").write_text('search = "hybrid"')
+    sitekb("sync")
+    assert index.search(Query("puppy"))[0].title == "Dogs"
+    assert warnings == ["Search is by keyword, until `sitekb sync` has embedded the pages."]
+
+
 def test_a_job_shows_progress_and_resumes_after_a_kill(sitekb, model, monkeypatch):
     monkeypatch.setattr(vectors, "SLICE_SECONDS", 0)
     model.dies_after = 3
@@ -145,12 +157,14 @@ def test_a_page_without_vectors_keeps_the_place_that_keywords_give_it(sitekb, mo
     assert hits[0]["score"] >= hits[1]["score"] >= hits[2]["score"]
 
 
-@pytest.mark.parametrize("name", ["car_wash", "car.wash", "--car", "carWash", "car::wash"])
-def test_an_identifier_is_ranked_by_keyword_alone(sitekb, model, name):
-    sitekb.ingest(PAGES | {"api": f"# Options\n\nCall `{name}` first."})
-    hybrid = sitekb("search", name)
-    Path("sites.toml").unlink()
-    assert hybrid == sitekb("search", name)
+def test_an_identifier_is_ranked_by_keyword_alone(sitekb, model):
+    sitekb.ingest(PAGES | {"api": "# Options\n\nCall `car_wash` or `carWash` first."})
+    names = ["car_wash", "car.wash", "--car", "carWash", "car::wash"]
+    hybrid, keyword = (
+        local_services(Path("sitekb-data"), config).index for config in (Path("sites.toml"), None)
+    )
+    for query in map(Query, names):
+        assert hybrid.search(query) == keyword.search(query) != []
 
 
 def test_vectors_that_cannot_be_read_leave_search_by_keyword(sitekb, model):
@@ -213,7 +227,11 @@ def test_without_the_extra_or_the_model_nothing_is_lost(sitekb, monkeypatch, lac
 
 @pytest.mark.parametrize(
     ("setting", "cause"),
-    [('model = "owner/name"', "OWNER/NAME@COMMIT"), ('modle = "./x"', "did you mean model")],
+    [
+        ('model = "owner/name"', "OWNER/NAME@COMMIT"),
+        ('model = "~models/small"', "must be a folder"),
+        ('modle = "./x"', "did you mean model"),
+    ],
 )
 def test_a_mistake_in_the_model_is_named(sitekb, setting, cause):
     Path("sites.toml").write_text(f'search = "hybrid"\n[embedding]\n{setting}')
