@@ -19,8 +19,11 @@ _SAYS_SO = lazy_re.compile(
 )
 _USER_NAME = lazy_re.compile(r"[(\[].*|\S+@\S+")  # as in "Log out (ann)"
 _ARTICLE = lazy_re.compile(
-    r"[^?]*/(?:[^\W_]+-){2,}[^\W\d_]+(?:\.html?)?/?(?:#.*)?"
-)  # how-to-log-out
+    r"[^?]*/(?:(?:[^\W_]+-){2,}[^\W\d_]+"  # how-to-log-out
+    r"|(?:help|support|docs|kb|faqs?|guides?|articles?|answer)/(?:\d+|[^\W_]+(?:-[^\W_]+)+))"
+    r"(?:\.html?)?/?(?:#.*)?"
+)
+_LOGOUT_ICON = lazy_re.compile(r"(?i)(?<![a-z])(?:log|sign)[-_]?o(?:ut|ff)")
 _MARKDOWN_LINK = lazy_re.compile(r"\[([^\[\]\n]{1,60})\]\(([^\s()]*)[^()\n]{0,200}\)")
 _MAX_LABEL_CHARS = 60
 
@@ -42,6 +45,8 @@ def _acts(link: Element) -> bool:
     labels = [link.text, link.attr("aria-label"), link.attr("title"), link.attr("rel")]
     if not link.text.strip():
         labels += [link.attr("alt"), *(image.attr("alt") for image in link.select("img"))]
+        marks = (each.attr(name) for each in (link, *link.select("*")) for name in ("class", "id"))
+        labels += ["Log out" for mark in marks if mark and _LOGOUT_ICON.search(mark)]
     return any(_says_so(label, link.attr("href") or "") for label in labels if label)
 
 

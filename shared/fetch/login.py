@@ -1,9 +1,9 @@
 """A site's `headers` and `basic_auth` with their values: where they go, and hiding them."""
 
 import re
-from base64 import b64encode
+from base64 import b64encode, urlsafe_b64encode
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html.entities import codepoint2name
 
@@ -24,11 +24,13 @@ class Login:
     origins: frozenset[str]
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     secrets: frozenset[str] = field(default=frozenset(), repr=False)
+    credentials: tuple[str, ...] = ()  # the names of the headers that hold one
 
     @classmethod
     def of(cls, site: Site, values: SecretValues) -> "Login":
         """Raise SettingsError, naming a variable that has no usable value."""
         headers, secrets = [], set()
+        credentials = [name for name, value in site.headers.items() if REFERENCE.search(value)]
         for name, template in site.headers.items():
             headers.append((name, value := _filled(template, values, ascii_only=True)))
             secrets |= {value} if value != template else set()
@@ -37,17 +39,24 @@ class Login:
                 raise SettingsError(f"{site.basic_auth} must hold a user, a colon and a password.")
             encoded = b64encode(pair.encode()).decode()
             headers.append(("Authorization", f"Basic {encoded}"))
+            credentials.append("Authorization")
             secrets |= {pair, encoded.rstrip("=")}
         secrets.update(part for name in site.variables for part in _parts(values.get(name)))
         # What a seed spells out is no secret, and every link holds it.
         masked = (s for s in secrets if len(s) >= MIN_MASKED_CHARS and s not in str(site.seeds))
-        return cls(frozenset(map(origin, site.seeds)), tuple(headers), frozenset(masked))
+        origins = frozenset(map(origin, site.seeds))
+        return cls(origins, tuple(headers), frozenset(masked), tuple(credentials))
 
     @classmethod
     def anonymous(cls, site: Site) -> "Login":
         """Send only those of the site's headers that hold no credential."""
         plain = [pair for pair in site.headers.items() if not REFERENCE.search(pair[1])]
         return cls(frozenset(map(origin, site.seeds)), tuple(plain))
+
+    def without(self, header: str = "") -> "Login":
+        """Leave out one credential, or all."""
+        left_out = (header,) if header else self.credentials
+        return replace(self, headers=tuple(h for h in self.headers if h[0] not in left_out))
 
     def headers_for(self, url: str, cookies: str = "") -> dict[str, str]:
         """`cookies` are those that the site has set on the way."""
@@ -73,7 +82,8 @@ class Login:
 
     @cached_property
     def _echo(self) -> re.Pattern[bytes]:
-        longest_first = sorted(self.secrets, key=len, reverse=True)
+        encoded = {form for secret in self.secrets for form in _in_base64(secret)}
+        longest_first = sorted(self.secrets | encoded, key=len, reverse=True)
         return re.compile("|".join("".join(map(_spellings, s)) for s in longest_first).encode())
 
 
@@ -100,6 +110,18 @@ def _parts(value: str) -> Iterable[str]:
     """A variable may hold `Bearer TOKEN`, `user:password` or cookies, each echoed by itself."""
     parts = [value, *(part.split("=", 1)[-1].strip('"') for part in re.split("[ ;:]", value))]
     return (part for part in parts if not _PLAIN_WORD.fullmatch(part))
+
+
+def _in_base64(secret: str) -> Iterator[str]:
+    """Yield the characters that only the secret decides, at each place in a group of three bytes.
+
+    >>> list(_in_base64("s3cr3t"))[::2]
+    ['czNjcjN0', 'MzY3Izd', 'zM2NyM3']
+    """
+    for before in range(3):
+        data = bytes(before) + secret.encode()
+        for encode in (b64encode, urlsafe_b64encode):
+            yield encode(data).decode()[before + bool(before) : len(data) * 4 // 3]
 
 
 def _spellings(character: str) -> str:

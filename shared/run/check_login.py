@@ -1,6 +1,7 @@
 """After the last fetch of a site with a login, see that the login still opens a private page.
 
 A few such pages are remembered from run to run. Others are looked for only while there are too few.
+One credential may expire while another works, so each of several is also checked by itself.
 """
 
 from collections import defaultdict
@@ -28,12 +29,14 @@ from shared.records.record import to_record
 from shared.run.collect_evidence import gather_evidence
 from shared.run.fetch import fetchers_for
 from shared.run.run_files import load_frontier
-from shared.run.state import Context, Phase
+from shared.run.state import Context, Phase, Run
 from shared.store import codec
 from shared.store.keys import SiteKeys
 from shared.urls import origin
 
 PRIVATE_PAGES = 3  # to remember, as any of them may be deleted or made public
+SPARE_TRIES = 10  # pages that a run tries in all, once one of them is private
+MAX_MISSES = 20  # pages that have lost their text too, as each try is a failed login to the site
 _PUBLIC_SECONDS = 30 * 86400  # after which pages that were public are looked at again
 _WARNING = (
     "This site is crawled with a login. Whoever can query the Knowledge Base, or read this corpus, "
@@ -49,19 +52,22 @@ class KnownPages(codec.Stored):
     # What one run has tried, so that its next step goes on from there.
     run_id: str = ""
     tried: set[str] = set()
+    by_header: dict[str, "KnownPages"] = {}  # the same for one credential, if there are several
+
+    def begin(self, run: Run) -> None:
+        is_old = not 0 <= run.started.timestamp() - self.public_since < _PUBLIC_SECONDS
+        if is_old and run.action == "crawl":
+            self.public, self.public_since = {}, run.started.timestamp()
+        if self.run_id != run.id:
+            self.run_id, self.tried = run.id, set()
 
 
 def check_login(context: Context) -> None:
     run, key = context.run, SiteKeys(context.run.site).login
     known = codec.load_or_new(context.store, key, KnownPages)
-    if not 0 <= run.started.timestamp() - known.public_since < _PUBLIC_SECONDS:
-        known.public, known.public_since = {}, run.started.timestamp()
-    if known.run_id != run.id:
-        known.run_id, known.tried = run.id, set()
     context.services.on_progress("Checking the login", 0, 0)
     try:
-        with ExitStack() as exits:
-            is_done = bool(run.report.error) or _Check(context, known, exits).make()
+        is_done = bool(run.report.error) or _check_each(context, known)
     except SitekbError as error:
         run.report.fail(str(error))
         is_done = True
@@ -69,9 +75,28 @@ def check_login(context: Context) -> None:
         run.report.problems.insert(0, _WARNING)  # a summary shows only the first few
         known.has_warned = not run.report.dry_run
     if is_done:
-        known.tried.clear()
+        for each in (known, *known.by_header.values()):
+            each.tried.clear()
         run.enter(Phase.COMMIT)
     codec.save(context.store, key, known)
+
+
+def _check_each(context: Context, known: KnownPages) -> bool:
+    """Return False if the step must return first. Raise SitekbError if a credential fails."""
+    headers = fetchers_for(context, {}).http.login.credentials
+    several = headers if len(headers) > 1 else ()
+    known.by_header = {name: known.by_header.get(name) or KnownPages() for name in several}
+    works = False
+    for header, pages in {"": known, **known.by_header}.items():
+        pages.begin(context.run)
+        with ExitStack() as exits:
+            if (private := _Check(context, pages, exits, header).find_private()) is None:
+                return False
+        works |= bool(private)
+        if private or not context.run.report.dry_run:  # which may try out other patterns
+            pages.private = private
+    context.run.login_works = works
+    return True
 
 
 @dataclass(frozen=True)
@@ -89,6 +114,7 @@ class _Check:
     context: Context
     known: KnownPages
     exits: ExitStack
+    header: str  # the one credential to go without, or "" for all
     _built: dict[tuple[str, bool], PerPageFetcher] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -98,28 +124,34 @@ class _Check:
         self.fetchers = fetchers_for(self.context, load_frontier(self.context).robots)
         self.stored = {url: e.version.fingerprint for url, e in self.before.items() if e.version}
 
-    def make(self) -> bool:
-        """Return False if the step must return first. Raise SitekbError if the login fails."""
+    def find_private(self) -> list[str] | None:
+        """Return the private pages that answer, or None if the step must return first."""
         run, known, texts = self.context.run, self.known, self._good_texts()
         if run.turned_away:
             if self.stored:
                 raise SitekbError("The site asked for a pause before the login could be checked.")
-            return True
+            return []
         untried = (u for u in texts if known.public.get(u) != texts[u] and u not in known.tried)
         others = sorted(_shapes_in_turn(untried), key=lambda url: self._entry(url).is_file)
         private: list[str] = []
         for url in dict.fromkeys([*filter(texts.get, known.private), *others]):
             if self._is_private(url, texts[url]):
                 private.append(url)
-            if len(private) == PRIVATE_PAGES:
+            if self._has_seen_enough(private, texts):
                 break
             if url not in known.private and self.context.out_of_time():
                 known.private = private or known.private
-                return False
+                return None
         if not private:
             self._judge_without_private_page()
-        known.private, run.login_works = private, bool(private)
-        return True
+        return private
+
+    def _has_seen_enough(self, private: list[str], texts: Mapping[str, str]) -> bool:
+        known = self.known
+        if private:
+            return len(private) == PRIVATE_PAGES or len(known.tried) >= SPARE_TRIES
+        misses = (url for url in known.tried if known.public.get(url) != texts.get(url))
+        return bool(known.private) and len(list(misses)) >= MAX_MISSES
 
     def _good_texts(self) -> dict[str, str]:
         """Return the fingerprint of each page that gets the login, and has not just failed."""
@@ -146,9 +178,12 @@ class _Check:
         self.known.public.pop(url, None)
         # A page is tried twice at first, so that neither a mishap nor random text makes it private.
         only_with_login: frozenset[str] | None = None
-        for _ in range(1 if url in self.known.private else 2):
+        was_private = url in self.known.private
+        for _ in range(1 if was_private else 2):
             without = self._fetch(url, logged_in=False)
-            if without.seen.reason.code is Code.CRAWL_ERROR:
+            # Some sites hang up on every stranger. On one that has public pages, that is a mishap.
+            has_failed = without.seen.reason.code is Code.CRAWL_ERROR
+            if has_failed and self.known.public and not was_private:
                 return False
             shown = without if without.fingerprint == fingerprint else self._fetch(url)
             is_new = bool(self.stored) and shown.fingerprint != self.stored.get(url)
@@ -168,9 +203,11 @@ class _Check:
             if url in self.stored and self._is_allowed(url)
             if self.known.public.get(url) != self.stored[url]
         ]
-        if url := first_lock(self.before, self.looks) or next(iter(lost), None):
+        # A lock does not tell which credential it wants.
+        locked = None if self.header else first_lock(self.before, self.looks)
+        if url := locked or next(iter(lost), None):
             raise SitekbError(self._cause(url))
-        if self.known.public:
+        if self.known.public and not self.header:
             note = f"No page shows more with the login, which goes only to {self._origins}."
             self.context.run.report.note(note)
 
@@ -181,8 +218,9 @@ class _Check:
             answer = f"gave “{str(look.seen.reason).rstrip('.')}”"
             if look.seen.reason.code is Code.CRAWL_ERROR:
                 verdict = "The site is failing, or the login has expired"
+        page = f"page that needs the {self.header} header" if self.header else "private page"
         return (
-            f"{verdict}: no private page answers, and {url} {answer}. No document was changed. "
+            f"{verdict}: no {page} answers, and {url} {answer}. No document was changed. "
             f"To renew the credential, which goes only to {self._origins}, "
             f"{' and '.join(map(secrets.how_to_set, site.variables))}."
         )
@@ -210,7 +248,7 @@ class _Check:
 
     def _fetcher(self, kind: FetcherKind, logged_in: bool) -> PerPageFetcher:
         if (kind.name, logged_in) not in self._built:
-            http = self.fetchers.http if logged_in else self.fetchers.http.anonymous()
+            http = self.fetchers.http if logged_in else self.fetchers.http.without(self.header)
             fetcher = kind.build(replace(self.fetchers, http=http))
             assert isinstance(fetcher, PerPageFetcher)
             self._built[kind.name, logged_in] = self.exits.enter_context(closing(fetcher))

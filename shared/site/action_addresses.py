@@ -33,13 +33,16 @@ _MILD = (
 )
 
 _LOGOUT = lazy_re.compile(
-    rf"(?:special|spezial)?(?:user|account|customer|member|session|sso|saml|oidc|do|ajax)?"
+    rf"(?:special|spezial|jspringsecurity)?"
+    rf"(?:user|account|customer|member|session|auth|sso|saml|oidc|do|ajax)?"
     rf"(?:{LOGOUT})(?:all|user|now|action|servlet|handler)?"
 )
 _DESTRUCTIVE = lazy_re.compile(DESTRUCTIVE)
 _VERB = lazy_re.compile(f"{DESTRUCTIVE}|{_MILD}")
 _ID = lazy_re.compile(r"\d+|[\da-f-]{24,}")
-_SCRIPT = lazy_re.compile(r"\.(?:[sx]?html?|php\d?|as[ph]x?|jsp[ax]?|cfm|cgi|pl|do|action|json)$")
+_SCRIPT = lazy_re.compile(
+    r"\.(?:[sx]?html?|php\d?|as[ph]x?|jsp[ax]?|jsf|cfm|cgi|pl|do|action|json)$"
+)
 _OWN_THINGS = lazy_re.compile(r"accounts?|settings|profile|me|my|admin|cart|basket")
 _COMMAND = lazy_re.compile(r"action|act|do|op|cmd|task|mode|method|route|controller|r")
 # A token against forged requests is only put on a link that changes something.

@@ -10,12 +10,14 @@ from shared.corpus.budget import Budget
 from shared.fetch.base import Target
 from shared.fetch.fetchers import Fetchers
 from shared.fetch.http.client import HttpClient
+from shared.fetch.login import Login
 from shared.fetch.paying import Payer
 from shared.fetch.registry import BROWSER, Accounts, check_accounts
+from shared.fetch.secret_values import SecretValues
 from shared.site.scope import Scope
 from shared.site.settings import Site
 from tests.standins.memory import MemoryStore
-from tests.standins.website import Reply, html, redirect
+from tests.standins.website import Reply, Website, html, redirect
 
 pytestmark = pytest.mark.slow
 
@@ -33,11 +35,12 @@ def javascript(text):
 
 @pytest.fixture
 def fetch(web, chromium):
-    site = Site(name="s", seeds=(web.url,), rate=1000)
+    site = Site(name="s", seeds=(web.url,), rate=1000, headers={"X-Key": "${KEY}"})
+    http = HttpClient(site, Login.of(site, SecretValues(lambda: {"KEY": "k3y-a8f3"})))
     payer = Payer(Budget(MemoryStore(), 0, datetime.now(UTC)), "test")
     accounts = Accounts(browser=lambda: chromium)
-    fetcher = BROWSER.build(Fetchers(site, Scope(site), HttpClient(site), accounts, payer, 0))
-    yield lambda path: fetcher.fetch(Target(web.url + path, etag='"shell"'))
+    fetcher = BROWSER.build(Fetchers(site, Scope(site), http, accounts, payer, 0))
+    yield lambda path, at=web: fetcher.fetch(Target(at.url + path, etag='"shell"'))
     fetcher.close()
 
 
@@ -90,6 +93,23 @@ def test_a_failed_request_is_not_taken_for_the_page_s_word(fetch, web):
     assert fetch("/part")["may_be_cut"]
     web.pages["/text"] = Reply("", 401)
     assert fetch("/")["error_code"] == "locked"
+
+
+def test_a_neighbour_gets_no_use_of_the_login_and_its_failure_counts(fetch, web):
+    with Website() as neighbour:
+        neighbour.pages = {
+            "/": app('show(await (await fetch("/bounce")).text())'),
+            "/bounce": redirect(f"{web.url}/who"),
+            "/text": Reply("", 503),
+        }
+        not_found = 'root.innerHTML = "<h1>404 - Not found</h1>"'
+        web.pages = {
+            "/": app(f'await fetch("{neighbour.url}/text").catch(() => 0); {not_found}'),
+            "/who": lambda request: f"{TEXT} Logged in: {'X-Key' in request.headers}.",
+        }
+
+        assert "Logged in: False." in fetch("/", at=neighbour)["page_html"]
+        assert fetch("/")["error"].endswith("failed: HTTP 503")
 
 
 def test_a_page_that_hangs_or_never_settles_ends_and_harms_no_other(fetch, web, monkeypatch):

@@ -8,7 +8,7 @@ import pytest
 
 from shared.errors import SettingsError
 from shared.fetch.secret_values import SecretValues
-from shared.run import workflow
+from shared.run import check_login, workflow
 from shared.run.state import Phase
 from tests.standins.answers import BAD, article
 from tests.standins.corpus import Corpus
@@ -178,6 +178,65 @@ def test_a_wrong_credential_fails_a_first_run_and_the_right_one_gets_all(site):
     site.values["TOKEN"] = TOKEN
     site.corpus.run()
     assert set(site.corpus.texts()) >= {*PUBLIC, *PRIVATE}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lock", ["401", "teaser"])
+def test_one_of_two_credentials_expires(site, lock):
+    def behind_a_gate(page):
+        def answer(request):
+            if request.headers.get("X-Gate") != "g4te-k3y":
+                return Reply("", 403)
+            return page(request) if callable(page) else page
+
+        return answer
+
+    site.web.pages = {path: behind_a_gate(page) for path, page in site.web.pages.items()}
+    site.values["GATE"], site.lock = "g4te-k3y", LOCKS[lock]
+    headers = {"Authorization": "Bearer ${TOKEN}", "X-Gate": "${GATE}"}
+    site.corpus.configure(seeds=[site.web.url], headers=headers)
+    site.connect()
+    assert site.corpus.run().status == "ok"
+    site.accepts = "a new one"
+    report = site.corpus.run()
+    assert has_expired(report)
+    assert ("needs the Authorization" in report.error, site.corpus.document_writes) == (True, [])
+
+
+@pytest.mark.slow
+def test_a_site_that_fails_for_every_stranger_is_private(site):
+    site.lock = lambda name: Reply("", 500)
+    site.web.pages = {path: site.private(article(path)) for path in PUBLIC}
+    site.web.pages |= {"/": site.private(html("Trees", links=[*PUBLIC, "/admin"]))}
+    site.web.pages["/admin"] = Reply("", 403)
+    assert (site.corpus.run().status, site.corpus.run().status) == ("ok", "ok")
+
+
+@pytest.mark.slow
+def test_the_check_does_not_ask_for_the_whole_site(site, monkeypatch):
+    monkeypatch.setattr(check_login, "SPARE_TRIES", 2)
+    monkeypatch.setattr(check_login, "MAX_MISSES", 3)
+    refresh = {"urls": [f"{site.web.url}/ash"]}
+    site.web.pages["/team/yew"] = full("/team/yew")
+    site.corpus.run()
+    site.corpus.run(days_later=40)  # which has forgotten what was public
+    site.web.requests.clear()
+    site.corpus.run("refresh", **refresh)
+    assert len(set(site.web.requests) - {"/robots.txt", "/ash"}) <= 2
+
+    site.web.pages |= dict.fromkeys(PUBLIC, Reply("", 401))
+    site.accepts = "a new one"
+    site.web.requests.clear()
+    assert has_expired(site.corpus.run("refresh", **refresh))
+    assert len(set(site.web.requests) & set(PUBLIC)) <= 3
+
+
+@pytest.mark.slow
+def test_a_dry_run_that_excludes_the_private_pages_does_not_forget_them(site):
+    site.corpus.run()
+    site.corpus.run(dry_run=True, exclude=["/team/"])
+    site.accepts, site.lock = "a new one", LOCKS["404"]
+    assert has_expired(site.corpus.run())
 
 
 @pytest.mark.slow

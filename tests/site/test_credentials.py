@@ -2,7 +2,7 @@
 
 import html
 import json
-from base64 import b64encode
+from base64 import b64encode, urlsafe_b64encode
 from urllib.parse import quote, quote_plus
 
 import pytest
@@ -132,6 +132,15 @@ def test_an_echo_is_masked_however_it_is_escaped(escape):
     assert masked.strip('"=') == "REDACTED"
 
 
+@pytest.mark.parametrize("encode", [b64encode, urlsafe_b64encode])
+@pytest.mark.parametrize("before", ["", "a", "ab"])
+def test_an_echo_inside_base64_is_masked(encode, before):
+    token = "t0k~en?a8f>3k2m9"
+    masked = login(TOKEN=token).mask_text(quote(encode(f"{before}{token}".encode())))
+    start, _, end = masked.replace("%3D", "").partition("REDACTED")
+    assert len(start + end) <= 4
+
+
 def test_a_part_of_a_value_is_masked_but_no_plain_word():
     site = Site(name="s", seeds=[SEED], headers={"Cookie": "${JAR}"}, basic_auth="${USER}:${WORD}")
     sent = login(site, JAR="theme=purple; sid=a8f3k2m9", USER="reader", WORD="password")
@@ -144,7 +153,8 @@ ACTIONS = """logout Logout.aspx users/sign_out account/log-off/ abmelden
     wp-login.php?action=logout ucp.php?mode=logout ?logout index.php?route=account/logout #/logout
     wiki/Special:UserLogout logout;jsessionid=1 logout/a8f3 posts/7/delete delete/7 unsubscribe?u=7
     orders/7/approve delete-user?id=7 deleteUser.php?userId=7 settings/delete-account cart/clear
-    page?action=delete page?delete=7 page?_wpnonce=a8f3 shop?add-to-cart=7"""
+    page?action=delete page?delete=7 page?_wpnonce=a8f3 shop?add-to-cart=7
+    j_spring_security_logout auth-logout logout.jsf"""
 PAGES = """help/how-to-log-out docs/delete-a-user docs/delete-a-user?lang=de help/delete-account
     hc/articles/7-delete docs/7/delete-a-user docs/admin/delete-users docs/logout-settings watch?v=7
     docs/enable blog/2024/archive issues/7 wiki?action=view help/logging-out docs/reset catalogo"""
@@ -168,8 +178,11 @@ def test_a_link_that_says_that_it_acts_is_not_followed():
         <a href=/e>Delete this post</a>
         <a href=/f><img alt=Abmelden></a> <a href=/post data-turbo-method=delete>Delete</a>
         <a href=/post>A post</a> <a href=/how-to-log-out>Log out</a>
-        <a href=/users>Delete a user</a>"""
+        <a href=/users>Delete a user</a> <a href=/g><i class="fa fa-sign-out"></i></a>
+        <a href=/help/signing-out>Sign out</a> <a href=/articles/7>Delete my account</a>
+        <a href=/help/bye>Sign out</a> <a href=/blog class=blog-outline></a>"""
     page = Record(requested=SEED, served=SEED, html=f"<h1>Home</h1><p>Welcome home.</p>{links}")
-    assert extract(page, SITE).links == (f"{SEED}post", f"{SEED}how-to-log-out", f"{SEED}users")
+    pages = ("post", "how-to-log-out", "users", "help/signing-out", "articles/7", "blog")
+    assert extract(page, SITE).links == tuple(SEED + path for path in pages)
     text = Record(requested=SEED, served=SEED, markdown="# Home\n\n[Sign out](/a) or [read](/b).")
     assert extract(text, SITE).links == (f"{SEED}b",)

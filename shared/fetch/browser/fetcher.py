@@ -1,6 +1,7 @@
 """The browser fetcher: a direct fetch of the page, and then its scripts."""
 
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 import turbohtml
 
@@ -19,7 +20,7 @@ from shared.fetch.per_page import PerPageFetcher
 from shared.fetch.robots import RobotsUnreachable
 from shared.records.record import Record
 from shared.site.seeds import is_login
-from shared.urls import as_sent, identity
+from shared.urls import as_sent, identity, origin
 
 TABS = 3
 MAX_SCRIPT_REDIRECTS = 3
@@ -30,7 +31,8 @@ _OF_THE_SHELL = ("etag", "last_modified")
 
 def browser_fetcher(fetchers: Fetchers) -> PerPageFetcher:
     chromium = Chromium(fetchers.accounts.browser().program)
-    fetch = _Pages(fetchers, chromium, Resources(fetchers.http)).fetch_page
+    http = fetchers.http
+    fetch = _Pages(fetchers, chromium, Resources(http), Resources(http.without())).fetch_page
     return PerPageFetcher(fetchers.store, fetch, TABS, on_row=fetchers.on_row, close=chromium.close)
 
 
@@ -38,7 +40,8 @@ def browser_fetcher(fetchers: Fetchers) -> PerPageFetcher:
 class _Pages:
     fetchers: Fetchers
     chromium: Chromium
-    resources: Resources
+    logged_in: Resources
+    anonymous: Resources  # for a page of another origin, whose scripts must not borrow the login
 
     def fetch_page(self, target: Target) -> Row:
         try:
@@ -53,7 +56,9 @@ class _Pages:
             return row
         address = _with_route(row["final_url"], target.address)
         cookies = replies[-1].headers.getlist("Set-Cookie")
-        page = self.chromium.render(Document(address, html, cookies), self.resources)
+        gets_login = origin(as_sent(address)) in self.fetchers.http.login.origins
+        resources = self.logged_in if gets_login else self.anonymous
+        page = self.chromium.render(Document(address, html, cookies), resources)
         address, shown = as_sent(address), as_sent(page.leaves_for or page.address)
         if not (url := identity(shown, self.fetchers.site.drop_params)):
             raise RenderFailed("its scripts lead to something that is not a web address")
@@ -75,7 +80,7 @@ class _Pages:
             return failure(target, Code.PAGE_TOO_BIG, f"larger than {PAGE_LIMIT}")
         # Any page asks for things that do not exist, and for other hosts' that are of no account.
         failed = [each for each in page.failed if each.code is not Code.DEAD_PAGE]
-        own = [each for each in failed if self.fetchers.scope.is_near(each.url)]
+        own = [each for each in failed if self._is_own(each.url, sent["final_url"])]
         if failed and (cause := self._cause(sent["final_url"], page.html, own, failed)):
             request = cause.url.partition("?")[0]  # a query may hold the page's key to an API
             return failure(target, cause.code, f"its request for {request} failed: {cause.cause}")
@@ -83,6 +88,11 @@ class _Pages:
         if not page.is_settled or any(each.code is Code.CRAWL_ERROR for each in own):
             row["may_be_cut"] = True
         return row | {"page_html": page.html, "routes": page.routes}
+
+    def _is_own(self, request: str, page: str) -> bool:
+        """The text of `docs.example.com` often comes from `api.example.com`."""
+        asked, own = ((urlsplit(url).hostname or "").split(".")[-2:] for url in (request, page))
+        return asked == own or self.fetchers.scope.is_near(request)
 
     def _cause(
         self, url: str, html: str, own: list[FailedRequest], failed: list[FailedRequest]

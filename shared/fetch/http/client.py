@@ -100,10 +100,10 @@ class HttpClient:
         self.crawl_delay: Callable[[str], float] = lambda _: 0
         self._must_return: Callable[[], bool] | None = None  # set during a wave
 
-    def anonymous(self) -> "HttpClient":
-        """Return a client without the login, that shares this one's rate."""
+    def without(self, header: str = "") -> "HttpClient":
+        """Return a client without one credential, or without any, that shares this one's rate."""
         other = copy(self)
-        other.login, other._kept_replies = Login.anonymous(self._site), {}
+        other.login, other._kept_replies = self.login.without(header), {}
         return other
 
     @contextmanager
