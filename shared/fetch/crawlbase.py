@@ -32,6 +32,7 @@ _CONNECT_SECONDS = 10
 _REPLY_SECONDS = 120  # the service gives up on a page at 90
 _BACK_OFF_SECONDS = (1, 2, 4, 8, 16)  # after a 429 that names no time
 _MAX_PAUSE_SECONDS = 30
+_BINARY_WITHIN_CHARS = 1024
 _TEMPORARY = (302, 303, 307)
 _REFUSALS = {
     401: "does not know {name}",
@@ -131,9 +132,8 @@ def fetch_page(
     if reply.is_cut:
         return failure(target, Code.PAGE_TOO_BIG, f"larger than {PAGE_LIMIT}")
     text = _text(reply)
-    if text.startswith("%PDF") or not (is_html(text) or "html" in (reply.media_type or "html")):
-        kind = "application/pdf" if text.startswith("%PDF") else reply.media_type[:80]
-        return not_a_page(target, kind)
+    if media_type := _other_type(text, reply.media_type):
+        return not_a_page(target, media_type)
     served = quote(reply.headers.get("url", ""), safe=punctuation, encoding="latin-1")
     return success(
         target,
@@ -201,6 +201,17 @@ def _site_status(reply: Reply) -> int:
 def _number(reply: Reply, *headers: str) -> int:
     text = next((reply.headers[name].strip() for name in headers if name in reply.headers), "")
     return int(text) if text.isdecimal() and len(text) <= 3 else 0
+
+
+def _other_type(text: str, label: str) -> str:
+    """Return the media type of what is not a page. The service may label anything as HTML."""
+    if text.startswith("%PDF"):
+        return "application/pdf"
+    if is_html(text):
+        return ""
+    if label and "html" not in label:
+        return label[:80]
+    return "application/octet-stream" if "\0" in text[:_BINARY_WITHIN_CHARS] else ""
 
 
 def _text(reply: Reply) -> str:

@@ -68,7 +68,8 @@ class Fetchers:
     def unblock(self) -> Unblock | None:
         """How to get a robots.txt or a sitemap that the site blocks, if paying is an option."""
         own = registry.chosen_kind(self.site)
-        kinds = registry.nearest_first(own, [*registry.fallbacks(self.accounts, self.site), own])
+        plain = (kind for kind in registry.fallbacks(self.accounts, self.site) if not kind.renders)
+        kinds = registry.nearest_first(own, [*plain, own])
         return next((partial(self._buy_file, kind) for kind in kinds if kind.fetch_file), None)
 
     def _buy_file(self, kind: FetcherKind, url: str) -> bytes | None:

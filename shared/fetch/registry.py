@@ -340,7 +340,8 @@ def _all_stronger(used: FetcherKind, failure: Code, among: list[FetcherKind]) ->
         # What a browser loads may be blocked, which leaves a shell too.
         unblocks_more = kind.unblocks > used.unblocks
         renders_more = kind.renders and (unblocks_more or not used.renders)
-        return (is_shell and renders_more) or (is_blocked and unblocks_more)
+        only_unblocks = unblocks_more and kind.renders == used.renders  # rendering costs more
+        return (is_shell and renders_more) or (is_blocked and only_unblocks)
 
     return nearest_first(used, list(filter(helps, among)))
 

@@ -63,6 +63,7 @@ def test_the_site_s_answer_is_understood_and_billed_alike(fetch, service, web, r
         "/a%20b?x=1&y=2": Reply(b"<meta charset=latin1><p>Caf\xe9", headers=latin),
         "/lost": redirect("/nowhere"),
         "/file": Reply("%PDF-1.7", headers={"Content-Type": "application/pdf"}),
+        "/zip": Reply(b"PK\3\4\0\0\xff", headers={"Content-Type": "application/zip"}),
         **{f"/{status}": Reply("No.", status) for status in (401, 403, 410, 429, 451, 500)},
     }
     expected = {
@@ -70,6 +71,7 @@ def test_the_site_s_answer_is_understood_and_billed_alike(fetch, service, web, r
         "/a%20b?x=1&y=2": None,
         "/lost": "dead_page",
         "/file": "not_a_page",
+        "/zip": "not_a_page",
         "/401": "locked",
         "/403": "blocked",
         "/410": "dead_page",

@@ -15,9 +15,12 @@ from shared.fetch import registry
 from shared.fetch.base import NotBilled
 from shared.fetch.brightdata.account import Account, Destination
 from shared.fetch.browser.installation import Installation, find_installation
+from shared.fetch.fetchers import Fetchers
+from shared.fetch.http.client import HttpClient
 from shared.fetch.paying import Payer
 from shared.fetch.registry import CRAWL_API, DIRECT, RENDER, UNLOCKER, Accounts, FetcherKind
 from shared.fetch.secret_values import SecretValues
+from shared.site.scope import Scope
 from shared.site.settings import Site
 from tests.standins.memory import MemoryStore
 
@@ -107,6 +110,16 @@ def test_a_page_goes_to_free_ways_first_and_to_each_once(fetcher, failure, ways)
         frontier.absorb(wave[0], urls, seen, is_cut_short=False)
 
     assert used == ways
+
+
+def test_a_block_alone_never_takes_the_javascript_token(payer):
+    site = Site(name="s")
+    accounts = Accounts(secrets=SecretValues(lambda: {"CRAWLBASE_JS_TOKEN": "b"}))
+    ready = registry.fallbacks(accounts, site)
+
+    assert registry.stronger(DIRECT, Code.SHELL, ready) is registry.CRAWLBASE_JS
+    assert registry.stronger(DIRECT, Code.BLOCKED, ready) is None
+    assert Fetchers(site, Scope(site), HttpClient(site), accounts, payer, 0).unblock is None
 
 
 def test_a_stack_refuses_the_browser_and_never_suggests_it():

@@ -105,7 +105,7 @@ def fail(_):
 @pytest.mark.parametrize("unblock", [fail, lambda _: CHALLENGE.encode()])
 def test_a_failed_fallback_is_unreachable(site, unblock):
     site.pages["/robots.txt"] = Reply("", 403)
-    with pytest.raises(RobotsUnreachable, match="Bright Data"):
+    with pytest.raises(RobotsUnreachable, match=r"is down|a bot check too"):
         verdicts(site, unblock)
 
 
