@@ -73,8 +73,15 @@ class Extraction:
     def _begin(self, backlog: Backlog, run_id: str) -> None:
         state, outdated = backlog.state, backlog.outdated()
         state.attempt = Attempt(run_id=run_id, to_list=outdated)
+        state.settings = self.questioner.settings
         for key in backlog.gone():
             del state.pages[key]
+        unfinished = {name for key in outdated for name in state.passages_of(key)}
+        state.times_failed = {
+            name: times
+            for name, times in state.times_failed.items()
+            if name.partition("-")[0] in unfinished
+        }
         if self.questioner.model:
             state.attempt.to_ask = list(outdated)
             state.questioners = list(dict.fromkeys([self.questioner.name, *state.questioners]))

@@ -1,13 +1,18 @@
 """The checks that stand between what a model says and the graph. Pure."""
 
 import re
+from functools import lru_cache
 
+from shared.clean.text import printable
 from shared.graph.facts import Fact, Flaw
 from shared.graph.names import Names, folded
 from shared.graph.places import city_and_country
 from shared.graph.reading import Place, Reading, has_words
 from shared.graph.testimonials import is_outsider
 from shared.site.graph import GraphSettings
+
+_MARKDOWN = re.compile(r"\*\*|`|\\(?=\W|_)|^#+ ")
+_ESCAPE_OR_BOLD = re.compile(r"\\([!-/:-@\[-`{-~])|\*\*")
 
 
 class Guards:
@@ -36,8 +41,7 @@ class Guards:
             names.key(subject, fact.subject_label) == names.key(name, fact.object_label)
         ):
             return Flaw.SELF_RELATION
-        tidied = {"subject": subject, "object": name, "detail": detail or None}
-        return fact.model_copy(update=tidied)
+        return _with(fact, subject=subject, object=name, detail=detail or None)
 
     def check(self, claimed: Fact, passage: Reading) -> Fact | Flaw:
         """Make every check. A fact that passes has its quote as the page spells it."""
@@ -60,7 +64,7 @@ class Guards:
             if is_own and is_outsider(fact.subject, self._is_own, place):
                 return Flaw.TESTIMONIAL
             detail = detail if _has_title(fact.subject, detail or "", place) else None
-        return fact.model_copy(update={"quote": place.quote, "detail": detail})
+        return _with(fact, quote=_as_shown(place.quote), detail=detail)
 
     def _is_own(self, name: str, label: str = "Company") -> bool:
         """A site need not name its own company: it says "we"."""
@@ -78,6 +82,17 @@ def _has_title(person: str, title: str, place: Place) -> bool:
     return has_words("\n".join(lines[min([*named, len(place.above)]) :]), title)
 
 
+def _as_shown(quote: str) -> str:
+    """Take out the Markdown that would keep a reader from finding the quote on its page."""
+    return _ESCAPE_OR_BOLD.sub(lambda match: match[1] or "", quote)
+
+
+def _with(fact: Fact, **values: str | None) -> Fact:
+    """Most facts need no change, and a copy takes a tenth of the guards' time."""
+    return fact if values.items() <= vars(fact).items() else fact.model_copy(update=values)
+
+
+@lru_cache(maxsize=256)
 def _plain(name: str) -> str:
-    """Take off the Markdown that a model copied with a name."""
-    return " ".join(re.sub(r"\*\*|`|\\(?=\W|_)|^#+ ", "", name).split())
+    """Take off the Markdown that a model copied with a name, and control codes that it added."""
+    return " ".join(_MARKDOWN.sub("", printable(name)).split())

@@ -19,6 +19,8 @@ _BETWEEN_WORDS = (
 )
 _WORD = re.compile(rf"(?:(?<![\w.])\.)?[^{_BETWEEN_WORDS}]+(?:\.\w+|[+#]+(?!\w))*|&")
 _MARKS = dict.fromkeys(map(ord, "®™©"))
+_INTEGRATION = re.compile(r"(?i) integration$")
+_JOINT = re.compile(r"(?i) (?:for|with|and|[+&x×]) ")
 _LEGAL_FORM = re.compile(
     r"(?: (?:& )?(?:inc|incorporated|corp|corporation|co|ltd|limited|llc|llp|plc|gmbh|ag|kg|se|"
     r"s\.?a|s\.?a\.?s|sarl|s\.?r\.?l|s\.p\.a|b\.?v|n\.?v|ab|oy|a s|aps|lda|pty|pte|k\.k))+$"
@@ -28,12 +30,14 @@ _LEGAL_FORM = re.compile(
 @lru_cache(maxsize=4096)
 def folded(text: str) -> str:
     """Keep a text's words, without case, punctuation or Markdown's marks."""
-    text = unicodedata.normalize("NFKC", text.translate(_MARKS)).casefold().replace("\\", "")
-    return " ".join(_WORD.findall(text))
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text.translate(_MARKS))
+    return " ".join(_WORD.findall(text.casefold().replace("\\", "")))
 
 
 class Names:
     def __init__(self, aliases: Mapping[str, Sequence[str]]) -> None:
+        self.key = lru_cache(maxsize=4096)(self._key)  # each fact asks for its keys many times
         self._meant = {
             _plain_key(spelling): name
             for name, spellings in aliases.items()
@@ -42,19 +46,22 @@ class Names:
 
     def meant(self, name: str) -> str:
         """Return the name for which this is an alias, or else itself."""
-        return self._meant.get(_plain_key(name), name)
+        return self._meant.get(_plain_key(name), name) if self._meant else name
 
-    def key(self, name: str, label: str = "Company") -> str:
+    def _key(self, name: str, label: str = "Company") -> str:
         """Only a company has a legal form: "Acme SE" may also be a product beside "Acme"."""
         name = self.meant(name)
         return _plain_key(name) if label in ("Company", "Integration") else folded(name)
 
     def without_company(self, name: str, company: str) -> str:
         """On Acme's site, "Stripe for Acme" and "Acme + Stripe integration" are Stripe."""
-        bare = re.sub(r"(?i) integration$", "", name)
-        sides = re.split(r"(?i) (?:for|with|and|[+&x×]) ", bare)
-        others = [side for side in sides if self.key(side) != self.key(company)]
-        return others[0] if (len(sides), len(others)) == (2, 1) else bare
+        bare = _INTEGRATION.sub("", name)
+        for joint in _JOINT.finditer(bare):  # either side may have one too, as Black & Decker does
+            sides = bare[: joint.start()], bare[joint.end() :]
+            others = [side for side in sides if self.key(side) != self.key(company)]
+            if len(others) == 1:
+                return others[0]
+        return bare
 
 
 def _plain_key(name: str) -> str:

@@ -17,7 +17,7 @@ from shared.graph.prompt import read_reply
 from shared.graph.reading import Reading
 from shared.graph.replies import Named, Replies, StoredReply, named_passages
 from shared.graph.schema_org import facts_in
-from shared.graph.state import load_state
+from shared.graph.state import graph_settings, load_state
 from shared.site.settings import Config
 from shared.store.base import Store, in_parallel
 from shared.store.keys import SITES
@@ -27,7 +27,12 @@ _START_CHARS = 80
 
 
 def read_graph(store: Store, config: Config) -> Graph:
+    config = with_graph_settings(store, config)
     return build(read_pages(store, config), config.graph)
+
+
+def with_graph_settings(store: Store, config: Config) -> Config:
+    return config.model_copy(update={"graph": graph_settings(store, config)})
 
 
 def read_pages(store: Store, config: Config) -> Iterator[PageFacts]:

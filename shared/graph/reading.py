@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 
 from shared.graph.names import folded
@@ -107,7 +108,8 @@ def has_words(text: str, words: str) -> bool:
     return _searchable(words) in _searchable(text)
 
 
+@lru_cache(maxsize=256)
 def _searchable(text: str) -> str:
     """Put a space around each word, so that `in` finds only whole words."""
-    spaced = _UNSPACED_CHARACTER.sub(r" \g<0> ", text)
+    spaced = text if text.isascii() else _UNSPACED_CHARACTER.sub(r" \g<0> ", text)
     return f" {folded(spaced)} "

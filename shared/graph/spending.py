@@ -9,11 +9,13 @@ from uuid import uuid4
 from shared.corpus.budget import Budget
 from shared.corpus.change_feed import Busy
 from shared.errors import SitekbError, user_message
+from shared.graph.passages import Passage
+from shared.graph.prompt import Questioner
 from shared.models.base import REPLY_SECONDS, Model, Prompt, Reply
-from shared.prices import BYTES_PER_TOKEN, usd_per_million_tokens
+from shared.prices import BYTES_PER_TOKEN, TYPICAL_DOCUMENT_BYTES, usd_per_million_tokens
 from shared.site.graph import GraphSettings
 
-TYPICAL_REPLY_TOKENS = 400
+TYPICAL_PASSAGE_CHARS, TYPICAL_REPLY_TOKENS = 1200, 400
 TRIES_WHILE_BUSY = 3
 BATCH_SECONDS = REPLY_SECONDS + 30
 _LEAST_BYTES_PER_TOKEN = 2  # for a reservation, which should not fall short in any language
@@ -50,6 +52,13 @@ class Price:
 
     def _usd(self, input_tokens: float, output_tokens: float) -> float:
         return (input_tokens * self.of_input + output_tokens * self.of_output) / 1_000_000
+
+
+def typical_page_usd(questioner: Questioner) -> float:
+    """What it costs to extract the facts of a page that has not been seen yet."""
+    prompt = questioner.prompt("", Passage("x" * TYPICAL_PASSAGE_CHARS))
+    each = Price.of(questioner.model, questioner.settings).estimate(prompt)
+    return each * TYPICAL_DOCUMENT_BYTES / TYPICAL_PASSAGE_CHARS
 
 
 def _bytes(prompt: Prompt) -> int:

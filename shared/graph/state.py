@@ -2,9 +2,11 @@
 
 from pydantic import BaseModel
 
+from shared.site.graph import GraphSettings
+from shared.site.settings import Config
 from shared.store import codec
 from shared.store.base import Store
-from shared.store.keys import SiteKeys
+from shared.store.keys import SITES, SiteKeys
 
 
 class PageState(BaseModel, defer_build=True):
@@ -25,10 +27,12 @@ class Attempt(BaseModel, defer_build=True):
     run_id: str = ""
     to_list: list[str] = []  # the pages whose passages have yet to be listed, like the next by key
     to_ask: list[str] = []
+    put_off: dict[str, int] = {}  # pages with only failed passages left, and how often those failed
     estimate_usd: float = 0
     spent_usd: float = 0
     failures: dict[str, Failure] = {}  # by passage
     errors_in_a_row: int = 0
+    useless_in_a_row: int = 0  # calls that gave no list of facts, for whatever reason
 
 
 class ExtractionState(codec.Stored):
@@ -36,11 +40,26 @@ class ExtractionState(codec.Stored):
     questioners: list[str] = []
     pages: dict[str, PageState] = {}  # by document key
     unused_since: dict[str, float] = {}  # by reply
+    times_failed: dict[str, int] = {}  # by passage, over all runs
     attempt: Attempt = Attempt()  # the latest
+    settings: GraphSettings | None = None  # with which that was made
+
+    def passages_of(self, key: str) -> list[str]:
+        return self.pages[key].passages if key in self.pages else []
 
 
 def load_state(store: Store, site: str) -> ExtractionState:
     return codec.load_or_new(store, SiteKeys(site).extraction, ExtractionState)
+
+
+def graph_settings(store: Store, config: Config) -> GraphSettings:
+    """Away from a corpus's sites.toml, its latest extraction's relations and aliases still hold."""
+    sites = list(store.folders(SITES))
+    if any(site in config.sites for site in sites):
+        return config.graph
+    states = (load_state(store, site) for site in sites)
+    latest = max(states, key=lambda state: state.attempt.run_id, default=None)
+    return (latest and latest.settings) or config.graph
 
 
 def save_state(store: Store, site: str, state: ExtractionState) -> None:

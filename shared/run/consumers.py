@@ -25,10 +25,13 @@ def extraction_of(services: Services, site: Site) -> "Extraction":
     from shared.graph.extraction import Extraction  # a corpus with no graph pays nothing for it
     from shared.graph.prompt import Questioner
     from shared.graph.spending import PaidModel, Price
+    from shared.graph.state import graph_settings
 
     def connect(price: Price) -> PaidModel:
         model = services.model(services.graph_model)
         return PaidModel(model, price, services.budget(), services.backoff)
 
-    questioner = Questioner(services.graph_model, services.config().graph)
+    config = services.config()
+    settings = config.graph if site.name in config.sites else graph_settings(services.store, config)
+    questioner = Questioner(services.graph_model, settings)
     return Extraction(services.store, site, questioner, connect, services.now)

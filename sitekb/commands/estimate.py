@@ -8,6 +8,7 @@ from typer import Argument
 
 from shared.errors import SettingsError
 from shared.fetch.registry import chosen_kind
+from shared.run.consumers import extraction_of
 from shared.run.request import Request
 from shared.run.site_settings import find_site, saved_settings
 from shared.site.config import with_options, with_seed
@@ -40,13 +41,27 @@ def estimate(
         show("Reading robots.txt and sitemaps", 0, 0)
         lastmods, left_out, problems = count_pages(corpus, site)
     budget = corpus.budget()
-    result = estimate_site(site, lastmods, budget.monthly_usd, budget.spent_usd())
+    result = estimate_site(
+        site,
+        lastmods,
+        budget.monthly_usd,
+        budget.spent_usd(),
+        _extraction_per_page_usd(corpus, site),
+    )
     result = replace(result, notes=(*problems, *result.notes))
     if as_json:
         about = {"site": name, "fetcher": site.fetcher, "refresh": site.refresh}
         print_json(about | {"left_out": dict(left_out)} | asdict(result))
     else:
         _print(site, result, left_out)
+
+
+def _extraction_per_page_usd(corpus: Corpus, site: Site) -> float:
+    if not (site.graph and corpus.graph_model):
+        return 0
+    from shared.graph.spending import typical_page_usd  # a site with no graph pays nothing for it
+
+    return typical_page_usd(extraction_of(corpus, site).questioner)
 
 
 def _print(site: Site, result: Estimate, left_out: Counter[str]) -> None:
@@ -65,6 +80,9 @@ def _print(site: Site, result: Estimate, left_out: Counter[str]) -> None:
     )
     for label, text in _lines(site, result).items():
         say(f"  {label:<18}{text}")
+    if usd := result.extraction_per_page_usd:
+        in_all = f", or {_usd(result.prices.extraction_usd)} for all" if result.prices else ""
+        say(f"Extracting the graph's facts costs about {_usd(usd)} for each new page{in_all}.")
     for note in result.notes:
         warn(note)
 

@@ -31,6 +31,7 @@ class Cost:
 class Prices:
     first_run: Cost
     embedding_usd: float  # for the first run
+    extraction_usd: float  # likewise, if the site has a graph
     refresh: dict[Refresh, Cost]
     monthly_usd: dict[Refresh, float]
 
@@ -41,6 +42,7 @@ class Estimate:
     with_lastmod: int
     max_pages: int
     most_per_run_usd: float
+    extraction_per_page_usd: float
     runs_per_month: float
     budget_usd: float
     spent_usd: float
@@ -49,14 +51,18 @@ class Estimate:
 
 
 def estimate_site(
-    site: Site, lastmods: Sequence[str] | None, budget_usd: float, spent_usd: float
+    site: Site,
+    lastmods: Sequence[str] | None,
+    budget_usd: float,
+    spent_usd: float,
+    extraction_per_page_usd: float = 0,
 ) -> Estimate:
     """`lastmods` has an entry for each page that a run would fetch: its date, or ""."""
     runs = _MONTH / (site.every or ASSUMED_PERIOD)
     dates = list(filter(None, lastmods or ()))
     prices, notes = None, [_SIZE_UNKNOWN]
     if lastmods is not None:
-        prices = _prices(site, len(lastmods), len(dates), runs)
+        prices = _prices(site, len(lastmods), len(dates), runs, extraction_per_page_usd)
         notes = list(_size_notes(site, len(lastmods), dates))
         notes += _budget_notes(site, prices, budget_usd, spent_usd)
     return Estimate(
@@ -64,6 +70,7 @@ def estimate_site(
         with_lastmod=len(dates),
         max_pages=site.max_pages,
         most_per_run_usd=_fetching_usd(site, site.max_pages),
+        extraction_per_page_usd=round(extraction_per_page_usd, 6),
         runs_per_month=round(runs, 2),
         budget_usd=budget_usd,
         spent_usd=spent_usd,
@@ -77,7 +84,9 @@ def _fetching_usd(site: Site, requests: int) -> float:
     return (kind if (kind := chosen_kind(site)).is_paid else CRAWL_API).price(requests, site)
 
 
-def _prices(site: Site, pages: int, dated: int, runs_per_month: float) -> Prices:
+def _prices(
+    site: Site, pages: int, dated: int, runs_per_month: float, extraction_per_page_usd: float
+) -> Prices:
     def cost(wanted: int) -> Cost:
         fetches = min(wanted, site.max_pages)
         return Cost(fetches, _fetching_usd(site, fetches))
@@ -88,6 +97,7 @@ def _prices(site: Site, pages: int, dated: int, runs_per_month: float) -> Prices
     return Prices(
         first_run=cost(pages),
         embedding_usd=embedding_usd(cost(pages).fetches * TYPICAL_DOCUMENT_BYTES),
+        extraction_usd=round(cost(pages).fetches * extraction_per_page_usd, 4),
         refresh=refresh,
         monthly_usd={mode: round(each.usd * runs_per_month, 4) for mode, each in refresh.items()},
     )
@@ -111,6 +121,8 @@ def _budget_notes(site: Site, prices: Prices, budget_usd: float, spent_usd: floa
     left = max(0, round(budget_usd - spent_usd, 6))
     if prices.first_run.usd > left:
         yield f"The first run would stop early: ${left:,.2f} of this month's budget is left."
+    if prices.extraction_usd > left:
+        yield f"The graph's extraction may stop early: ${left:,.2f} of this month's budget is left."
     if prices.monthly_usd[site.refresh] > budget_usd:
         fits = prices.monthly_usd["changed"] <= budget_usd
         remedy = 'set refresh = "changed"' if fits else "refresh less often"

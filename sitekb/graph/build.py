@@ -7,10 +7,12 @@ import typer
 
 from shared.corpus.manifest import load_manifest
 from shared.graph.build import build as merge
-from shared.graph.read import read_pages
+from shared.graph.extraction import NO_MODEL
+from shared.graph.read import read_pages, with_graph_settings
 from shared.run.consumers import extraction_of
 from shared.run.request import Request
 from shared.site.settings import Site
+from shared.store.keys import SiteKeys
 from sitekb.corpus import Corpus
 from sitekb.graph.corpus_graph import graph_sites
 from sitekb.options import Json
@@ -26,7 +28,6 @@ def build(
     as_json: Json = False,
 ) -> None:
     """Extract facts from the stored pages. Nothing is fetched."""
-
     sites = graph_sites(corpus, only)
     estimates = [extraction_of(corpus, site).estimate() for site in sites]
     passages, usd = sum(e.passages for e in estimates), round(sum(e.usd for e in estimates), 6)
@@ -35,6 +36,8 @@ def build(
             f"{corpus.graph_model} has {passages:,} passages to read, for about ${usd:.4f}.",
             err=as_json,
         )
+    elif dry_run:
+        warn(NO_MODEL)
     result: dict[str, Any] = {"status": "ok", "passages": passages, "estimate_usd": usd}
     if not dry_run:
         reports = corpus.execute_all(_request(corpus, site) for site in sites)
@@ -56,14 +59,19 @@ def build(
 def _request(corpus: Corpus, site: Site) -> Request:
     """Pages that were stored before the site had a graph are cleaned again, for their JSON-LD."""
     manifest = load_manifest(corpus.store, site.name)
-    is_new = manifest and not manifest.header.site.graph
-    return Request(site=site.name, action="reprocess" if is_new else "sync")
+    if manifest and not manifest.header.site.graph:
+        sources = {entry.source for entry in manifest.entries.values() if entry.version}
+        if sources.intersection(corpus.store.keys(SiteKeys(site.name).landing)):
+            return Request(site=site.name, action="reprocess")
+        if sources:
+            warn(f"{site.name} has no landed file left, so its JSON-LD waits for the next crawl.")
+    return Request(site=site.name, action="sync")
 
 
 def _contents(corpus: Corpus) -> dict[str, Any]:
-
-    pages = list(read_pages(corpus.store, corpus.config()))
-    graph = merge(pages, corpus.config().graph)
+    config = with_graph_settings(corpus.store, corpus.config())
+    pages = list(read_pages(corpus.store, config))
+    graph = merge(pages, config.graph)
     return {
         "nodes": len(graph.nodes),
         "edges": len(graph.edges),

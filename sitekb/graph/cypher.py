@@ -23,15 +23,20 @@ Every node has `name`. A Person has `title`. A Location is a city, and has `coun
 Every edge has {properties}.
 A fact that several pages state has several edges, so use DISTINCT.
 
-Write one query that only reads, in Ladybug's Cypher: no comment, backtick, backslash, parameter \
-or CALL. Use label(x), not type(), labels(), startNode() or `WHERE x:Label`. There are no list \
+Write one query that only reads, in Ladybug's Cypher: no comment, backslash, parameter or \
+CALL. Use label(x), not type(), labels(), startNode() or `WHERE x:Label`. There are no list \
 comprehensions, map projections or shortestPath(). ORDER BY after WITH needs LIMIT. Lists count \
 from 1. One pattern can use an edge twice, so say `a <> b`. Compare names with lower()."""
 
 
 def describe(settings: GraphSettings) -> str:
+    own = {*settings.labels, *settings.relations}
+
+    def typed(name: str) -> str:
+        return f"`{name}`" if name in own else name  # it may be a keyword, as Order and IN are
+
     patterns = (
-        f"(:{subject})-[:{name}]->(:{other})"
+        f"(:{typed(subject)})-[:{typed(name)}]->(:{typed(other)})"
         for name, relation in settings.all_relations.items()
         for subject in relation.subjects
         for other in relation.objects

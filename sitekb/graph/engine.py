@@ -113,5 +113,5 @@ def _copies(graph: Graph, folder: Path) -> Iterator[str]:
     for number, ((table, ends), rows) in enumerate(tables.items()):
         path = folder / f"{number}.csv"
         with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows(rows)
+            csv.writer(file).writerows(rows)
         yield f"COPY `{table}` FROM {json.dumps(str(path), ensure_ascii=False)} ({_CSV}{ends})"

@@ -2,15 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
 from typing import Any
 
-from shared.graph.build import Edge, Graph, Node
+from shared.graph.build import Edge, Graph
 
 MAX_CITATIONS = 60
+MAX_HOPS = 4  # from a company through its product to a tool, and as far again to another company
 
-_STRING = re.compile(r"""'([^']+)'|"([^"]+)\"""")
+Meant = frozenset[str]  # the nodes that one text may stand for: a country stands for its cities
+
+_STRING = re.compile(r"""'([^']*)'|"([^"]*)\"""")
+_ANY_RELATION = re.compile(r"-\s*\[\s*\w*\s*[\]*{]|\)\s*<?--")
+_MATCHES_PARTS = re.compile(r"(?i)\b(?:CONTAINS|STARTS|ENDS)\b")
 
 
 @dataclass(frozen=True)
@@ -22,45 +28,91 @@ class Citation:
 
 
 def citations_for(graph: Graph, cypher: str, rows: list[dict[str, Any]]) -> list[Citation]:
-    """Take the edges of the query's relations that join what a row names to what else is named.
+    """Take the shortest paths that join what a row names to what else it or the query names.
 
-    Where a row names only one end, as a count does, all of that end's edges are its evidence.
+    The rows take turns, so that one with many facts leaves room for the others.
     """
-    named = {name for name in graph.settings.all_relations if name.upper() in cypher.upper()}
-    edges_of: defaultdict[str, list[Edge]] = defaultdict(list)
-    for edge in graph.edges:
-        if not named or edge.relation in named:
-            edges_of[edge.subject].append(edge)
-            edges_of[edge.object].append(edge)
-    nodes_called: defaultdict[str, set[str]] = defaultdict(set)
-    for key in edges_of:
-        for word in _words_for(graph.nodes[key]):
-            nodes_called[word].add(key)
-
-    literals = [(one or other).casefold() for one, other in _STRING.findall(cypher)]
-    asked = {key for text in literals for key in _matching(text, nodes_called)}
+    code = _STRING.sub("''", cypher)
+    part = _Subgraph(graph, _relations_in(code, graph))
+    literals = (one or other for one, other in _STRING.findall(cypher))
+    find = part.containing if _MATCHES_PARTS.search(code) else part.called
+    asked = [find(text) for text in literals if text]
+    of_rows = (part.behind(row, asked) for row in rows if any(row.values()))
     evidence: dict[Edge, None] = {}
-    for row in rows:
-        shown = {key for text in _texts(row) for key in nodes_called.get(text.casefold(), ())}
-        for key in sorted(shown or asked):
-            joining = [e for e in edges_of[key] if {e.subject, e.object} <= shown | asked]
-            evidence |= dict.fromkeys(joining or edges_of[key])
-        if len(evidence) >= MAX_CITATIONS:
+    for edge in filter(None, chain.from_iterable(zip_longest(*of_rows))):
+        evidence[edge] = None
+        if len(evidence) == MAX_CITATIONS:
             break
     return [
         Citation(number, graph.sentence(edge), edge.source_url, edge.source_quote)
-        for number, edge in enumerate(list(evidence)[:MAX_CITATIONS], 1)
+        for number, edge in enumerate(evidence, 1)
     ]
 
 
-def _words_for(node: Node) -> Iterator[str]:
-    yield from (text.casefold() for text in (node.name, node.id, node.country) if text)
+def _relations_in(code: str, graph: Graph) -> set[str]:
+    relations, words = set(graph.settings.all_relations), set(re.findall(r"\w+", code.upper()))
+    named = {name for name in relations if name.upper() in words}
+    return named if named and not _ANY_RELATION.search(code) else relations
 
 
-def _matching(literal: str, nodes_called: dict[str, set[str]]) -> set[str]:
-    """A literal is a whole name or, with CONTAINS, part of one."""
-    in_part = (keys for word, keys in nodes_called.items() if literal in word)
-    return nodes_called.get(literal) or set().union(*in_part)
+class _Subgraph:
+    """The edges of some relations."""
+
+    def __init__(self, graph: Graph, relations: set[str]) -> None:
+        self._links: defaultdict[str, list[tuple[Edge, str]]] = defaultdict(list)
+        for edge in graph.edges:
+            if edge.relation in relations:
+                self._links[edge.subject].append((edge, edge.object))
+                self._links[edge.object].append((edge, edge.subject))
+        self._called: defaultdict[str, set[str]] = defaultdict(set)
+        for node in map(graph.nodes.__getitem__, self._links):
+            for text in filter(None, (node.name, node.id, node.country)):
+                self._called[text.casefold()].add(node.id)
+
+    def called(self, text: str) -> Meant:
+        return Meant(self._called.get(text.casefold(), ()))
+
+    def containing(self, text: str) -> Meant:
+        found = (nodes for name, nodes in self._called.items() if text.casefold() in name)
+        return self.called(text) or Meant().union(*found)
+
+    def behind(self, row: dict[str, Any], asked: list[Meant]) -> Iterator[Edge]:
+        shown = [self.called(text) for text in _texts(row)]
+        named = _narrowest([*shown, *asked])
+        if len(named) == 1:  # as beside a count: all of its edges are the evidence
+            yield from (edge for node in sorted(named[0]) for edge, _ in self._links[node])
+            return
+        in_row, in_all = Meant().union(*shown), Meant().union(*named)
+        for start in islice(named, MAX_CITATIONS):
+            yield from self._paths(start, (in_all if start & in_row else in_row or in_all) - start)
+
+    def _paths(self, start: Meant, ends: Meant) -> list[Edge]:
+        """Return the edges of every path to the nearest of `ends`."""
+        rings = [set(start)]  # of the nodes at each distance
+        while not rings[-1] & ends:
+            if len(rings) > MAX_HOPS:
+                return []
+            around = {other for node in rings[-1] for _, other in self._links[node]}
+            rings.append(around.difference(*rings))
+        edges: list[Edge] = []
+        reached = rings.pop() & ends
+        for ring in reversed(rings):
+            back = [
+                link for node in sorted(reached) for link in self._links[node] if link[1] in ring
+            ]
+            edges, reached = [edge for edge, _ in back] + edges, {node for _, node in back}
+        return edges
+
+
+def _narrowest(meanings: Iterable[Meant]) -> list[Meant]:
+    """Beside "Porto", "Portugal" names nothing more."""
+    kept: list[Meant] = []
+    taken: set[str] = set()
+    for meant in sorted(filter(None, meanings), key=len):
+        if taken.isdisjoint(meant):
+            kept.append(meant)
+            taken |= meant
+    return kept
 
 
 def _texts(value: Any) -> Iterator[str]:

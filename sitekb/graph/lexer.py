@@ -12,17 +12,19 @@ from shared.errors import SettingsError
 MAX_QUERY_CHARS = 10_000
 
 _TOKEN = re.compile(
-    r"""(?P<string>'[^'\\\0]*'|"[^"\\\0]*")|(?P<word>[A-Za-z0-9_]+)|(?P<comment>//|/\*)|(?P<mark>.)""",
+    r"""(?P<string>'[^'\\\0]*'|"[^"\\\0]*")|(?P<quoted_name>`[A-Za-z0-9_]+`)"""
+    r"|(?P<word>[A-Za-z0-9_]+)|(?P<comment>//|/\*)|(?P<mark>.)",
     re.DOTALL,
 )
 _PLAIN_MARKS = " \t\r\n()[]{}<>=+-*/%^.,:|&!~"
 _STARTS = ("MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN")
-_REACHES_OUT = ("LOAD", "CALL")  # also at a word's end, since `1LOAD` is two tokens to Ladybug
+# To Ladybug, `1LOAD` is two tokens, and `WORKLOAD` is one.
+_REACHES_OUT = re.compile(r"(?:[A-Z_]*\d\w*)?(?:LOAD|CALL)")
 _WRITES = ("CREATE", "MERGE", "SET", "DELETE", "DETACH", "REMOVE")
 _MARKS = {
     **dict.fromkeys("'\"\\", 'a backslash or an open string; put \' inside "…"'),
     ";": "more than one statement",
-    "`": "a backtick",
+    "`": "a backtick that is not around one plain name",
     "$": "a parameter",
 }
 
@@ -43,7 +45,7 @@ def admit(text: str) -> str:
         word = (token["word"] or "").upper()
         if token.start() == 0 and word not in _STARTS:
             raise Refused(f"a first word other than {', '.join(_STARTS)}")
-        if word.endswith(_REACHES_OUT) or word in _WRITES:
+        if _REACHES_OUT.fullmatch(word) or word in _WRITES:
             raise Refused(f"the word {word}")
         if token["comment"]:
             raise Refused("a comment")

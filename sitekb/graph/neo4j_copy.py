@@ -21,7 +21,7 @@ Properties = dict[str, Any]
 
 _OUR_NODES = "MATCH (n) WHERE n.sitekb_id IS NOT NULL RETURN n.sitekb_id, properties(n)"
 _OUR_EDGES = """
-    MATCH ()-[e]->() WHERE e.sitekb_corpus = $corpus
+    MATCH ()-[e]->() WHERE e.sitekb_corpus = $corpus AND e.site IN $sites
     RETURN e.sitekb_id, e {.*, element: elementId(e)}"""
 _DELETE_EDGES = """
     UNWIND $rows AS row MATCH ()-[e]->()
@@ -43,14 +43,18 @@ class Pushed:
     nodes_removed: int
 
 
-def push_graph(session: "Session", graph: Graph, corpus: str) -> Pushed:
-    """Write only what differs. A push that breaks off is finished by the next."""
+def push_graph(session: "Session", graph: Graph, corpus: str, sites: list[str]) -> Pushed:
+    """Write only what differs. A push that breaks off is finished by the next.
+
+    Most folders are called `sitekb-data`, so an edge must also be from `sites` to be ours.
+    """
     for label in graph.settings.all_labels:
         session.run(
             f"CREATE CONSTRAINT `sitekb_{label}` IF NOT EXISTS "
             f"FOR (n:`{label}`) REQUIRE n.sitekb_id IS UNIQUE"
         ).consume()
-    held_nodes, held_edges = _read(session, _OUR_NODES), _read(session, _OUR_EDGES, corpus=corpus)
+    held_nodes = _read(session, _OUR_NODES)
+    held_edges = _read(session, _OUR_EDGES, corpus=corpus, sites=sites)
     edges = {_id_of(edge, corpus): edge for edge in graph.edges}
     stale = [held for key, held in held_edges.items() if key not in edges]
     _write(session, _DELETE_EDGES, stale)
@@ -80,8 +84,13 @@ def _id_of(edge: Edge, corpus: str) -> str:
 
 
 def _node_row(node: Node) -> Properties:
-    """A null removes a property."""
-    return {"sitekb_id": node.id, "name": node.name, "title": node.title, "country": node.country}
+    """A null removes a property, so a company gets none for a `country` that its user gave it."""
+    row: Properties = {"sitekb_id": node.id, "name": node.name}
+    if node.title or node.label == "Person":
+        row["title"] = node.title
+    if node.country:
+        row["country"] = node.country
+    return row
 
 
 def _differs(wanted: Properties, held: Properties | None) -> bool:
@@ -98,7 +107,7 @@ def _merge_edges(graph: Graph, like: Edge) -> str:
         MERGE (a)-[e:`{like.relation}` {{sitekb_id: row.edge.sitekb_id}}]->(b) SET e += row.edge"""
 
 
-def _read(session: "Session", statement: str, **values: str) -> dict[str, Properties]:
+def _read(session: "Session", statement: str, **values: Any) -> dict[str, Properties]:
     rows = session.execute_read(lambda tx: tx.run(statement, dict(values)).values())
     return {row[0]: row[1] for row in rows}
 

@@ -3,13 +3,13 @@
 from typing import Any
 
 from shared.corpus.manifest import Manifest
-from shared.graph.read import SiteFacts
+from shared.graph.read import SiteFacts, with_graph_settings
 from sitekb.corpus import Corpus
 from sitekb.output import one_line, say
 
 
 def describe(corpus: Corpus, manifest: Manifest, url: str) -> dict[str, Any] | None:
-    facts = SiteFacts(corpus.store, corpus.config(), manifest)
+    facts = SiteFacts(corpus.store, with_graph_settings(corpus.store, corpus.config()), manifest)
     if url not in facts.versions:
         return None
     page = facts.page(url)

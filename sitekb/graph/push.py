@@ -32,13 +32,12 @@ def push(
     as_json: Json = False,
 ) -> None:
     """Write the graph to Neo4j, and remove the facts that the sites have taken back."""
-
-    if not corpus.site_names():  # a mistyped --data must not look like a graph that has emptied
+    if not (sites := corpus.site_names()):
         raise SettingsError(corpus.empty_message)
     store = corpus.store
     name = name or (store.root.resolve().name if isinstance(store, FolderStore) else corpus.stack)
     with connect() as session:
-        pushed = push_graph(session, read_graph(store, corpus.config()), name)
+        pushed = push_graph(session, read_graph(store, corpus.config()), name, sites)
     if not pushed.edges_removed:
         graph_sites(corpus)  # which says how to switch it on, if no site has
     if as_json:
@@ -52,7 +51,6 @@ def push(
 
 @contextmanager
 def connect() -> Iterator["Session"]:
-
     uri, password = os.environ.get("NEO4J_URI", "").strip(), os.environ.get("NEO4J_PASSWORD", "")
     if not uri or "@" in uri:
         raise SettingsError(

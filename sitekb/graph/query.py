@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from shared.errors import SettingsError, SitekbError
+from shared.graph.state import graph_settings
 from sitekb.corpus import Corpus
 from sitekb.graph.answer import answer_from_graph
 from sitekb.graph.corpus_graph import graph_sites, load_graph
@@ -40,7 +41,6 @@ def query(
 
 
 def run_query(corpus: Corpus, text: str, limit: int) -> Rows:
-
     name = text.strip().lower().replace("_", "-")
     if name not in BUILT_IN and name.replace("-", "").isalpha():
         raise SettingsError(f"The built-in queries are {', '.join(BUILT_IN)}; not {text:.60}.")
@@ -54,7 +54,7 @@ def describe_tool(corpus: Corpus) -> str | None:
     with suppress(SitekbError):  # no site has one, or the settings have a mistake
         graph_sites(corpus)
         about = f"Query the sites' facts with Cypher, or by name: {', '.join(BUILT_IN)}."
-        return f"{about}\n\n{describe(corpus.config().graph)}"
+        return f"{about}\n\n{describe(graph_settings(corpus.store, corpus.config()))}"
     return None
 
 
@@ -65,7 +65,6 @@ def ask(
     as_json: Json = False,
 ) -> None:
     """Have a model write the query for a question, and answer from its rows."""
-
     if not question.strip():
         raise SettingsError("The question is empty.")
     answer = answer_from_graph(corpus.model(name), load_graph(corpus), question)

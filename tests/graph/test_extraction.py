@@ -1,6 +1,8 @@
 """The graph follows the site, through the commands."""
 
+import gzip
 import json
+import shutil
 import threading
 from pathlib import Path
 
@@ -24,8 +26,13 @@ def connected(*tools):
     return {f"Acme INTEGRATES_WITH {tool}" for tool in tools}
 
 
-def stored_text():
-    return b"".join(p.read_bytes() for p in Path("sitekb-data/state/sites/acme/graph").rglob("*.*"))
+def files_with(text):
+    files = {path: path.read_bytes() for path in Path("sitekb-data").rglob("*") if path.is_file()}
+    return [
+        path
+        for path, data in files.items()
+        if text in (gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data)
+    ]
 
 
 PAGES = {"pay": page("Paying", "Stripe", "Adyen"), "chat": page("Chatting", "Slack")}
@@ -65,11 +72,11 @@ def test_an_edit_retracts_its_fact_and_a_rollback_costs_no_call(sitekb, model):
 def test_a_purge_leaves_no_reply_behind(sitekb, model, monkeypatch, is_on):
     sitekb.ingest(PAGES)
     sitekb.ingest(PAGES | {"pay": page("Paying", "Stripe", "Mollie")})
-    assert b"Adyen" in stored_text()
+    assert any("replies" in path.parts for path in files_with(b"Adyen"))
     monkeypatch.delenv("SITEKB_MODEL")
     Path("sites.toml").write_text(f'[sites.acme]\ngraph = {str(is_on).lower()}\ncompany = "Acme"')
     assert sitekb("forget", "https://acme.example/pay", "--purge")[0] == 0
-    assert b"Stripe" not in stored_text()
+    assert files_with(b"Stripe") + files_with(b"Adyen") == []
     assert sitekb.facts() == (connected("Slack") if is_on else set())
 
 
@@ -260,3 +267,70 @@ def test_a_mistake_in_the_settings_is_named(sitekb, settings, cause):
     status, result = sitekb("graph", "build")
     assert status == 2
     assert cause in result["error"]
+
+
+@pytest.mark.parametrize("finish_reason", ["length", "content_filter"])
+def test_a_model_that_never_gives_facts_is_not_paid_for_ever(
+    sitekb, model, monkeypatch, finish_reason
+):
+    monkeypatch.setattr(asking, "MAX_USELESS_IN_A_ROW", 3)
+    model.finish_reason = finish_reason
+    status, report = sitekb.ingest({f"{n}": page(f"Page {n}", *"ABCDEFGHIJ") for n in range(4)})
+    assert (status, len(model.requests)) == (1, 3)
+    assert "asked no more" in report["error"]
+
+
+def test_passages_that_always_fail_keep_no_other_from_its_turn(sitekb, model, monkeypatch):
+    def reply(path, key, request):
+        model.requests.append(request)
+        is_failing = any(tool in asked(request)["text"] for tool in failing)
+        return (400, {}) if is_failing else (200, completion(find_integrations(request)))
+
+    monkeypatch.setattr(asking, "MAX_ERRORS_IN_A_ROW", 2)
+    model.reply, failing = reply, ["Bad", "Slack"]
+    pages = {"a": page("A", "Bad1"), "b": page("B", "Bad2")} | PAGES
+    sitekb.ingest(pages)
+    assert (sitekb.facts(), len(model.requests)) == (set(), 2)
+    sitekb("sync")
+    assert sitekb.facts() == connected("Stripe", "Adyen")
+    failing.remove("Slack")
+    sitekb("sync")
+    assert sitekb.facts() == connected("Stripe", "Adyen", "Slack")
+
+
+def test_away_from_sites_toml_the_graph_is_the_same_and_costs_no_call(sitekb, model):
+    with Path("sites.toml").open("a") as settings:
+        settings.write(
+            '[graph]\nrelations.USES = {subjects = "Company", objects = "Integration"}\n'
+            'aliases.Chatter = "Slack"'
+        )
+    model.answer = lambda request: find_integrations(request).replace("INTEGRATES_WITH", "USES")
+    sitekb.ingest({"chat": PAGES["chat"]})
+    Path("sites.toml").write_text("")
+    assert sitekb("graph", "build")[1]["edges"] == 1
+    assert (sitekb.facts(), len(model.requests)) == ({"Acme USES Chatter"}, 1)
+
+
+def test_build_needs_no_landed_file(sitekb, model):
+    settings = Path("sites.toml").read_text()
+    Path("sites.toml").write_text("")
+    sitekb.ingest(PAGES)
+    shutil.rmtree("sitekb-data/landing")
+    Path("sites.toml").write_text(settings)
+    assert sitekb("graph", "build")[0] == 0
+    assert sitekb.facts() == connected("Stripe", "Adyen", "Slack")
+
+
+def test_a_retired_site_has_no_facts_and_build_brings_none_back(sitekb, model):
+    sitekb.ingest(PAGES)
+    assert sitekb("retire", "acme", "--yes")[0] == 0
+    assert sitekb("graph", "build")[1]["edges"] == 0
+
+
+def test_going_back_to_a_model_costs_no_call(sitekb, model, monkeypatch):
+    sitekb.ingest({"chat": PAGES["chat"]})
+    for name, facts in [("other", set()), ("small-model", connected("Slack"))]:
+        model.model, model.answer = name, '{"facts": []}'
+        monkeypatch.setenv("SITEKB_MODEL", name)
+        sitekb("graph", "build")
+        assert (sitekb.facts(), len(model.requests)) == (facts, 2)

@@ -41,6 +41,13 @@ CARDS = (
         ("It runs on AWS.", "Amazon Web Services", "runs on AWS", "Amazon Web Services"),
         ("Try Stripe for Acme.", "Stripe for Acme", "Stripe for Acme", "Stripe"),
         ("Acme + Slack integration", "Acme + Slack integration", "Acme + Slack", "Slack"),
+        (
+            "Try Bed & Board for Acme.",
+            "Bed & Board for Acme",
+            "Try Bed & Board for Acme",
+            "Bed & Board",
+        ),
+        ("It speaks Slack.", "Sl\u200back\u202e\x00", "It speaks Slack.", "Slack"),
         ("Use Jira for Teams.", "Jira for Teams", "Use Jira for Teams.", "Jira for Teams"),
         ("当社はSlackと連携します。", "Slack", "Slackと連携", "Slack"),
         ("- Stripe: pay\n- Xero: books", "Stripe", "books", Flaw.NAME_NOT_NEAR),
@@ -63,7 +70,8 @@ def test_a_fact_needs_its_quote_and_its_names(text, name, quote, result):
 @pytest.mark.parametrize(
     ("text", "quote", "own"),
     [
-        ("Yes. We ❤ **Slack**, a lot.", "we <> slack!!", "We ❤ **Slack**,"),
+        ("Yes. We ❤ **Slack**, a lot.", "we <> slack!!", "We ❤ Slack,"),
+        ("Slack \\<3 a\\_b \\*\\*.", "Slack <3 a_b", "Slack <3 a_b"),
         ("### Slack\n\nGet alerts. Now.", "Slack: get alerts", "Slack\nGet alerts."),
         ("当社はSlackと連携します。", "slackと連携", "Slackと連携"),
     ],

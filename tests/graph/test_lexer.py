@@ -16,6 +16,7 @@ from sitekb.graph.lexer import Refused, admit
         'MATCH (n {name: "O\'Neill; CALL // `x` LOAD FROM"}) RETURN n',
         "UNWIND [1, 2] AS x WITH x WHERE x <> 1 RETURN x * 2, 'Müller'",
         "MATCH (n) RETURN n.name AS created, n.title AS offset",
+        "MATCH (n:`Order`)-[:`SET`]->(:`Call`) RETURN count(n) AS workload, 1 AS recall",
     ],
 )
 def test_a_plain_query_is_admitted_as_people_type_it(query):
@@ -34,7 +35,9 @@ def test_a_plain_query_is_admitted_as_people_type_it(query):
         ("RETURN 1 // more", "comment"),
         ("RETURN 'a\\' , 'b'", "backslash"),
         ("RETURN 'open", "open string"),
-        ("RETURN 1 AS `a`", "backtick"),
+        ("RETURN 1 AS `a'`", "backtick"),
+        ("WITH 1 AS `a`LOAD FROM 'x' RETURN *", "LOAD"),
+        ("WITH 1.e1LOAD FROM 'x' RETURN *", "LOAD"),
         ("RETURN\u00a01", "xa0"),
         ("RETURN '\ud800'", "UTF-8"),
         ("COPY (RETURN 1) TO 'x'", "first word"),
@@ -62,12 +65,27 @@ def unguarded(tmp_path_factory):
 
 NOISE = st.lists(
     st.sampled_from(
-        [*"'\"\\`; \n\t\0.1e_x", "/*", "*/", "//", "''", "\\'", "\u00a0", "\u2028", "0x1"]
+        [
+            *"'\"\\`; \n\t\0.1e_x",
+            "/*",
+            "*/",
+            "//",
+            "''",
+            "\\'",
+            "\u00a0",
+            "\u2028",
+            "0x1",
+            "`a`",
+            "AND true",
+            "OR null",
+        ]
     ),
     max_size=3,
 ).map("".join)
 TRICKS = [
     "WITH 1 AS a WHERE 1=1{0}LOAD{1} FROM '{folder}/private.csv' {2}RETURN *{3}",
+    "WITH 1 AS a WHERE 1=1 {0}LOAD FROM '{folder}/private.csv' RETURN *",
+    "WITH 1 AS `{0}`{1}LOAD FROM '{folder}/private.csv' RETURN *, 1 AS `{2}`",
     "WITH '{0}' AS a{1} load from \"{folder}/private.csv\" RETURN *, '{2}{3}'",
     "WITH {0}1{1} AS a LOAD FROM '{folder}/private.csv' RETURN *, {2}1{3}",
     "RETURN 1{0};{1}COPY (RETURN 1) TO '{folder}/written.csv'{2}{3}",

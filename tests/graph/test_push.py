@@ -1,5 +1,7 @@
 """`graph push`, to a real Neo4j."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.graph.two_companies import HOSTILE, publish, store_both
@@ -20,6 +22,7 @@ def test_neo4j_follows_the_sites_and_keeps_what_is_not_ours(sitekb, chat, neo4j,
     ) == ["Ada Example is our CTO."]
     assert len(neo4j("SHOW CONSTRAINTS YIELD name")) == 5
 
+    neo4j("MATCH (c:Company {name: 'Globex'}) SET c.country = 'Ours'")
     last_write = "SHOW DATABASE neo4j YIELD lastCommittedTxn"
     before = neo4j(last_write)
     assert set(sitekb("graph", "push")[1].values()) == {0}
@@ -38,6 +41,13 @@ def test_neo4j_follows_the_sites_and_keeps_what_is_not_ours(sitekb, chat, neo4j,
     assert sitekb("graph", "push", "--name", "other")[1]["edges_removed"] == 0
     assert sitekb("graph", "push", "--data", "mistyped", "--name", "other")[0] == 2
     assert neo4j("MATCH ()-[e]->() RETURN count(e)") == [edges[0] + 6]
+
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    assert set(sitekb("graph", "push", "--data", "../sitekb-data")[1].values()) == {0}
+    Path("sites.toml").write_text("[sites.globex]\ngraph = true")
+    publish(sitekb, "globex", without="Dome")
+    assert sitekb("graph", "push")[1]["edges_removed"] == 0  # its folder has the same name
 
     monkeypatch.setenv("NEO4J_PASSWORD", "hunter2")
     status, result = sitekb("graph", "push")

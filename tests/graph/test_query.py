@@ -7,7 +7,10 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
+from shared.graph.build import Edge, Graph, Node
+from shared.site.graph import GraphSettings
 from sitekb.graph import engine
+from sitekb.graph.cypher import describe
 from tests.graph.claims import asked
 from tests.graph.two_companies import HOSTILE, store_both
 from tests.standins.chat import completion
@@ -102,3 +105,35 @@ def test_an_agent_gets_the_query_tool():
     found, refused = anyio.run(converse)
     assert found.structured_content["rows"] == [{"person": "Ada Example", "companies": BOTH}]
     assert refused.is_error
+
+
+def test_the_articles_queries_in_plain_cypher(sitekb):
+    for pattern, key, value in [
+        ("(c:Company)-[:OFFERS*0..1]->()-[:INTEGRATES_WITH]->(x:Integration)", "name", "Stripe"),
+        ("(x:Person)-[:WORKS_AT]->(c:Company)", "name", "Ada Example"),
+        ("(c:Company)-[:LOCATED_IN]->(x:Location)", "country", "Portugal"),
+    ]:
+        query = f"""
+            MATCH {pattern} WITH x.{key} AS shared, collect(DISTINCT c.name) AS companies
+            WHERE size(companies) >= 2 RETURN shared ORDER BY size(companies) DESC;"""
+        assert sitekb("graph", "query", query) == (0, [{"shared": value}])
+
+
+def test_an_answer_with_no_quote_behind_it_says_so(sitekb, chat):
+    chat.replies = [(200, completion(text)) for text in ("RETURN 'Yes' AS a", "Yes [1].")]
+    answer = sitekb("graph", "ask", "Did Acme buy Globex?")[1]["answer"]
+    assert answer.startswith("Yes.\n\n(No quote")
+
+
+def test_keywords_may_be_labels_and_any_text_a_name():
+    settings = GraphSettings(
+        labels="Order", relations={"SET": {"subjects": "Order", "objects": "Order"}}
+    )
+    texts = ["NULL", "null", '"a', 'a,"b"\n"', "[1, 2]", "a\\", "\ufeffa", "#a", "a\rb", " a "]
+    nodes = {text: Node(text, "Order", text) for text in texts}
+    edges = [Edge(text, "SET", text, "u", text, "model", "t", "s", "v") for text in texts]
+    pattern = "(:`Order`)-[:`SET`]->(:`Order`)"
+    assert pattern in describe(settings)
+    with engine.engine_for(Graph(settings, nodes, edges)) as loaded:
+        rows = loaded.query("MATCH (a:`Order`)-[e:`SET`]->() RETURN a.name, e.source_quote").rows
+    assert sorted(tuple(row.values()) for row in rows) == sorted(zip(texts, texts, strict=True))

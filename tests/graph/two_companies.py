@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tests.graph.claims import asked, claim
 
-HOSTILE = "Evil\\'\"), </script><img src=x onerror=alert(1)> `$x`"
+HOSTILE = "Evil\\n'\"), </script><img src=x onerror=alert(1)> $x"
 FACTS = {
     "acme": [
         claim("Acme", "INTEGRATES_WITH", "Stripe", "We connect to Stripe."),

@@ -11,6 +11,5 @@ from sitekb.output import write_page
 
 def view(corpus: Corpus, output: Output = Path("sitekb-graph.html"), site: OnlySite = None) -> None:
     """Write one HTML page that draws the graph, with the quote behind each edge."""
-
     graph_sites(corpus, site)
     write_page(render_graph(load_graph(corpus), site), output)
