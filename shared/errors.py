@@ -17,6 +17,10 @@ class SiteBusy(SitekbError):
     """Another run of the site is in progress."""
 
 
+def how_to_install(extra: str) -> str:
+    return f"run `pip install '.[{extra}]'` in sitekb's checkout"
+
+
 def user_message(error: Exception) -> str | None:
     """Return what a user should read, or None for a bug, whose traceback is of use."""
     if isinstance(error, SitekbError):

@@ -10,7 +10,7 @@ from shared.store.keys import SIDECAR_SUFFIX
 
 
 @dataclass(frozen=True)
-class Page:
+class PageToIndex:
     key: str
     version: str
     attributes: dict[str, Any]  # its sidecar's, with the whole address
@@ -21,13 +21,13 @@ class Page:
         return str(self.attributes["title"])
 
 
-def read_page(store: Store, key: str) -> Page | None:
+def read_page(store: Store, key: str) -> PageToIndex | None:
     """Return None if it is gone, or if sitekb did not write it."""
     document, sidecar = store.get(key), store.get(key + SIDECAR_SUFFIX)
     if not (document and sidecar and (attributes := read_sidecar(sidecar))):
         return None
     text = document.decode(errors="replace")
     attributes["source_url"] = full_url(attributes["source_url"], text)
-    return Page(
+    return PageToIndex(
         key, DocumentFiles(document, sidecar).version_name(), attributes, list(chunks(text))
     )

@@ -16,7 +16,7 @@ from shared.corpus.change_feed import Digests, Progress, SyncJob, SyncResult, di
 from shared.corpus.manifest import load_manifest
 from shared.errors import SitekbError
 from shared.index.database import Database
-from shared.index.pages import Page, read_page
+from shared.index.pages import PageToIndex, read_page
 from shared.index.terms import searchable
 from shared.models.embedder import Embedder
 from shared.store.folder import FolderStore
@@ -112,7 +112,7 @@ class Vectors:
         return None
 
 
-def _add(db: sqlite3.Connection, embedder: Embedder, site: str, page: Page) -> None:
+def _add(db: sqlite3.Connection, embedder: Embedder, site: str, page: PageToIndex) -> None:
     texts = [
         f"{page.title}. {' '.join(chunk.headings[1:])}\n{searchable(chunk.text)}"
         for chunk in page.passages
@@ -131,7 +131,7 @@ def _add(db: sqlite3.Connection, embedder: Embedder, site: str, page: Page) -> N
     db.executemany("INSERT INTO passages VALUES (?, ?, ?)", rows)
 
 
-def _prose(page: Page) -> str:
+def _prose(page: PageToIndex) -> str:
     """Leave out code and addresses, which say nothing about a page's language."""
     lines = split_lines("\n".join(chunk.text for chunk in page.passages))
     return "\n".join(_CODE_OR_ADDRESS.sub(" ", line) for line in lines if "\n" not in line)

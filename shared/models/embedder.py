@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shared.errors import SettingsError, SitekbError
+from shared.errors import SettingsError, SitekbError, how_to_install
 from shared.site.embedding import Embedding, is_folder
 from shared.urls import short_hash
 
@@ -36,8 +36,8 @@ class Embedder:
     def model(self) -> "OnnxModel":
         if not all(map(find_spec, _EXTRA)):
             raise SettingsError(
-                "Hybrid search needs the extra `hybrid`: run `pip install '.[hybrid]'` in "
-                "sitekb's checkout, and then `sitekb sync`."
+                f"Hybrid search needs the extra `hybrid`: {how_to_install('hybrid')}, "
+                "and then `sitekb sync`."
             )
         from shared.models.onnx_model import OnnxModel
 

@@ -26,7 +26,7 @@ from shared.store.keys import SiteKeys, new_run_id
 from shared.urls import short_hash
 
 SLICE_SECONDS = 420  # of a function's 900, so that the work in hand can end
-LOOK_SECONDS = 0.5  # between two looks at whether a run must stop
+HALT_CHECK_SECONDS = 0.5  # between two checks of whether a run must stop
 _MAX_TRIES_TO_ABORT = 50
 PAUSED = "The run was stopped, because the site was paused."
 
@@ -152,8 +152,8 @@ def run_here(services: Services, request: Request) -> Report:
 def _wait(services: Services, execution: Execution, seconds: float) -> None:
     run = load_run(services.store, execution.request.site, execution.run_id)
     while seconds > 0 and not (run and is_halted(services.store, run)):
-        time.sleep(min(seconds, LOOK_SECONDS))
-        seconds -= LOOK_SECONDS
+        time.sleep(min(seconds, HALT_CHECK_SECONDS))
+        seconds -= HALT_CHECK_SECONDS
 
 
 def _work(
@@ -187,14 +187,14 @@ def _must_return(context: Context) -> Callable[[], bool]:
     """Return what long work asks between two pages or files, to learn that its step must end."""
     if not context.services.stack:
         return lambda: is_halted(context.store, context.run)
-    looked = time.monotonic()
-    deadline, must_stop = looked + SLICE_SECONDS, False
+    checked = time.monotonic()
+    deadline, must_stop = checked + SLICE_SECONDS, False
 
     def must_return() -> bool:
-        nonlocal looked, must_stop
-        if not must_stop and time.monotonic() >= looked + LOOK_SECONDS:
+        nonlocal checked, must_stop
+        if not must_stop and time.monotonic() >= checked + HALT_CHECK_SECONDS:
             must_stop = context.is_superseded() or is_halted(context.store, context.run)
-            looked = time.monotonic()
+            checked = time.monotonic()
         return must_stop or time.monotonic() > deadline
 
     return must_return
@@ -233,7 +233,7 @@ def _save(context: Context) -> None:
         if now and now.stop_because and now.cancels and run.phase is Phase.FETCH:
             from shared.run.fetch import wave_fetcher
 
-            with suppress(SitekbError):  # whoever ended the run may have looked before the trigger
+            with suppress(SitekbError):  # whoever ended the run may have checked before the trigger
                 wave_fetcher(context).cancel(run.progress)
         raise
 

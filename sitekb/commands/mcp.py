@@ -10,7 +10,7 @@ from typing import Annotated
 from pydantic import Field
 
 from shared.corpus.lookup import Lookup
-from shared.errors import SettingsError, SitekbError, user_message
+from shared.errors import SettingsError, SitekbError, how_to_install, user_message
 from shared.index.base import Hit, Value
 from shared.store.keys import SiteKeys
 from sitekb.corpus import Corpus
@@ -46,8 +46,7 @@ def mcp(corpus: Corpus) -> None:
         from mcp.types import ToolAnnotations
     except ImportError:
         raise SettingsError(
-            "This needs version 2 of the MCP SDK, which is the extra `mcp`: "
-            "install it with `pip install 'mcp>=2.4'`."
+            f"This needs the extra `mcp`, which is version 2 of its SDK: {how_to_install('mcp')}."
         ) from None
     from sitekb.graph.engine import Rows  # other commands pay nothing for the graph
     from sitekb.graph.query import describe_tool, run_query

@@ -15,7 +15,7 @@ from sitekb.corpus import Corpus
 from sitekb.options import Json, SiteName
 from sitekb.output import print_json, say, warn
 
-_LOOKS, _LOOK_SECONDS = 50, 0.1  # at whether a run in another process has stopped
+_POLLS, _POLL_SECONDS = 50, 0.1  # to see whether a run in another process has stopped
 _OUTCOMES = {
     "stopped": "The run {} was stopped. It changed no document, so there is nothing to roll back.",
     "stopping": "The run {} will stop when its open requests end, and publish nothing.",
@@ -66,7 +66,7 @@ def _stop(corpus: Corpus, sync: Request, held: lock.Lock) -> str:
     if corpus.stack:
         if lock.is_in_use(corpus, site, held) and not (run and will_stop):
             return "stopping" if will_stop else "finishing"
-    elif not _has_exited(corpus, site, _LOOKS if will_stop else 1):
+    elif not _has_exited(corpus, site, _POLLS if will_stop else 1):
         return "stopping" if will_stop else "finishing"
 
     # A sync ends the run whose lock it takes, and puts back what a stack's normalizer has written.
@@ -80,9 +80,9 @@ def _stop(corpus: Corpus, sync: Request, held: lock.Lock) -> str:
     return "stopped" if not run or (will_stop and run.stop_because) else "ended"
 
 
-def _has_exited(corpus: Corpus, site: str, looks: int) -> bool:
-    for _ in range(looks):
+def _has_exited(corpus: Corpus, site: str, polls: int) -> bool:
+    for _ in range(polls):
         with suppress(SitekbError), corpus.exclusively(site):
             return True
-        time.sleep(_LOOK_SECONDS)
+        time.sleep(_POLL_SECONDS)
     return False

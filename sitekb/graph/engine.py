@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from types import ModuleType
 from typing import Any
 
-from shared.errors import SettingsError, SitekbError
+from shared.errors import SettingsError, SitekbError, how_to_install
 from shared.graph.build import EDGE_PROPERTIES, Graph, Node
 from sitekb.graph import engine_child
 from sitekb.graph.lexer import admit
@@ -68,8 +68,7 @@ def require_extra(module: str) -> ModuleType:
         return import_module(module)
     except ImportError as error:
         raise SettingsError(
-            f"This needs the extra `graph` ({error}): run `pip install '.[graph]'` in sitekb's "
-            "checkout."
+            f"This needs the extra `graph` ({error}): {how_to_install('graph')}."
         ) from None
 
 

@@ -297,7 +297,7 @@ def test_mcp_without_its_sdk_says_what_to_install(sitekb, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp.server", None)
     status, _, err = sitekb("mcp")
     assert status == 2
-    assert "pip install" in err
+    assert "pip install '.[mcp]'" in err
 
 
 def test_a_local_search_loads_no_network_library(corpus):

@@ -102,7 +102,7 @@ def test_a_late_release_leaves_the_next_runs_lock(monkeypatch):
 
 @pytest.mark.parametrize("stack", ["", "test"])
 def test_a_pause_stops_a_wave_and_publishes_nothing(tmp_path, quick_web, monkeypatch, stack):
-    monkeypatch.setattr(workflow, "LOOK_SECONDS", 1e-5)
+    monkeypatch.setattr(workflow, "HALT_CHECK_SECONDS", 1e-5)
     corpus = Corpus(FolderStore(tmp_path))
     corpus.services = replace(corpus.services, stack=stack)
     corpus.configure(seeds=[quick_web.url])
@@ -135,7 +135,7 @@ def test_a_pause_cuts_a_wait_short_and_cancels_the_snapshot(paid, vendor, monkey
 
     monkeypatch.setattr(workflow, "time", Clock)
 
-    assert (corpus.run().error, slept) == (workflow.PAUSED, [workflow.LOOK_SECONDS])
+    assert (corpus.run().error, slept) == (workflow.PAUSED, [workflow.HALT_CHECK_SECONDS])
     assert [each.status for each in vendor.snapshots.values()] == ["canceled"]
 
 

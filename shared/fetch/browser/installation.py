@@ -5,6 +5,8 @@ import shutil
 from dataclasses import dataclass
 from importlib.util import find_spec
 
+from shared.errors import how_to_install
+
 VARIABLE = "SITEKB_CHROMIUM"
 _PROGRAMS = (
     "chromium",
@@ -14,7 +16,7 @@ _PROGRAMS = (
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )
-_GET_PLAYWRIGHT = "install sitekb's extra `browser`"
+_GET_PLAYWRIGHT = f"install the extra `browser` ({how_to_install('browser')})"
 
 
 @dataclass(frozen=True)

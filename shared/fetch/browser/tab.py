@@ -18,7 +18,7 @@ from shared.records.record import code_for_status
 SETTLE_SECONDS = 20  # after which a page is read as it is
 MAX_REQUESTS = 1000
 
-_LOOK_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 # Looks are counted and not timed, so that a busy machine waits longer.
 _QUIET_LOOKS = 5
 _QUIET_LOOKS_IF_BRIEF = 25  # "Loading…" may be waiting for a timer
@@ -85,7 +85,7 @@ class Tab:
         """Wait until no request is open and the text has stopped changing."""
         last, quiet = None, 0
         while monotonic() < deadline and not self._leaves_for:
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
             length, digest = await self._ask("text()")
             look = length, digest, self._requests
             last, quiet = look, quiet + 1 if look == last and not self._open else 0
