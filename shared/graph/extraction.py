@@ -15,7 +15,7 @@ from shared.graph.asking import Asker
 from shared.graph.backlog import PAGES_AT_ONCE, Backlog, Estimate
 from shared.graph.prompt import Questioner
 from shared.graph.spending import PaidModel, Price
-from shared.graph.state import Attempt, save_state
+from shared.graph.state import Attempt, UsedSettings, save_state
 from shared.site.settings import Site
 from shared.store.base import Store
 
@@ -73,7 +73,9 @@ class Extraction:
     def _begin(self, backlog: Backlog, run_id: str) -> None:
         state, outdated = backlog.state, backlog.outdated()
         state.attempt = Attempt(run_id=run_id, to_list=outdated)
-        state.settings = self.questioner.settings
+        state.settings = UsedSettings(
+            table=self.questioner.settings, graph=self.site.graph, company=self.site.company
+        )
         for key in backlog.gone():
             del state.pages[key]
         unfinished = {name for key in outdated for name in state.passages_of(key)}

@@ -17,7 +17,7 @@ from shared.graph.prompt import read_reply
 from shared.graph.reading import Reading
 from shared.graph.replies import Named, Replies, StoredReply, named_passages
 from shared.graph.schema_org import facts_in
-from shared.graph.state import graph_settings, load_state
+from shared.graph.state import graph_settings, graph_site, load_state
 from shared.site.settings import Config
 from shared.store.base import Store, in_parallel
 from shared.store.keys import SITES
@@ -43,7 +43,7 @@ def read_pages(store: Store, config: Config) -> Iterator[PageFacts]:
 
 class SiteFacts:
     def __init__(self, store: Store, config: Config, manifest: Manifest) -> None:
-        site = config.sites.get(manifest.site, manifest.header.site)
+        site = graph_site(store, config, config.sites.get(manifest.site, manifest.header.site))
         self.versions = graph_pages(manifest, site)
         self._store, self._manifest = store, manifest
         self._guards = Guards(config.graph, company_of(site))

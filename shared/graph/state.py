@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from shared.site.graph import GraphSettings
-from shared.site.settings import Config
+from shared.site.settings import Config, Site
 from shared.store import codec
 from shared.store.base import Store
 from shared.store.keys import SITES, SiteKeys
@@ -35,6 +35,14 @@ class Attempt(BaseModel, defer_build=True):
     useless_in_a_row: int = 0  # calls that gave no list of facts, for whatever reason
 
 
+class UsedSettings(BaseModel, defer_build=True):
+    """Those of an extraction. The manifest's may be older, since `graph build` commits nothing."""
+
+    table: GraphSettings
+    graph: bool | tuple[str, ...]
+    company: str | None
+
+
 class ExtractionState(codec.Stored):
     # Newest first. An earlier one's replies serve until the newest has read every passage.
     questioners: list[str] = []
@@ -42,7 +50,7 @@ class ExtractionState(codec.Stored):
     unused_since: dict[str, float] = {}  # by reply
     times_failed: dict[str, int] = {}  # by passage, over all runs
     attempt: Attempt = Attempt()  # the latest
-    settings: GraphSettings | None = None  # with which that was made
+    settings: UsedSettings | None = None  # with which that was made
 
     def passages_of(self, key: str) -> list[str]:
         return self.pages[key].passages if key in self.pages else []
@@ -59,7 +67,13 @@ def graph_settings(store: Store, config: Config) -> GraphSettings:
         return config.graph
     states = (load_state(store, site) for site in sites)
     latest = max(states, key=lambda state: state.attempt.run_id, default=None)
-    return (latest and latest.settings) or config.graph
+    return latest.settings.table if latest and latest.settings else config.graph
+
+
+def graph_site(store: Store, config: Config, site: Site) -> Site:
+    """Likewise for a site's `graph` and `company`."""
+    used = None if site.name in config.sites else load_state(store, site.name).settings
+    return site.model_copy(update={"graph": used.graph, "company": used.company}) if used else site
 
 
 def save_state(store: Store, site: str, state: ExtractionState) -> None:

@@ -25,7 +25,7 @@ def extraction_of(services: Services, site: Site) -> "Extraction":
     from shared.graph.extraction import Extraction  # a corpus with no graph pays nothing for it
     from shared.graph.prompt import Questioner
     from shared.graph.spending import PaidModel, Price
-    from shared.graph.state import graph_settings
+    from shared.graph.state import graph_settings, graph_site
 
     def connect(price: Price) -> PaidModel:
         model = services.model(services.graph_model)
@@ -33,5 +33,6 @@ def extraction_of(services: Services, site: Site) -> "Extraction":
 
     config = services.config()
     settings = config.graph if site.name in config.sites else graph_settings(services.store, config)
+    site = graph_site(services.store, config, site)
     questioner = Questioner(services.graph_model, settings)
     return Extraction(services.store, site, questioner, connect, services.now)

@@ -311,6 +311,16 @@ def test_away_from_sites_toml_the_graph_is_the_same_and_costs_no_call(sitekb, mo
     assert (sitekb.facts(), len(model.requests)) == ({"Acme USES Chatter"}, 1)
 
 
+def test_away_from_sites_toml_a_site_is_read_as_its_last_build_read_it(sitekb, model):
+    Path("sites.toml").write_text("[sites.acme]\ngraph = ['/pay']")
+    sitekb.ingest(PAGES)
+    Path("sites.toml").write_text("[sites.acme]\ngraph = ['/chat']\ncompany = 'Anvils'")
+    sitekb("graph", "build")
+    Path("sites.toml").write_text("")
+    assert sitekb("sync")[0] == 0
+    assert (sitekb.facts(), len(model.requests)) == ({"Anvils INTEGRATES_WITH Slack"}, 2)
+
+
 def test_build_needs_no_landed_file(sitekb, model):
     settings = Path("sites.toml").read_text()
     Path("sites.toml").write_text("")
