@@ -15,10 +15,7 @@ MODEL_PRICES = {
     "openai.gpt-oss-120b": (0.15, 0.60),
     "gpt-4o-mini": (0.15, 0.60),
 }
-UNKNOWN_MODEL_PRICE = (
-    3.00,
-    15.00,
-)  # that of a large model, so that the budget errs on the safe side
+UNKNOWN_MODEL_PRICE = (3.00, 15.00)  # a large model's, so that the budget errs on the safe side
 
 
 def usd_per_million_tokens(model: str) -> tuple[float, float]:

@@ -83,6 +83,7 @@ def _options(
 def _app(arguments: list[str]) -> typer.Typer:
     app = typer.Typer(
         callback=_options,
+        epilog="Start with `sitekb run URL`, and then `sitekb search WORDS`.",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,

@@ -1,26 +1,20 @@
-"""A site's health: the facts that `status` and `report` show, and what needs attention."""
+"""A site's health: what `status` and `report` read from its state."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from itertools import islice
 from typing import Literal
 
 from shared.codes import Reason
 from shared.corpus.change_feed import has_unsynced_writes, is_behind
-from shared.corpus.doubt import Answer
 from shared.corpus.manifest import Entry, Manifest, Outcome, load_manifest
 from shared.corpus.pause import paused_because
-from shared.corpus.reports import Alert, Report, recent_reports
+from shared.corpus.reports import Report, recent_reports
 from shared.corpus.sync_state import last_syncs
 from shared.errors import SitekbError
-from shared.reconcile.page_state import REFUSED_DAYS
 from shared.reconcile.staleness import (
-    expiry_warning,
     is_expiring,
     is_in_doubt,
     is_unconfirmed,
-    period,
 )
 from shared.run.attempts import lock_holder
 from shared.run.consumers import consumers_of
@@ -28,7 +22,7 @@ from shared.run.position import Position
 from shared.run.services import Services
 from shared.run.site_settings import dropped_after, with_period
 from shared.run.state import load_run
-from shared.run.watch import dropped_message, is_overdue
+from shared.run.watch import is_overdue
 from shared.site.settings import Site
 from shared.store.base import Store
 from shared.store.keys import SiteKeys, is_document_key
@@ -60,13 +54,6 @@ class SiteHealth:
     position: Position | None = None  # that run's
     phase_began: float = 0
     killed: str | None = None  # the id of a dead run that still holds the lock
-
-
-@dataclass(frozen=True)
-class Concern:
-    level: Literal["bad", "warn", "info"]
-    label: str
-    text: str
 
 
 def read_health(services: Services, name: str) -> SiteHealth:
@@ -142,129 +129,3 @@ def refusals(store: Store, manifest: Manifest) -> dict[str, str]:
         for url, version in manifest.documents()
         if version.digest in digests and (refusal := refused.get(keys.document(url)))
     }
-
-
-def concerns(health: SiteHealth, flags: str = "") -> list[Concern]:
-    """List what an operator should know, the worst first. `flags` go on suggested commands."""
-    name = health.site.name + flags
-    warnings = [*_warnings(health, name, flags), *_page_warnings(health, name)]
-    return [*_faults(health, name, flags), *warnings, *_notes(health, name)]
-
-
-def _faults(health: SiteHealth, name: str, flags: str) -> Iterator[Concern]:
-    if health.state == "unreadable":
-        yield Concern("bad", "unreadable", health.error)
-    if health.state == "lost":
-        text = f"Its state is lost. `sitekb sync {name}` or any run recovers it from the documents."
-        yield Concern("bad", "state lost", text)
-    if health.killed:
-        text = f"Run {health.killed} was stopped before it ended. The next run repairs that."
-        yield Concern("bad", "interrupted", text)
-    whole = [health.last_whole] if health.last_whole else []
-    if text := _alert(whole, "RunsFailed"):
-        yield Concern("bad", "failed", f"{text} To try again: {_next_run(health, name)}.")
-    if held := health.held:
-        text = f"Removing {count(held, 'page')} needs approval: `sitekb approve {name}`."
-        yield Concern("bad", "held", text)
-    if text := _alert(whole, "BudgetReached"):
-        yield Concern("bad", "over budget", text)
-    synced = [run for run in health.runs if run.sync == "ok"]
-    if _alert(synced, "EvaluationsFailed"):
-        yield Concern("bad", "poor answers", synced[0].advised_alerts(flags)["EvaluationsFailed"])
-
-
-def _warnings(health: SiteHealth, name: str, flags: str) -> Iterator[Concern]:
-    if health.dropped:
-        yield Concern("warn", "not configured", dropped_message(health.site.name, flags))
-    if health.sync_owed and not health.running:
-        cause = _alert([run for run in health.runs if run.sync != "not needed"], "SyncsFailed")
-        text = f"{cause or 'The index is behind the documents.'} Now: `sitekb sync {name}`."
-        yield Concern("warn", "sync owed", text)
-    if health.overdue:
-        yield Concern("warn", "overdue", f"It has missed two refreshes: `sitekb run {name}`.")
-    if refused := len(health.refused):
-        yield Concern("warn", "refused", f"The index refused {count(refused, 'document')}.")
-
-
-def _page_warnings(health: SiteHealth, name: str) -> Iterator[Concern]:
-    which, run = f"`sitekb status {name}` lists them", _next_run(health, name)
-    if stale := len(health.stale):
-        text = f"{count(stale, 'page')} could not be refreshed; the last good text stays for now."
-        alert = f" {expiry_warning(health.expiring)}" if health.expiring else ""
-        yield Concern("warn", "stale", f"{text}{alert} {which}.")
-    if leaving := sum(not entry.held for entry in health.pending):
-        text = (
-            f"{leaving:,} of {count(health.pages, 'page')} seemed gone at the last look. If that "
-            f"goes on, they are removed or held for approval. {which}; to look again now: {run}."
-        )
-        yield Concern("warn", "pending removal", text)
-    if health.paused:  # which is why nothing is fetched
-        return
-    if unconfirmed := len(health.unconfirmed):
-        hours = round(period(health.site).total_seconds() / 3600)
-        within = count(hours, "hour") if hours % 24 else count(hours // 24, "day")
-        text = f"Not confirmed within {within}: {count(unconfirmed, 'page')}. Now: {run}."
-        yield Concern("warn", "unconfirmed", text)
-    if health.queued and health.site.seeds:
-        enough = max(2 * health.site.max_pages, len(health.entries))
-        text = (
-            f"The last crawl left {count(health.queued, 'page')} queued. Later runs go on from "
-            f"there, or raise max_pages: `sitekb run {name} --max-pages {enough}`."
-        )
-        yield Concern("warn", "incomplete", text)
-
-
-def _next_run(health: SiteHealth, name: str) -> str:
-    if not health.site.seeds:
-        return f"`sitekb ingest FILE --site {name}`"
-    return f"{f'`sitekb resume {name}`, then ' if health.paused else ''}`sitekb run {name}`"
-
-
-def _notes(health: SiteHealth, name: str) -> Iterator[Concern]:
-    if health.running:
-        text = f"Run {health.running} is in progress."
-        if health.position:
-            text += f" {health.position}, since {iso_time(health.phase_began)}."
-        yield Concern("info", "running", text)
-    if health.paused:
-        yield Concern("info", "paused", f"Paused ({health.paused}) until `sitekb resume {name}`.")
-    if health.state == "never run" and not health.running:
-        yield Concern("info", "never run", f"Start it with {_next_run(health, name)}.")
-
-
-def _alert(runs: list[Report], kind: Alert) -> str:
-    return runs[0].alerts.get(kind, "") if runs else ""
-
-
-def countdown(entry: Entry, site: Site) -> str:
-    """Say when a page that is in doubt or held will lose its text."""
-    if entry.held:
-        return "held until approved"
-    if not (doubt := entry.doubt) or not entry.published:
-        return ""
-
-    def runs_left(so_far: int) -> str:
-        return count(max(1, site.grace_runs - so_far), "more run")
-
-    def day(since: float, days: int) -> str:
-        return f"{datetime.fromtimestamp(since + days * 86400, UTC):%Y-%m-%d}"
-
-    if doubt.answer in (Answer.GONE, Answer.SUSPECT):
-        fate = "replaced by its new text" if doubt.version else "removed"
-        text = f"{fate} after {runs_left(doubt.answer_runs)} like this"
-        if doubt.answer is Answer.GONE or doubt.runs == doubt.answer_runs:
-            return text
-        return f"{text}; if it keeps changing, removed from {day(doubt.since, site.max_stale_days)}"
-    first_day, runs = day(doubt.since, site.max_stale_days), doubt.runs
-    if doubt.answer is Answer.REFUSED and day(doubt.answer_since, REFUSED_DAYS) < first_day:
-        first_day, runs = day(doubt.answer_since, REFUSED_DAYS), doubt.answer_runs
-    least = f", and after {runs_left(runs)} at least" if site.grace_runs - runs > 1 else ""
-    return f"removed if it still fails in a run on or after {first_day}{least}"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def iso_time(timestamp: float) -> str | None:
-    return f"{datetime.fromtimestamp(timestamp, UTC):%Y-%m-%dT%H:%M:%SZ}" if timestamp else None

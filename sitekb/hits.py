@@ -14,8 +14,8 @@ from shared.run.site_settings import with_period
 from shared.site.file_types import PDF
 from shared.store.keys import SiteKeys
 from sitekb.corpus import Corpus
-from sitekb.health import iso_time
 from sitekb.options import MAX_LIMIT
+from sitekb.wording import iso_time
 
 
 def current_hits(corpus: Corpus, find: Callable[[Query], list[Hit]], query: Query) -> list[Hit]:

@@ -40,7 +40,7 @@ class SyncJob(BaseModel, defer_build=True):
     done: bool = False
 
 
-class Progress(NamedTuple):
+class SyncProgress(NamedTuple):
     activity: str
     done: int
     total: int
@@ -51,7 +51,7 @@ class SyncResult:
     refused: dict[str, Refusal] = field(default_factory=dict)
     lingering: Sequence[str] = ()  # still held, though removed from the corpus
     still_owed: Sequence[str] = ()  # those of both kinds that another sync may put right
-    unfinished: Progress | None = None  # one slice of long work is done: call again at once
+    unfinished: SyncProgress | None = None  # one slice of long work is done: call again at once
     note: str = ""  # for the run's report, like the next
     model_usd: float = 0
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from shared.errors import SitekbError
 from shared.graph.backlog import Backlog
 from shared.graph.prompt import read_reply
-from shared.graph.replies import Named, StoredReply
+from shared.graph.replies import NamedPassage, StoredReply
 from shared.graph.spending import BudgetUsedUp, PaidModel
 from shared.graph.state import Failure
 from shared.models.base import Ending, Reply
@@ -54,10 +54,10 @@ class Asker:
         elif not unanswered:
             backlog.state.pages[key].finished_by = backlog.questioner.name
 
-    def _times_failed(self, part: Named) -> int:
+    def _times_failed(self, part: NamedPassage) -> int:
         return self.backlog.state.times_failed.get(part.name, 0)
 
-    def _ask(self, parts: list[Named]) -> None:
+    def _ask(self, parts: list[NamedPassage]) -> None:
         attempt, spent_before = self.backlog.state.attempt, self.paid.spent_usd
         try:
             replies = self.paid.ask([self.backlog.prompt(part) for part in parts])
@@ -80,7 +80,7 @@ class Asker:
             attempt.failures[parts[-1].name] = Failure(reason=_NO_USE, is_error=True)
             attempt.to_ask.clear()
 
-    def _keep(self, part: Named, reply: Reply | SitekbError) -> Failure | None:
+    def _keep(self, part: NamedPassage, reply: Reply | SitekbError) -> Failure | None:
         replies, questioner = self.backlog.replies, self.backlog.questioner
         if isinstance(reply, SitekbError):
             return Failure(reason=str(reply), is_error=True)

@@ -6,7 +6,7 @@ from functools import cached_property
 from shared.corpus.manifest import Header, Manifest, load_manifest
 from shared.graph.pages import company_of, graph_pages, read_files
 from shared.graph.prompt import Questioner
-from shared.graph.replies import Named, Replies, named_passages
+from shared.graph.replies import NamedPassage, Replies, named_passages
 from shared.graph.spending import Price
 from shared.graph.state import PageState, load_state
 from shared.models.base import Prompt
@@ -49,14 +49,14 @@ class Backlog:
     def gone(self) -> set[str]:
         return self.state.pages.keys() - self.versions.keys()
 
-    def passages(self, key: str) -> list[Named]:
+    def passages(self, key: str) -> list[NamedPassage]:
         files = read_files(self._store, self._site, self._urls[key], self.versions[key])
         return named_passages(self._company, files.document)
 
-    def unanswered(self, passages: list[Named]) -> list[Named]:
+    def unanswered(self, passages: list[NamedPassage]) -> list[NamedPassage]:
         return self.replies.missing(passages, self.questioner.name) if self.questioner.model else []
 
-    def prompt(self, part: Named) -> Prompt:
+    def prompt(self, part: NamedPassage) -> Prompt:
         return self.questioner.prompt(self._company, part.passage)
 
     def list_passages(self, keys: list[str]) -> Estimate:

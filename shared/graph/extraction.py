@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from shared.corpus.change_feed import Digests, Progress, SyncJob, SyncResult, digests
+from shared.corpus.change_feed import Digests, SyncJob, SyncProgress, SyncResult, digests
 from shared.corpus.sync_state import Refusal
 from shared.graph.asking import Asker
 from shared.graph.backlog import PAGES_AT_ONCE, Backlog, Estimate
@@ -126,10 +126,10 @@ def _for_a_slice(step: Callable[[], None], waiting: list[str]) -> None:
             break
 
 
-def _progress(attempt: Attempt, pages: int) -> Progress | None:
+def _progress(attempt: Attempt, pages: int) -> SyncProgress | None:
     if attempt.to_list:
-        return Progress("Finding passages for the graph", pages - len(attempt.to_list), pages)
+        return SyncProgress("Finding passages for the graph", pages - len(attempt.to_list), pages)
     if attempt.to_ask:
         activity = f"Extracting facts from pages, for about ${attempt.estimate_usd:.4f}"
-        return Progress(activity, pages - len(attempt.to_ask), pages)
+        return SyncProgress(activity, pages - len(attempt.to_ask), pages)
     return None

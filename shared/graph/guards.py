@@ -7,7 +7,7 @@ from shared.clean.text import printable
 from shared.graph.facts import Fact, Flaw
 from shared.graph.names import Names, folded
 from shared.graph.places import city_and_country
-from shared.graph.reading import Place, Reading, has_words
+from shared.graph.quotes import QuoteFinder, QuoteInContext, has_words
 from shared.graph.testimonials import is_outsider
 from shared.site.graph import GraphSettings
 
@@ -43,28 +43,28 @@ class Guards:
             return Flaw.SELF_RELATION
         return _with(fact, subject=subject, object=name, detail=detail or None)
 
-    def check(self, claimed: Fact, passage: Reading) -> Fact | Flaw:
+    def check(self, claimed: Fact, passage: QuoteFinder) -> Fact | Flaw:
         """Make every check. A fact that passes has its quote as the page spells it."""
         if isinstance(fact := self.check_shape(claimed), Flaw):
             return fact
         flaw = Flaw.QUOTE_NOT_FOUND
-        for place in passage.places_of(fact.quote):  # the same words may be on two cards
-            if not isinstance(result := self._check_at(fact, place), Flaw):
+        for found in passage.find(fact.quote):  # the same words may be on two cards
+            if not isinstance(result := self._check_at(fact, found), Flaw):
                 return result
             flaw = result
         return flaw
 
-    def _check_at(self, fact: Fact, place: Place) -> Fact | Flaw:
+    def _check_at(self, fact: Fact, found: QuoteInContext) -> Fact | Flaw:
         ends = (fact.subject, fact.subject_label), (fact.object, fact.object_label)
-        if not all(self._is_own(*end) or self._is_named(*end, place.near) for end in ends):
+        if not all(self._is_own(*end) or self._is_named(*end, found.near) for end in ends):
             return Flaw.NAME_NOT_NEAR
         detail = fact.detail
         if fact.relation == "WORKS_AT":
             is_own = self._is_own(fact.object, fact.object_label)
-            if is_own and is_outsider(fact.subject, self._is_own, place):
+            if is_own and is_outsider(fact.subject, self._is_own, found):
                 return Flaw.TESTIMONIAL
-            detail = detail if _has_title(fact.subject, detail or "", place) else None
-        return _with(fact, quote=_as_shown(place.quote), detail=detail)
+            detail = detail if _has_title(fact.subject, detail or "", found) else None
+        return _with(fact, quote=_as_shown(found.quote), detail=detail)
 
     def _is_own(self, name: str, label: str = "Company") -> bool:
         """A site need not name its own company: it says "we"."""
@@ -75,11 +75,11 @@ class Guards:
         return any(has_words(near, each) for each in (name, self._names.key(name, label), *aliases))
 
 
-def _has_title(person: str, title: str, place: Place) -> bool:
+def _has_title(person: str, title: str, found: QuoteInContext) -> bool:
     """A title above a person's name, and outside the quote, is the one before's."""
-    lines = [*place.above, *place.lines, place.below]
+    lines = [*found.above, *found.lines, found.below]
     named = [number for number, line in enumerate(lines) if has_words(line, person)]
-    return has_words("\n".join(lines[min([*named, len(place.above)]) :]), title)
+    return has_words("\n".join(lines[min([*named, len(found.above)]) :]), title)
 
 
 def _as_shown(quote: str) -> str:

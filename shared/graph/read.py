@@ -14,8 +14,8 @@ from shared.graph.facts import Dropped, Fact, Flaw, PageFacts, Source, Stated, U
 from shared.graph.guards import Guards
 from shared.graph.pages import company_of, graph_pages, read_files
 from shared.graph.prompt import read_reply
-from shared.graph.reading import Reading
-from shared.graph.replies import Named, Replies, StoredReply, named_passages
+from shared.graph.quotes import QuoteFinder
+from shared.graph.replies import NamedPassage, Replies, StoredReply, named_passages
 from shared.graph.schema_org import facts_in
 from shared.graph.state import graph_settings, graph_site, load_state
 from shared.site.settings import Config
@@ -62,7 +62,7 @@ class SiteFacts:
         for fact in facts_in(files.linked_data):
             _sort(page, fact, self._guards.check_shape(fact), "json-ld", _day_of(version))
         for whole in named_passages(company, files.document):
-            reading = Reading(whole.passage)
+            finder = QuoteFinder(whole.passage)
             for part, reply in self._replies_to(whole):
                 if not reply:
                     failure = self._state.attempt.failures.get(part.name)
@@ -73,11 +73,11 @@ class SiteFacts:
                     if isinstance(claim, Dropped):
                         page.dropped.append(claim)
                     else:
-                        verdict = self._guards.check(claim, reading)
+                        verdict = self._guards.check(claim, finder)
                         _sort(page, claim, verdict, "model", reply.extracted_at)
         return page
 
-    def _replies_to(self, whole: Named) -> list[tuple[Named, StoredReply | None]]:
+    def _replies_to(self, whole: NamedPassage) -> list[tuple[NamedPassage, StoredReply | None]]:
         """Take the newest questioner that has read all of the passage, or else the newest."""
         replies, questioners = self._replies, self._state.questioners or [""]
         complete = (each for each in questioners if not replies.missing([whole], each))

@@ -26,17 +26,19 @@ class StoredReply(codec.Stored):
 
 
 @dataclass(frozen=True)
-class Named:
+class NamedPassage:
     name: str
     passage: Passage
 
-    def halves(self) -> list["Named"]:
-        return [Named(f"{self.name}-{n}", half) for n, half in enumerate(self.passage.halves())]
+    def halves(self) -> list["NamedPassage"]:
+        return [
+            NamedPassage(f"{self.name}-{n}", half) for n, half in enumerate(self.passage.halves())
+        ]
 
 
-def named_passages(company: str, document: bytes) -> list[Named]:
+def named_passages(company: str, document: bytes) -> list[NamedPassage]:
     found = passages(document.decode(errors="replace"))
-    return [Named(short_hash(message(company, each), 24), each) for each in found]
+    return [NamedPassage(short_hash(message(company, each), 24), each) for each in found]
 
 
 class Replies:
@@ -44,7 +46,7 @@ class Replies:
         self._store, self._keys = store, SiteKeys(site)
         self._files = {key.rpartition("/")[2] for key in store.keys(self._keys.replies)}
 
-    def parts(self, whole: Named, questioner: str) -> Iterator[Named]:
+    def parts(self, whole: NamedPassage, questioner: str) -> Iterator[NamedPassage]:
         """Yield the passage itself, or the parts into which replies that were cut off split it."""
         if f"{whole.name}.{questioner}{_CUT}" not in self._files:
             yield whole
@@ -52,22 +54,22 @@ class Replies:
         for half in whole.halves():
             yield from self.parts(half, questioner)
 
-    def has(self, part: Named, questioner: str) -> bool:
+    def has(self, part: NamedPassage, questioner: str) -> bool:
         return f"{part.name}.{questioner}" in self._files
 
-    def missing(self, wholes: list[Named], questioner: str) -> list[Named]:
+    def missing(self, wholes: list[NamedPassage], questioner: str) -> list[NamedPassage]:
         parts = {part.name: part for whole in wholes for part in self.parts(whole, questioner)}
         return [part for part in parts.values() if not self.has(part, questioner)]
 
-    def load(self, part: Named, questioner: str) -> StoredReply | None:
+    def load(self, part: NamedPassage, questioner: str) -> StoredReply | None:
         key = f"{self._keys.replies}{part.name}.{questioner}"
         return codec.load(self._store, key, StoredReply) if self.has(part, questioner) else None
 
-    def save(self, part: Named, questioner: str, reply: StoredReply) -> None:
+    def save(self, part: NamedPassage, questioner: str, reply: StoredReply) -> None:
         codec.save(self._store, f"{self._keys.replies}{part.name}.{questioner}", reply)
         self._files.add(f"{part.name}.{questioner}")
 
-    def mark_cut_off(self, part: Named, questioner: str) -> None:
+    def mark_cut_off(self, part: NamedPassage, questioner: str) -> None:
         self._store.put(f"{self._keys.replies}{part.name}.{questioner}{_CUT}", b"")
         self._files.add(f"{part.name}.{questioner}{_CUT}")
 

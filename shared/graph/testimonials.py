@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from shared.graph.reading import Place
+from shared.graph.quotes import QuoteInContext
 
 ATTRIBUTION_CHARS = 80
 
@@ -27,9 +27,9 @@ _NO_JOB_NOW = re.compile(
 )
 
 
-def is_outsider(person: str, is_the_company: Callable[[str], bool], place: Place) -> bool:
+def is_outsider(person: str, is_the_company: Callable[[str], bool], found: QuoteInContext) -> bool:
     """The signs are tried in turn, and the clearest comes first."""
-    lines = [*place.above, *place.lines, place.below]
+    lines = [*found.above, *found.lines, found.below]
     text, name = "\n".join(lines), re.escape(person)
     attribution = _attribution(name, text)
     if any(map(is_the_company, _FIELD_END.split(attribution))):
@@ -37,7 +37,7 @@ def is_outsider(person: str, is_the_company: Callable[[str], bool], place: Place
     employer = _EMPLOYER.search(attribution)
     if employer and not _NO_JOB_NOW.search(attribution[: employer.start()]):
         return True
-    for heading in reversed(place.headings):
+    for heading in reversed(found.headings):
         if _STAFF_HEADING.search(heading) or _OUTSIDERS_HEADING.search(heading):
             return not _STAFF_HEADING.search(heading)
     is_ours = re.search(rf"(?i)\bour (?:[\w-]+,? ){{1,3}}\W*{name}|{name}\W+(?:is )?our\b", text)

@@ -12,7 +12,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shared.clean.markdown import split_lines
-from shared.corpus.change_feed import Digests, Progress, SyncJob, SyncResult, difference, digests
+from shared.corpus.change_feed import (
+    Digests,
+    SyncJob,
+    SyncProgress,
+    SyncResult,
+    difference,
+    digests,
+)
 from shared.corpus.manifest import load_manifest
 from shared.errors import SitekbError
 from shared.index.database import Database
@@ -84,7 +91,7 @@ class Vectors:
             for key, version, model in rows
         }
 
-    def _update(self, db: sqlite3.Connection, site: str, wanted: Digests) -> Progress | None:
+    def _update(self, db: sqlite3.Connection, site: str, wanted: Digests) -> SyncProgress | None:
         db.execute("PRAGMA secure_delete = ON")  # a vector gives away much of its text
         with self.database.only_writer():
             try:
@@ -96,7 +103,9 @@ class Vectors:
                 _remove_unwanted(db, site, wanted)
             return unfinished
 
-    def _embed_some(self, db: sqlite3.Connection, site: str, wanted: Digests) -> Progress | None:
+    def _embed_some(
+        self, db: sqlite3.Connection, site: str, wanted: Digests
+    ) -> SyncProgress | None:
         if not self.embedder:
             return None
         waiting, began = difference(wanted, self._held(db, site)).written, time.monotonic()
@@ -106,7 +115,7 @@ class Vectors:
                     continue
                 _add(db, self.embedder, site, page)
                 if done < len(waiting) and time.monotonic() - began >= SLICE_SECONDS:
-                    return Progress(
+                    return SyncProgress(
                         "Embedding pages", len(wanted) - len(waiting) + done, len(wanted)
                     )
         return None

@@ -3,8 +3,8 @@
 from shared.corpus.change_feed import (
     Busy,
     Consumer,
-    Progress,
     SyncJob,
+    SyncProgress,
     SyncResult,
     digests,
     is_behind,
@@ -61,7 +61,7 @@ def _open_jobs(context: Context, consumers: list[Consumer]) -> None:
         context.save()  # before a job starts, because a repeated start returns the first job
 
 
-def _advance(context: Context, consumer: Consumer, job: SyncJob) -> Progress | None:
+def _advance(context: Context, consumer: Consumer, job: SyncJob) -> SyncProgress | None:
     """A consumer that fails, or stays busy too long, remains owed and holds up no other."""
     run, report = context.run, context.run.report
     try:

@@ -27,7 +27,10 @@ def evaluate(
     rerank: Rerank = False,
     as_json: Json = False,
 ) -> None:
-    """Measure search on a golden set. This sets the floor under which there is no answer."""
+    """Measure search on questions whose pages are known.
+
+    This sets the floor, the score under which there is no answer.
+    """
     questions = load_golden(file)
     if min_hit_rate and not any(question.expect for question in questions):
         raise SettingsError(f"--min-hit-rate needs a question in {file} that expects a page.")

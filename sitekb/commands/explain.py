@@ -23,10 +23,11 @@ from shared.site.seeds import parse_seed
 from shared.site.settings import Site
 from shared.store.keys import SiteKeys
 from sitekb.corpus import Corpus
-from sitekb.health import count, countdown, iso_time, refusals
+from sitekb.health import refusals
 from sitekb.options import Json, OnlySite
 from sitekb.output import one_line, print_json, say
 from sitekb.replay import replay
+from sitekb.wording import count, countdown, iso_time
 
 _LABELS = {  # where a field's own name would not do
     "countdown": "Removal",
@@ -53,7 +54,7 @@ def explain(
     site: OnlySite = None,
     as_json: Json = False,
 ) -> None:
-    """Show what became of a page, why, what was cut from it, and which facts it gave."""
+    """Show what became of a page, and why. Also its cuts and its facts."""
     names, lookup = corpus.select_sites(site), Lookup(corpus.store, site)
     forgotten = _forgotten(corpus, url, names)
     if found := lookup.find(url):

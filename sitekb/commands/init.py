@@ -14,9 +14,9 @@ from shared.site.config import check_site_name
 from shared.site.seeds import parse_seed
 from shared.site.settings import Site
 from shared.urls import default_site_name
-from sitekb.health import count
 from sitekb.options import DEFAULT_CONFIG, ConfigFile, Data, Json, Stack
 from sitekb.output import print_json, say, warn
+from sitekb.wording import count
 
 _LIST_ENDINGS = ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods"  # a workbook is told to become CSV
 _TEMPLATE = """\

@@ -34,7 +34,10 @@ def rollback(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Undo a site's last change, or return to a run of the last 30 days, and pause the site."""
+    """Undo a site's last change, or return to an earlier run.
+
+    Any run of the last 30 days will do. The site is then paused.
+    """
     _check_known(corpus, site)
     if list_runs:
         _list_runs(corpus, site, as_json)
@@ -60,7 +63,7 @@ def _list_runs(corpus: Corpus, site: str, as_json: bool) -> None:
 def reprocess(
     corpus: Corpus, site: SiteName, dry_run: DryRun = False, as_json: Json = False
 ) -> None:
-    """Clean stored deliveries again, fetching nothing."""
+    """Clean the fetched pages again, fetching nothing."""
     conclude(corpus, [corpus.execute(_request(site, "reprocess", dry_run))], as_json=as_json)
 
 
@@ -82,7 +85,7 @@ def retire(
 
 def sync(
     corpus: Corpus,
-    site: Annotated[str | None, typer.Argument(metavar="[SITE]", help="Without it, all.")] = None,
+    site: Annotated[str | None, typer.Argument(metavar="SITE", help="Without it, all.")] = None,
     as_json: Json = False,
 ) -> None:
     """Bring the index up to date, and check that it is."""

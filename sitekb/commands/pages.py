@@ -24,7 +24,7 @@ Page = tuple[str, Entry]  # with its site's name
 
 def pages(
     corpus: Corpus,
-    site: Annotated[str | None, Argument(metavar="[SITE]", help="Only this site.")] = None,
+    site: Annotated[str | None, Argument(metavar="SITE", help="Only this site.")] = None,
     fates: Annotated[list[Fate] | None, Option("--fate", help="Only this fate.")] = None,
     outcomes: Annotated[
         list[Outcome] | None, Option("--outcome", help="Only this outcome.")

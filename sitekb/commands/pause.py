@@ -25,7 +25,7 @@ _OUTCOMES = {
 
 
 def pause(corpus: Corpus, site: SiteName, as_json: Json = False) -> None:
-    """Stop a site's crawl, cancel its snapshot, and start no other until `resume`."""
+    """Stop a site's crawl, and start no other until `resume`. Its snapshot is cancelled."""
     from shared.run.take_over import cancel_left_snapshots  # the HTTP stack is slow to import
 
     sync = _sync_request(corpus, site)

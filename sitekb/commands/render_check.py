@@ -28,7 +28,10 @@ def render_check(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Compare a plain fetch of a page with the browser's, and with two that are paid."""
+    """Find out which fetcher a page needs.
+
+    It compares a plain fetch with the browser's, and with two that are paid.
+    """
     from sitekb.render_check.fetches import compare_fetches  # the HTTP stack is slow to import
 
     url = parse_seed(address)

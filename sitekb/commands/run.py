@@ -32,14 +32,16 @@ def run(
     corpus: Corpus,
     target: Annotated[
         str | None,
-        Argument(metavar="[URL|SITE]", help="Without it, every run that is due."),
+        Argument(metavar="URL|SITE", help="Without it, every run that is due."),
     ] = None,
     site: Annotated[str | None, Option(metavar="NAME", help="The site's name, for a URL.")] = None,
     fetcher: Annotated[
         str | None, Option(metavar="|".join(SETTINGS), help="How pages are fetched.")
     ] = None,
     max_pages: Annotated[int | None, Option(metavar="N", help="Most fetches in this run.")] = None,
-    rate: Annotated[float | None, Option(help="Direct requests a second, per host.")] = None,
+    rate: Annotated[
+        float | None, Option(metavar="N", help="Direct requests a second, per host.")
+    ] = None,
     refresh: Annotated[Refresh | None, Option(help="`changed` trusts the sitemap's dates.")] = None,
     include: Annotated[
         list[str] | None, Option(metavar="REGEX", help="In this run, only addresses that match.")
@@ -96,7 +98,8 @@ def _due(corpus: Corpus) -> list[Request]:
 def ingest(
     corpus: Corpus,
     files: Annotated[
-        list[Path], Argument(metavar="FILE...", help="Deliveries, or PDF and office files.")
+        list[Path],
+        Argument(metavar="FILE...", help="NDJSON, JSON or CSV records, or PDF and office files."),
     ],
     site: Annotated[str, Option(metavar="NAME", help="The site that they are a crawl of.")],
     url: Annotated[
@@ -105,7 +108,7 @@ def ingest(
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
-    """Take deliveries, together, as one complete crawl of a site."""
+    """Take files of fetched pages, or PDFs, as a whole crawl."""
     run_id = new_run_id(corpus.now(), uuid4().hex)
     request = Request(site=check_site_name(site), action="ingest", run_id=run_id, dry_run=dry_run)
     settings = saved_settings(corpus, request)

@@ -6,10 +6,12 @@ from typing import Annotated, Any
 import typer
 
 from shared.store.keys import run_time
+from sitekb.concerns import concerns
 from sitekb.corpus import Corpus
-from sitekb.health import SiteHealth, concerns, countdown, iso_time, read_health
+from sitekb.health import SiteHealth, read_health
 from sitekb.options import Json
 from sitekb.output import one_line, print_json, say
+from sitekb.wording import countdown, iso_time
 
 ADDRESSES_SHOWN = 20
 
@@ -29,7 +31,7 @@ Summary = dict[str, Any]
 def status(
     corpus: Corpus,
     site: Annotated[
-        str | None, typer.Argument(metavar="[SITE]", help="Also list its pages that are amiss.")
+        str | None, typer.Argument(metavar="SITE", help="Also list its pages that are amiss.")
     ] = None,
     list_all: Annotated[
         bool,

@@ -11,9 +11,9 @@ from shared.errors import SettingsError, SitekbError
 from shared.graph.build import Graph
 from shared.models.base import Ending, Model, Prompt
 from sitekb.answer import MAX_ANSWER_TOKENS, with_real_numbers, written_answer
+from sitekb.graph.citations import Citation, citations_for
 from sitekb.graph.cypher import describe
 from sitekb.graph.engine import Engine, Rows, engine_for
-from sitekb.graph.evidence import Citation, citations_for
 
 MAX_REPAIRS = 3
 MAX_ROWS = 100

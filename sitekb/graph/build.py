@@ -23,7 +23,7 @@ _SUGGESTIONS_SHOWN = 10
 
 def build(
     corpus: Corpus,
-    only: Annotated[str | None, typer.Argument(metavar="[SITE]", help="Without it, all.")] = None,
+    only: Annotated[str | None, typer.Argument(metavar="SITE", help="Without it, all.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only estimate the cost.")] = False,
     as_json: Json = False,
 ) -> None:

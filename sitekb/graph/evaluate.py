@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 from uuid import uuid4
 
-from typer import Argument, Exit, Option
+from typer import Argument, Exit
 
 from shared.corpus.reports import Report
 from shared.graph.read import read_pages
@@ -20,15 +20,13 @@ from shared.runtime.local import local_services
 from shared.site.settings import Config, Site
 from shared.store.keys import RunKeys, new_run_id
 from sitekb.graph.known_facts import KnownFacts, KnownPage, load_known_facts, score
-from sitekb.options import Json
+from sitekb.options import Json, ModelName
 from sitekb.output import one_line, print_json, progress, say, warn
 
 
 def evaluate(
     file: Annotated[Path, Argument(metavar="FILE", help="Pages and their facts, in TOML.")],
-    model: Annotated[
-        str | None, Option(metavar="NAME", help="The model.", show_default="SITEKB_MODEL")
-    ] = None,
+    model: ModelName = None,
     as_json: Json = False,
 ) -> None:
     """Score a model's facts for precision and recall. No corpus is touched."""

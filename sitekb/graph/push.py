@@ -31,7 +31,7 @@ def push(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Write the graph to Neo4j, and remove the facts that the sites have taken back."""
+    """Copy the graph to Neo4j. Facts that the sites have taken back are removed there."""
     if not (sites := corpus.site_names()):
         raise SettingsError(corpus.empty_message)
     store = corpus.store

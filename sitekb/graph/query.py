@@ -64,7 +64,7 @@ def ask(
     name: ModelName = None,
     as_json: Json = False,
 ) -> None:
-    """Have a model write the query for a question, and answer from its rows."""
+    """Have a model answer a question from the graph. It writes the query."""
     if not question.strip():
         raise SettingsError("The question is empty.")
     answer = answer_from_graph(corpus.model(name), load_graph(corpus), question)

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 from shared.codes import Code, Reason
 from shared.corpus.fates import Fate, fate
 from shared.corpus.manifest import STORED, Entry
-from sitekb.health import SiteHealth, countdown
+from sitekb.health import SiteHealth
 from sitekb.output import terminal_safe
+from sitekb.wording import countdown
 
 _LEVELS = {Fate.STORED: "ok", Fate.FAILED: "bad"}
 

@@ -7,13 +7,15 @@ from typing import Any
 from shared.codes import Code, Reason
 from shared.corpus.fates import Fate, fate
 from shared.store.keys import run_time
+from sitekb.concerns import concerns
 from sitekb.corpus import Corpus
-from sitekb.health import SiteHealth, concerns, count, countdown, read_health
+from sitekb.health import SiteHealth, read_health
 from sitekb.report.addresses import address_data
 from sitekb.report.changes import recent_changes
 from sitekb.report.charts import dollars, draw_charts
 from sitekb.report.reasons import Case, group_by_reason
 from sitekb.templates import templates_of
+from sitekb.wording import count, countdown
 
 MAX_DIFFS = 100  # in the whole report, shared evenly among its sites
 

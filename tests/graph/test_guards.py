@@ -7,7 +7,7 @@ from shared.graph.facts import Fact, Flaw, PageFacts, Stated
 from shared.graph.guards import Guards
 from shared.graph.names import Names
 from shared.graph.passages import MAX_CHARS, passages
-from shared.graph.reading import Reading
+from shared.graph.quotes import QuoteFinder
 from shared.site.graph import GraphSettings
 from tests.graph.claims import claim
 
@@ -16,7 +16,9 @@ SETTINGS = GraphSettings(aliases={"Amazon Web Services": ["AWS"]})
 
 def verdict(text, *fields, **changed):
     (passage,) = passages(text)
-    return Guards(SETTINGS, "Acme Ltd").check(Fact(**claim(*fields, **changed)), Reading(passage))
+    return Guards(SETTINGS, "Acme Ltd").check(
+        Fact(**claim(*fields, **changed)), QuoteFinder(passage)
+    )
 
 
 CARDS = (
@@ -91,7 +93,7 @@ def test_only_the_sites_own_company_goes_without_saying():
 def test_labels_must_fit_the_relation(changed):
     (passage,) = passages("We sell Anvil.")
     fact = Fact(**claim("Acme", "OFFERS", "Anvil", "We sell Anvil.") | changed)
-    assert Guards(SETTINGS, "Acme").check(fact, Reading(passage)) is Flaw.WRONG_LABELS
+    assert Guards(SETTINGS, "Acme").check(fact, QuoteFinder(passage)) is Flaw.WRONG_LABELS
 
 
 @pytest.mark.parametrize(

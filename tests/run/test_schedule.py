@@ -15,7 +15,9 @@ from shared.run.watch import check_freshness, newly_dropped
 from shared.run.workflow import run_here
 from shared.site.period import schedule_period
 from shared.store.keys import new_run_id
-from sitekb.health import concerns, countdown, read_health
+from sitekb.concerns import concerns
+from sitekb.health import read_health
+from sitekb.wording import countdown
 from tests.standins.corpus import Corpus, Killed, pages
 from tests.standins.memory import MemoryStore
 from tests.standins.website import Reply, fetched, flat, html

@@ -10,6 +10,6 @@ from sitekb.output import write_page
 
 
 def view(corpus: Corpus, output: Output = Path("sitekb-graph.html"), site: OnlySite = None) -> None:
-    """Write one HTML page that draws the graph, with the quote behind each edge."""
+    """Write one HTML page that draws the graph. Each edge shows its quotes."""
     graph_sites(corpus, site)
     write_page(render_graph(load_graph(corpus), site), output)

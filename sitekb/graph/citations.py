@@ -38,14 +38,14 @@ def citations_for(graph: Graph, cypher: str, rows: list[dict[str, Any]]) -> list
     find = part.containing if _MATCHES_PARTS.search(code) else part.called
     asked = [find(text) for text in literals if text]
     of_rows = (part.behind(row, asked) for row in rows if any(row.values()))
-    evidence: dict[Edge, None] = {}
+    cited: dict[Edge, None] = {}
     for edge in filter(None, chain.from_iterable(zip_longest(*of_rows))):
-        evidence[edge] = None
-        if len(evidence) == MAX_CITATIONS:
+        cited[edge] = None
+        if len(cited) == MAX_CITATIONS:
             break
     return [
         Citation(number, graph.sentence(edge), edge.source_url, edge.source_quote)
-        for number, edge in enumerate(evidence, 1)
+        for number, edge in enumerate(cited, 1)
     ]
 
 
@@ -79,7 +79,7 @@ class _Subgraph:
     def behind(self, row: dict[str, Any], asked: list[Meant]) -> Iterator[Edge]:
         shown = [self.called(text) for text in _texts(row)]
         named = _narrowest([*shown, *asked])
-        if len(named) == 1:  # as beside a count: all of its edges are the evidence
+        if len(named) == 1:  # as beside a count: all of its edges are cited
             yield from (edge for node in sorted(named[0]) for edge, _ in self._links[node])
             return
         in_row, in_all = Meant().union(*shown), Meant().union(*named)

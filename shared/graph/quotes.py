@@ -20,7 +20,7 @@ _ITEM_MARK = re.compile(r" *(?:[-*+] |\d+[.)] |\|)")
 
 
 @dataclass(frozen=True)
-class Place:
+class QuoteInContext:
     """Where a quote stands."""
 
     quote: str  # as the page has it
@@ -37,7 +37,7 @@ class Place:
         return "\n".join([*leading, self.quote])
 
 
-class Reading:
+class QuoteFinder:
     """A passage, made ready to find quotes in. Case, punctuation and Markdown do not count."""
 
     def __init__(self, passage: Passage) -> None:
@@ -45,14 +45,16 @@ class Reading:
         self._lines = [*passage.above, *passage.text.split("\n")]
         self._words = _Words(self._lines)
 
-    def places_of(self, quote: str) -> Iterator[Place]:
+    def find(self, quote: str) -> Iterator[QuoteInContext]:
         for first, last, skipped in self._words.find(quote):
             lines = self._lines[first : last + 1]
             text = "\n".join(lines)
             start, end = _span(text, quote, skipped)
             headings = headings_after(self._headings, self._lines[self._first_own : first + 1])
             above = [*headings[-1:], *self._above(first)]
-            yield Place(text[start:end], headings, above, text[:start], lines, self._below(last))
+            yield QuoteInContext(
+                text[start:end], headings, above, text[:start], lines, self._below(last)
+            )
 
     def _above(self, number: int) -> list[str]:
         *above, line = lines = self._lines[max(0, number - LINES_ABOVE) : number + 1]

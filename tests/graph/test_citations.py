@@ -3,8 +3,7 @@ import pytest
 from shared.graph.build import build
 from shared.graph.facts import Fact, PageFacts, Stated
 from shared.site.graph import GraphSettings
-from sitekb.graph import evidence
-from sitekb.graph.evidence import citations_for
+from sitekb.graph.citations import citations_for
 from tests.graph.two_companies import FACTS
 
 GRAPH = build(
@@ -57,6 +56,6 @@ def test_only_the_facts_behind_a_row_are_cited(cypher, row, facts):
 
 
 def test_every_row_gets_its_share_of_the_citations(monkeypatch):
-    monkeypatch.setattr(evidence, "MAX_CITATIONS", 2)
+    monkeypatch.setattr("sitekb.graph.citations.MAX_CITATIONS", 2)
     cited = citations_for(GRAPH, "count", [{"c": "Acme", "n": 5}, {"c": "Globex", "n": 3}])
     assert [citation.source_url for citation in cited] == ["acme", "globex"]
