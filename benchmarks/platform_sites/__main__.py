@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 from benchmarks.cleaning_sites import unpack
 from benchmarks.platform_sites.content import write_content
-from benchmarks.platform_sites.record import label, walk
+from benchmarks.platform_sites.record import MAX_ADDRESSES, label, walk
 
 SETUP = Path(__file__).parent / "setup"
 
@@ -33,20 +33,36 @@ class Platform(NamedTuple):
     requirements: list[str]  # from PyPI
     content: str  # a CSS selector for the true content
     boilerplate: str = ""  # and one for the boilerplate inside it
+    max_addresses: int = MAX_ADDRESSES
 
 
 # If you change a rule for a held-out platform, move it to "tuning" and put a new one in its place.
 PLATFORMS = {
     "machina": Platform("tuning", ["django-machina==1.3.1", "django==5.2.*"], "h1, .post-content"),
     "dokuwiki": Platform("tuning", [], "#dokuwiki__content .page", "#dw__toc, .secedit"),
-    "spirit": Platform("held-out", ["django-spirit==0.14.3"], "h1, .comment__text"),
+    "spirit": Platform("tuning", ["django-spirit==0.14.3"], "h1, .comment__text"),
     "mezzanine": Platform(
-        "held-out",
+        "tuning",
         ["mezzanine==6.1.1", "markdown"],
         "h1, .middle",
         ".post-meta, p:has(> [href='#comments']), .tags, .rating, .btn, .pager,"
         "#related-posts, #comments",
     ),
+    "pelican": Platform("tuning", ["pelican[markdown]==4.12.0"], "#content", ".post-info"),
+    "trac": Platform(
+        "tuning",
+        ["trac==1.6", "setuptools<80"],
+        "#wikipage, #ticket .summary, #ticket .properties,"
+        "#ticket .description .searchable, #changelog .comment",
+        max_addresses=800,
+    ),
+    "puput": Platform(
+        "held-out",
+        ["puput==2.2.0", "wagtail==6.4.2"],
+        "article.page-content > header, article.page-content > section:nth-of-type(2)",
+        "article.page-content > section > .row",
+    ),
+    "punkweb": Platform("held-out", ["punkweb-bb==0.5.2", "django==5.2.*"], "h1, .thread__content"),
 }
 
 
@@ -93,7 +109,7 @@ def build(name: str, folder: Path, work: Path) -> None:
     faq = unpack("debian-faq", work) / "doc/debian/FAQ"
     (work / "content.json").write_text(json.dumps(write_content(faq, seed=name)))
     with serve(name, install(platform.requirements, work), work) as port:
-        answers = walk(port, host)
+        answers = walk(port, host, platform.max_addresses)
     pages = json.loads((work / "pages.json").read_text())
     truth = label(answers, host, pages, platform.content, platform.boilerplate)
     write_lines(folder / platform.group / f"{name}.ndjson.gz", answers)

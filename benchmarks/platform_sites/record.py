@@ -47,11 +47,11 @@ def _links(answer: dict, host: str) -> list[str]:
     ]
 
 
-def walk(port: int, host: str) -> list[dict]:
+def walk(port: int, host: str, max_addresses: int = MAX_ADDRESSES) -> list[dict]:
     """Follow every link breadth first, whatever robots.txt and `nofollow` say."""
     waiting = deque(["/", "/robots.txt", "/sitemap.xml"])
     seen, answers = set(waiting), []
-    while waiting and len(answers) < MAX_ADDRESSES:
+    while waiting and len(answers) < max_addresses:
         answers.append(_fetch(port, host, waiting.popleft()))
         new = [path for path in dict.fromkeys(_links(answers[-1], host)) if path not in seen]
         seen.update(new)

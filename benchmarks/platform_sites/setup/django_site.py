@@ -1,20 +1,16 @@
 """What the scripts of the Django platforms share. They run in the platform's own environment."""
 
-import json
 import runpy
-import sys
-from datetime import datetime, timedelta
 from pathlib import Path
 from types import ModuleType
-from wsgiref.simple_server import WSGIRequestHandler, make_server
 
 import django
+from any_site import CONTENT
 from django.conf import settings
 from django.contrib.auth import get_user_model
 from django.core.management import call_command
-from django.core.wsgi import get_wsgi_application
 
-CONTENT = json.loads(Path("content.json").read_text())
+DJANGO_APPS = ("auth", "contenttypes", "sessions", "messages")
 COMMON_SETTINGS = {
     "DEBUG": False,
     "SECRET_KEY": "a site that lives for a minute",
@@ -30,6 +26,34 @@ def settings_in(package: ModuleType, file: str) -> dict:
     return {name: value for name, value in names.items() if name.isupper()}
 
 
+def project(*apps: str, middleware=(), context_processors=(), template_folders=()) -> dict:
+    """Return the settings of a new Django project, for a platform that has no project template."""
+    return {
+        "INSTALLED_APPS": [*(f"django.contrib.{app}" for app in DJANGO_APPS), *apps],
+        "MIDDLEWARE": [
+            "django.contrib.sessions.middleware.SessionMiddleware",
+            "django.middleware.common.CommonMiddleware",
+            "django.contrib.auth.middleware.AuthenticationMiddleware",
+            "django.contrib.messages.middleware.MessageMiddleware",
+            *middleware,
+        ],
+        "TEMPLATES": [
+            {
+                "BACKEND": "django.template.backends.django.DjangoTemplates",
+                "DIRS": template_folders,
+                "APP_DIRS": True,
+                "OPTIONS": {
+                    "context_processors": [
+                        "django.template.context_processors.request",
+                        "django.contrib.auth.context_processors.auth",
+                        *context_processors,
+                    ]
+                },
+            }
+        ],
+    }
+
+
 def start(**platform_settings) -> dict:
     """Create the database and its users, and return those by name."""
     settings.configure(**platform_settings | COMMON_SETTINGS)
@@ -38,20 +62,3 @@ def start(**platform_settings) -> dict:
     call_command("createcachetable")
     users = get_user_model().objects
     return {name: users.create_user(name, f"{name}@example.com") for name in CONTENT["signatures"]}
-
-
-def date_of(page: dict, reply: int = 0) -> datetime:
-    return datetime.fromisoformat(page["date"]) + timedelta(minutes=97 * reply)
-
-
-class QuietHandler(WSGIRequestHandler):
-    def log_message(self, *_) -> None:
-        pass
-
-
-def serve(real: list[str], optional: list[str]) -> None:
-    Path("pages.json").write_text(json.dumps({"real": real, "optional": optional}))
-    application = get_wsgi_application()
-    make_server(
-        "127.0.0.1", int(sys.argv[1]), application, handler_class=QuietHandler
-    ).serve_forever()

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from any_site import CONTENT, words_of, write_pages
+
 PACKAGES = ["dokuwiki", "php-geshi", "php-phpseclib", "php-random-compat", "libphp-simplepie"]
 STOCK_PAGES = ["wiki:dokuwiki", "wiki:syntax", "wiki:welcome", "playground:playground"]
 ROOT = Path("root").resolve()
@@ -48,7 +50,7 @@ def install() -> None:
 
 
 def slug(words: str) -> str:
-    return "_".join(re.findall("[a-z0-9]+", words.lower())[:8])
+    return "_".join(words_of(words))
 
 
 def id_of(page: dict) -> str:
@@ -77,7 +79,7 @@ def article(page: dict, related: list[dict]) -> str:
     return f"{text}\n===== See also =====\n{links(related)}" if related else text
 
 
-pages = json.loads(Path("content.json").read_text())["pages"]
+pages = CONTENT["pages"]
 namespaces = {page["category"]: f"{slug(page['category'])}:start" for page in pages}
 menu = "".join(f"  * [[:{start}|{name}]]\n" for name, start in namespaces.items())
 edits = [
@@ -99,5 +101,5 @@ php = ["php", "-d", f"include_path=.:{ROOT}/usr/share/php", "-d", f"session.save
 subprocess.run([*php, "-r", SAVE_EDITS], cwd=wiki, input=json.dumps(edits), text=True, check=True)
 real = [f"/doku.php?id={id_of(page)}" for page in pages]
 others = [f"/doku.php?id={name}" for name in ("start", *namespaces.values(), *STOCK_PAGES)]
-Path("pages.json").write_text(json.dumps({"real": real, "optional": ["/", "/doku.php", *others]}))
+write_pages(real, optional=["/", "/doku.php", *others])
 os.execvp("php", [*php, "-q", "-S", f"127.0.0.1:{sys.argv[1]}", "-t", wiki])

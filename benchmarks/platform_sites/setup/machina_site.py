@@ -3,9 +3,11 @@
 import math
 
 import machina
+from any_site import CONTENT, date_of, serve
 from django.apps import apps
+from django.core.wsgi import get_wsgi_application
 from django.urls import include, path, reverse
-from django_site import CONTENT, date_of, serve, start
+from django_site import project, start
 
 POSTS_PER_PAGE = 15  # machina's default
 APPS = """forum forum_conversation forum_conversation.forum_attachments
@@ -13,34 +15,15 @@ forum_conversation.forum_polls forum_feeds forum_moderation forum_search forum_t
 forum_member forum_permission"""
 
 users = start(
-    ROOT_URLCONF=__name__,
-    DEFAULT_AUTO_FIELD="django.db.models.AutoField",
-    INSTALLED_APPS=[
-        *(f"django.contrib.{app}" for app in ("auth", "contenttypes", "sessions", "messages")),
+    **project(
         *("mptt", "haystack", "widget_tweaks", "machina"),
         *(f"machina.apps.{app}" for app in APPS.split()),
-    ],
-    MIDDLEWARE=[
-        "django.contrib.sessions.middleware.SessionMiddleware",
-        "django.middleware.common.CommonMiddleware",
-        "django.contrib.auth.middleware.AuthenticationMiddleware",
-        "django.contrib.messages.middleware.MessageMiddleware",
-        "machina.apps.forum_permission.middleware.ForumPermissionMiddleware",
-    ],
-    TEMPLATES=[
-        {
-            "BACKEND": "django.template.backends.django.DjangoTemplates",
-            "DIRS": [machina.MACHINA_MAIN_TEMPLATE_DIR],
-            "APP_DIRS": True,
-            "OPTIONS": {
-                "context_processors": [
-                    "django.template.context_processors.request",
-                    "django.contrib.auth.context_processors.auth",
-                    "machina.core.context_processors.metadata",
-                ]
-            },
-        }
-    ],
+        middleware=["machina.apps.forum_permission.middleware.ForumPermissionMiddleware"],
+        context_processors=["machina.core.context_processors.metadata"],
+        template_folders=[machina.MACHINA_MAIN_TEMPLATE_DIR],
+    ),
+    ROOT_URLCONF=__name__,
+    DEFAULT_AUTO_FIELD="django.db.models.AutoField",
     CACHES={
         name: {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}
         for name in ("default", "machina_attachments")
@@ -97,4 +80,4 @@ for page in CONTENT["pages"]:
     first = reverse("forum_conversation:topic", args=[forum.slug, forum.pk, topic.slug, topic.pk])
     last_page = math.ceil(len(page["thread"]) / POSTS_PER_PAGE)
     real += [first, *(f"{first}?page={number}" for number in range(2, last_page + 1))]
-serve(real, optional=["/"])
+serve(get_wsgi_application(), real, optional=["/"])

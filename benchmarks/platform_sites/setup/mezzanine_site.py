@@ -1,10 +1,12 @@
 """A Mezzanine site, with the settings of its project template. Its posts and pages are real."""
 
 import mezzanine
+from any_site import CONTENT, date_of, serve
 from django.apps import apps
+from django.core.wsgi import get_wsgi_application
 from django.urls import include, path
 from django.views.generic import TemplateView
-from django_site import CONTENT, date_of, serve, settings_in, start
+from django_site import settings_in, start
 from markdown import markdown
 
 PLAIN_PAGES = 6
@@ -50,4 +52,4 @@ for page in CONTENT["pages"][PLAIN_PAGES:]:
             submit_date=date_of(page, number),
         )
     real.append(post)
-serve([page.get_absolute_url() for page in real], optional=["/"])
+serve(get_wsgi_application(), [page.get_absolute_url() for page in real], optional=["/"])

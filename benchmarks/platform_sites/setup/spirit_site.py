@@ -3,9 +3,11 @@
 import math
 
 import spirit
+from any_site import CONTENT, date_of, serve
 from django.apps import apps
+from django.core.wsgi import get_wsgi_application
 from django.urls import include, path
-from django_site import CONTENT, date_of, serve, settings_in, start
+from django_site import settings_in, start
 
 POSTS_PER_PAGE = 20  # Spirit's default
 
@@ -48,4 +50,4 @@ for page in CONTENT["pages"]:
         )
     first, last_page = topic.get_absolute_url(), math.ceil(len(page["thread"]) / POSTS_PER_PAGE)
     real += [first, *(f"{first}?page={number}" for number in range(2, last_page + 1))]
-serve(real, optional=["/"])
+serve(get_wsgi_application(), real, optional=["/"])
