@@ -11,7 +11,8 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
-from shared.corpus.change_feed import Busy, SyncJob
+from shared.corpus.change_feed import SyncJob
+from shared.errors import Busy
 from shared.index.ingestion import Ingestion
 from shared.index.knowledge_base import Documents, Job, Listed
 from shared.store.keys import SIDECAR_SUFFIX, SiteKeys

@@ -13,6 +13,10 @@ class SettingsError(SitekbError):
     """An address, option, setting or file that the user gave is wrong."""
 
 
+class Busy(SitekbError):
+    """This cannot be done now, because of another job or a rate limit. Ask again later."""
+
+
 class SiteBusy(SitekbError):
     """Another run of the site is in progress."""
 

@@ -12,15 +12,10 @@ from pydantic import BaseModel
 
 from shared.corpus.manifest import Manifest
 from shared.corpus.sync_state import LastSync, Refusal, last_syncs, owed_token
-from shared.errors import SitekbError
 from shared.store.base import Store
 from shared.store.keys import SiteKeys
 
 Digests = Mapping[str, str]  # from a document's key to the name of its version
-
-
-class Busy(SitekbError):
-    """This cannot be done now, because of another job or a rate limit. Ask again later."""
 
 
 @dataclass(frozen=True)

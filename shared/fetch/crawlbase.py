@@ -144,7 +144,7 @@ def fetch_page(
     )
 
 
-def fetch_file(api: Crawlbase, url: str) -> bytes | None:
+def fetch_site_file(api: Crawlbase, url: str) -> bytes | None:
     """Get a robots.txt or a sitemap, or None if the site has no such file."""
     try:
         _check(reply := api.crawl({"url": url}, MAX_FILE_BYTES), may_be_empty=True)

@@ -70,10 +70,10 @@ class Fetchers:
         own = registry.chosen_kind(self.site)
         plain = (kind for kind in registry.fallbacks(self.accounts, self.site) if not kind.renders)
         kinds = registry.nearest_first(own, [*plain, own])
-        return next((partial(self._buy_file, kind) for kind in kinds if kind.fetch_file), None)
+        return next((partial(self._buy_file, kind) for kind in kinds if kind.fetch_site_file), None)
 
     def _buy_file(self, kind: FetcherKind, url: str) -> bytes | None:
-        assert kind.fetch_file
+        assert kind.fetch_site_file
         kind.connect(self.accounts)
         if not url.endswith("/robots.txt"):  # which is where the delay comes from
             try:
@@ -81,7 +81,7 @@ class Fetchers:
             except HttpError as error:
                 raise SitekbError(f"{url} was not bought: {error}.") from None
         with self.payer.paying(kind) as bill:
-            file = kind.fetch_file(self, url)
+            file = kind.fetch_site_file(self, url)
             bill.requests = int(file is not None or kind.bills_failures)
         return file
 

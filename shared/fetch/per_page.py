@@ -14,7 +14,7 @@ from shared.fetch.base import RECORDS_PER_FILE, Progress, PutOff, Row, Target, W
 from shared.records.record import NO_PAGE
 from shared.store.base import Store
 
-MAX_FILE_BYTES = 64 * 2**20  # gzipped; Lambda's /tmp holds 512 MB
+MAX_DELIVERY_BYTES = 64 * 2**20  # gzipped; Lambda's /tmp holds 512 MB
 PAID_RECORDS_PER_FILE = 64  # the most that a killed process can have paid for and lost
 
 
@@ -181,7 +181,7 @@ class _FileWriter:
 
     def _take(self) -> Target | None:
         with self._lock:
-            if self._next == self._end or self._spool.tell() > MAX_FILE_BYTES:
+            if self._next == self._end or self._spool.tell() > MAX_DELIVERY_BYTES:
                 return None
             if self._next and self._wave.out_of_time():
                 return None

@@ -58,7 +58,7 @@ class FetcherKind:
     logs_in: bool = False  # it sends a site's `headers`, and no one else learns of its requests
 
     # Gets a robots.txt or a sitemap that the site blocks, or None if there is no such file.
-    fetch_file: Callable[["Fetchers", str], bytes | None] | None = None
+    fetch_site_file: Callable[["Fetchers", str], bytes | None] | None = None
 
     # Says what must be done before it works, such as "set X". Only a fetcher that needs setting up
     # is ever used without being chosen, so that nobody pays a service that they never set up.
@@ -137,10 +137,10 @@ def _taken_over(fetchers: "Fetchers") -> Fetcher:
     return TakenOverFetcher(fetchers.store, fetchers.handed_on)
 
 
-def _brightdata_file(fetchers: "Fetchers", url: str) -> bytes | None:
-    from shared.fetch.brightdata.blocked_files import fetch_file
+def _brightdata_site_file(fetchers: "Fetchers", url: str) -> bytes | None:
+    from shared.fetch.brightdata.blocked_files import fetch_site_file
 
-    return fetch_file(fetchers.accounts.brightdata.api, url, fetchers.poll_seconds)
+    return fetch_site_file(fetchers.accounts.brightdata.api, url, fetchers.poll_seconds)
 
 
 def _lacks_zone(accounts: Accounts) -> str:
@@ -186,10 +186,10 @@ def _crawlbase_kind(name: str, token: str, *, renders: bool) -> FetcherKind:
 
         return crawlbase_fetcher(fetchers, token, render=renders)
 
-    def fetch_file(fetchers: "Fetchers", url: str) -> bytes | None:
-        from shared.fetch.crawlbase import Crawlbase, fetch_file
+    def fetch_site_file(fetchers: "Fetchers", url: str) -> bytes | None:
+        from shared.fetch.crawlbase import Crawlbase, fetch_site_file
 
-        return fetch_file(Crawlbase(fetchers.accounts.secrets, token), url)
+        return fetch_site_file(Crawlbase(fetchers.accounts.secrets, token), url)
 
     def lacks(accounts: Accounts) -> str:
         return "" if accounts.secrets.get(token) else accounts.secrets.how_to_set(token)
@@ -209,7 +209,7 @@ def _crawlbase_kind(name: str, token: str, *, renders: bool) -> FetcherKind:
         service="Crawlbase",
         renders=renders,
         unblocks=True,
-        fetch_file=fetch_file,
+        fetch_site_file=fetch_site_file,
         lacks=lacks,
         checks=checks,
     )
@@ -228,7 +228,7 @@ CRAWL_API = FetcherKind(
     is_paced=False,
     connect=lambda accounts: accounts.brightdata.api,
     checks=_check_brightdata,
-    fetch_file=_brightdata_file,
+    fetch_site_file=_brightdata_site_file,
 )
 UNLOCKER = replace(
     CRAWL_API,

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from uuid import uuid4
 
 from shared.corpus.budget import Budget
-from shared.corpus.change_feed import Busy
-from shared.errors import SitekbError, user_message
+from shared.errors import Busy, SitekbError, user_message
 from shared.graph.passages import Passage
 from shared.graph.prompt import Questioner
 from shared.models.base import REPLY_SECONDS, Model, Prompt, Reply

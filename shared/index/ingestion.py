@@ -9,9 +9,9 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from shared.corpus.change_feed import Busy, Digests, SyncJob, SyncResult, difference
+from shared.corpus.change_feed import Digests, SyncJob, SyncResult, difference
 from shared.corpus.sync_state import Refusal, last_syncs
-from shared.errors import SitekbError
+from shared.errors import Busy, SitekbError
 from shared.index.inspection import Clock, Inspection
 from shared.index.knowledge_base import Documents, Job, KnowledgeBase, Listed
 from shared.models.bedrock_calls import is_transient

@@ -5,8 +5,7 @@ from collections import deque
 from collections.abc import Collection
 from typing import Protocol
 
-from shared.corpus.change_feed import Busy
-from shared.errors import SitekbError
+from shared.errors import Busy, SitekbError
 from shared.index.knowledge_base import (
     DOCUMENTS_PER_LOOKUP,
     DOCUMENTS_PER_PAGE,

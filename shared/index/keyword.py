@@ -53,13 +53,13 @@ class KeywordIndex:
     def identity(self) -> str:
         if not self.database.path.exists():
             return ""
-        name = self._look(lambda db: db.execute("SELECT * FROM identity").fetchone()[0])
+        name = self._read(lambda db: db.execute("SELECT * FROM identity").fetchone()[0])
         return f"sqlite:{name}"
 
     def applied(self, site: str) -> Digests:
-        return self._look(lambda db: _digests(db, site)) if self.database.path.exists() else {}
+        return self._read(lambda db: _digests(db, site)) if self.database.path.exists() else {}
 
-    def _look(self, work: Callable[[sqlite3.Connection], T]) -> T:
+    def _read(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Read what every format has, so that `status` writes nothing."""
         return self.database.using(work, upgrade=False)
 

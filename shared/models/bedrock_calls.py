@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
-from shared.corpus.change_feed import Busy
-from shared.errors import SitekbError
+from shared.errors import Busy, SitekbError
 
 CLIENT_CONFIG = Config(retries={"mode": "standard"})
 _TRANSIENT = {

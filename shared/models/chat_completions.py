@@ -8,8 +8,7 @@ from urllib.parse import urlsplit
 import requests
 from pydantic import BaseModel, Field, ValidationError
 
-from shared.corpus.change_feed import Busy
-from shared.errors import SitekbError
+from shared.errors import Busy, SitekbError
 from shared.fetch.http.client import read_body
 from shared.fetch.http.transport import Transport, time_limit
 from shared.models.base import REPLY_SECONDS, Ending, Prompt, Reply

@@ -1,7 +1,6 @@
 """Sync: bring each consumer of the change feed up to date, then run the golden set."""
 
 from shared.corpus.change_feed import (
-    Busy,
     Consumer,
     SyncJob,
     SyncProgress,
@@ -11,7 +10,7 @@ from shared.corpus.change_feed import (
 )
 from shared.corpus.lookup import Lookup
 from shared.corpus.sync_state import LastSync, owed_token, save_last_sync
-from shared.errors import SitekbError
+from shared.errors import Busy, SitekbError
 from shared.index import evaluate as golden
 from shared.run.consumers import consumers_of
 from shared.run.services import DEFAULT_POLL_SECONDS

@@ -3,7 +3,9 @@
 import re
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator
+
+from shared.site.tables import Table
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2@751bff37182d3f1213fa05d7196b954e230abad9"
 
@@ -21,9 +23,7 @@ def is_folder(model: str) -> bool:
     return model.startswith(("/", ".", "~/"))
 
 
-class Embedding(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-
+class Embedding(Table):
     model: Annotated[str, AfterValidator(_model)] = DEFAULT_MODEL
     file: str = "onnx/model_quantized.onnx"
     pooling: Literal["mean", "cls"] = "mean"

@@ -3,7 +3,9 @@
 import re
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
+
+from shared.site.tables import ONE_OR_MORE, Table
 
 LABELS = ("Company", "Person", "Product", "Integration", "Location")
 
@@ -15,17 +17,12 @@ def _name(name: str) -> str:
     return name
 
 
-_Listed = BeforeValidator(lambda value: (value,) if isinstance(value, str) else value)
 _Name = Annotated[str, AfterValidator(_name)]
-_Names = Annotated[tuple[_Name, ...], _Listed]
+_Names = Annotated[tuple[_Name, ...], ONE_OR_MORE]
 _Price = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-
-
-class Relation(_Strict):
+class Relation(Table):
     subjects: Annotated[_Names, Field(min_length=1)]
     objects: Annotated[_Names, Field(min_length=1)]
     meaning: str = ""  # for the model
@@ -40,10 +37,12 @@ _RELATIONS = {
 }
 
 
-class GraphSettings(_Strict):
+class GraphSettings(Table):
     labels: _Names = ()  # besides the built-in ones, like `relations`
     relations: dict[_Name, Relation] = {}
-    aliases: dict[str, Annotated[tuple[str, ...], _Listed]] = {}  # a name, and its other spellings
+    aliases: dict[
+        str, Annotated[tuple[str, ...], ONE_OR_MORE]
+    ] = {}  # a name, and its other spellings
     usd_per_million_input_tokens: _Price | None = None
     usd_per_million_output_tokens: _Price | None = None
 

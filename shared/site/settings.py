@@ -6,7 +6,7 @@ import re
 from datetime import timedelta
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationInfo
 from turbohtml import Element
 
 from shared.errors import SettingsError
@@ -17,6 +17,7 @@ from shared.site.file_types import BINARY_TYPES, MEDIA_TYPES
 from shared.site.graph import GraphSettings
 from shared.site.patterns import check_pattern
 from shared.site.seeds import Place, parse_seed
+from shared.site.tables import ONE_OR_MORE, Table
 from shared.urls import MAX_SITE_NAME_CHARS, identity
 
 SITE_NAME = r"[a-z0-9][a-z0-9._-]{0,39}"
@@ -181,10 +182,10 @@ def _no_bool(value: object) -> object:
 
 
 T = TypeVar("T")
-# One text stands for a list of one, and a repeated entry counts once.
+# A repeated entry counts once.
 _Several = Annotated[
     tuple[T, ...],
-    BeforeValidator(lambda value: (value,) if isinstance(value, str) else value),
+    ONE_OR_MORE,
     AfterValidator(lambda values: tuple(dict.fromkeys(values))),
 ]
 _Pattern = Annotated[str, AfterValidator(check_pattern)]
@@ -197,11 +198,7 @@ _Count = Annotated[int, BeforeValidator(_no_bool)]
 _Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_no_bool)]
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-
-
-class Question(_Strict):
+class Question(Table):
     """One entry of a golden set. With no expected page, the corpus should not answer it."""
 
     model_config = ConfigDict(extra="ignore")  # people add ids and notes
@@ -210,7 +207,7 @@ class Question(_Strict):
     expect: _Several[Annotated[str, AfterValidator(_address)]]
 
 
-class Site(_Strict):
+class Site(Table):
     """One site's settings. Without seeds it can only be ingested, and every host is in scope."""
 
     name: Annotated[str, AfterValidator(_name)]
@@ -267,7 +264,7 @@ class Site(_Strict):
         return bool(self.basic_auth or (self.headers and self.variables))
 
 
-class Config(_Strict):
+class Config(Table):
     """A whole `sites.toml`, with its golden sets read in."""
 
     monthly_budget_usd: _Number = Field(50.0, ge=0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, Field
 
 from shared.errors import SettingsError
 from shared.graph.facts import PageFacts
@@ -13,6 +13,7 @@ from shared.graph.names import Names
 from shared.graph.places import city_and_country
 from shared.site.config import read_toml, validate
 from shared.site.graph import GraphSettings
+from shared.site.tables import Table
 from shared.urls import identity
 
 Triple = tuple[str, str, str]  # subject, relation and object. A location is "City, Country"
@@ -30,18 +31,14 @@ def _triple(parts: tuple[str, ...]) -> tuple[str, ...]:
     return parts
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class KnownPage(_Strict):
+class KnownPage(Table):
     company: str = Field(min_length=1)
     url: Annotated[str, AfterValidator(_address)]
     html: str = Field(min_length=1)
     facts: list[Annotated[tuple[str, ...], AfterValidator(_triple)]]
 
 
-class KnownFacts(_Strict):
+class KnownFacts(Table):
     graph: GraphSettings = GraphSettings()
     pages: list[KnownPage] = Field(min_length=1)
 

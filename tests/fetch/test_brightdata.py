@@ -7,7 +7,7 @@ import pytest
 from shared.errors import SettingsError, SitekbError
 from shared.fetch.brightdata import blocked_files
 from shared.fetch.brightdata.account import Account
-from shared.fetch.brightdata.blocked_files import fetch_file
+from shared.fetch.brightdata.blocked_files import fetch_site_file
 from shared.fetch.brightdata.client import BrightData, BrightDataError, Throttled, Unavailable
 from tests.standins.brightdata import BrightDataStandIn
 from tests.standins.website import Reply, Website
@@ -88,24 +88,24 @@ def test_a_blocked_file_is_fetched_missing_or_unknown(vendor, site, route):
     api = BrightData(vendor.token, vendor.url, unlocker_zone=zone)
     vendor.slow_scrapes = route == "slow scrape"
 
-    assert fetch_file(api, f"{site.url}/robots.txt", 0.001) == ROBOTS.encode()
-    assert fetch_file(api, f"{site.url}/sitemap.xml", 0.001) is None
+    assert fetch_site_file(api, f"{site.url}/robots.txt", 0.001) == ROBOTS.encode()
+    assert fetch_site_file(api, f"{site.url}/sitemap.xml", 0.001) is None
     with pytest.raises(SitekbError, match="503"):
-        fetch_file(api, f"{site.url}/down.txt", 0.001)
+        fetch_site_file(api, f"{site.url}/down.txt", 0.001)
     assert len(vendor.unlocked if zone else vendor.submitted) == 3
 
 
 def test_a_text_file_is_taken_out_of_a_browsers_wrapping(vendor, site):
     api = BrightData(vendor.token, vendor.url)
 
-    assert fetch_file(api, f"{site.url}/shown.txt", 0.001) == ROBOTS.encode()
+    assert fetch_site_file(api, f"{site.url}/shown.txt", 0.001) == ROBOTS.encode()
 
 
 def test_a_file_that_comes_only_as_markdown_loses_its_escapes(vendor, site):
     row = {"input": {"url": site.url}, "markdown": r"User-agent: \* Disallow: /a\_b/\*.x$"}
     vendor.fail("scrape", 200, row)
 
-    file = fetch_file(BrightData(vendor.token, vendor.url), site.url, 0.001)
+    file = fetch_site_file(BrightData(vendor.token, vendor.url), site.url, 0.001)
 
     assert file == b"User-agent: * Disallow: /a_b/*.x$"
 
@@ -116,6 +116,6 @@ def test_a_file_that_takes_too_long_is_cancelled(vendor, site, monkeypatch):
     vendor.slow_scrapes, vendor.running_polls = True, 99
 
     with pytest.raises(SitekbError, match="no answer"):
-        fetch_file(BrightData(vendor.token, vendor.url), f"{site.url}/robots.txt", 0.001)
+        fetch_site_file(BrightData(vendor.token, vendor.url), f"{site.url}/robots.txt", 0.001)
 
     assert (vendor.snapshots["sd_000001"].canceled, round(sum(waits))) == (True, 15)

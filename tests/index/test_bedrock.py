@@ -5,8 +5,7 @@ import boto3
 import pytest
 from botocore.exceptions import ClientError
 
-from shared.corpus.change_feed import Busy
-from shared.errors import SitekbError
+from shared.errors import Busy, SitekbError
 from shared.index.base import Query
 from shared.index.bedrock import BedrockIndex
 from shared.index.bedrock_failures import failures_in

@@ -6,9 +6,9 @@ from uuid import uuid4
 
 import pytest
 
-from shared.corpus.change_feed import Busy, SyncJob
+from shared.corpus.change_feed import SyncJob
 from shared.corpus.sync_state import LastSync, save_last_sync
-from shared.errors import SitekbError
+from shared.errors import Busy, SitekbError
 from shared.index import inspection
 from shared.index.ingestion import OUTDATED, Ingestion
 from tests.index.pages import write

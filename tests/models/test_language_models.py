@@ -7,8 +7,7 @@ import boto3
 import pytest
 from botocore.stub import ANY, Stubber
 
-from shared.corpus.change_feed import Busy
-from shared.errors import SettingsError, SitekbError
+from shared.errors import Busy, SettingsError, SitekbError
 from shared.models import chat_completions
 from shared.models.base import Ending, Prompt, Reply, Schema
 from shared.models.choice import choose_model

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 from io import BytesIO
 from uuid import uuid4
 
-from shared.corpus.change_feed import Busy
 from shared.corpus.document import read_sidecar
 from shared.corpus.manifest import load_manifest
+from shared.errors import Busy
 from shared.fetch.brightdata.account import Account
 from shared.fetch.registry import Accounts
 from shared.index.ingestion import Ingestion

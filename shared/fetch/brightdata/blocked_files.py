@@ -24,7 +24,7 @@ _AS_SHOWN = re.compile(
 )
 
 
-def fetch_file(api: BrightData, url: str, poll_seconds: float) -> bytes | None:
+def fetch_site_file(api: BrightData, url: str, poll_seconds: float) -> bytes | None:
     """Return the file, or None if it does not exist. Raise SitekbError if that is not known.
 
     This is one request, which is free if BrightDataError is raised. Unlike a wave it blocks,
