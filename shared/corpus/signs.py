@@ -38,6 +38,7 @@ class Sign:
     items: tuple[tuple[int, ...], ...] = ()  # for each listed page, the keys that it may have
     passages: tuple[tuple[int, int], ...] = ()  # the opening and word count of each piece of prose
     max_own_words: int = 0  # in the passages that quote none of those pages
+    needs_listings: bool = False  # it is a listing only if those pages are, as subforums are
 
 
 def key_of(url: str) -> int:

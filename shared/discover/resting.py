@@ -4,6 +4,7 @@ Pure.
 """
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -20,12 +21,15 @@ MAX_REST_SECONDS = 30 * 86400
 MIN_AUDITS = 2
 AUDIT_SHARE = 0.05  # of the number of stored pages
 
+_PAGE_ONE = re.compile(r"[?&](?:paged?|pg|start|offset)=[01](?:&|$)|/page/1/?$")
+
 
 def let_rest(entries: Entries, known: Mapping[str, Entry], now: float) -> None:
     """Take out of the queue what gave nothing last time, unless there is a reason to look."""
     pages = [url for url, entry in entries.items() if entry.is_stored]
     leading = leading_to(entries, pages)
-    fruitful = {shape(url) for url in (*pages, *leading)}
+    of_pages = set(map(shape, pages))
+    fruitful = of_pages | set(map(shape, leading))
     samples = Samples(entries, leading)
     of_listings = set(map(shape, _listings(entries, pages)))
 
@@ -33,6 +37,8 @@ def let_rest(entries: Entries, known: Mapping[str, Entry], now: float) -> None:
         is_alias = entry.gave is Gave.ALIAS
         if is_alias and stored.version and not _is_sound(known.get(stored.stands_for)):
             return False
+        if shape(url) not in of_pages and _is_second_address(entries, url):
+            return True
         if shape(url) in fruitful:  # only a path's further tokens are barren in such a shape
             return is_alias and samples.is_barren(url)
         if is_alias:
@@ -60,6 +66,19 @@ def _listings(entries: Entries, pages: list[str]) -> set[str]:
     of_members = {url for url in lists if read_address(url).is_profile}
     is_forum = of_members and 2 * sum(read_address(url).is_thread for url in pages) > len(pages)
     return lists - of_members if is_forum else lists
+
+
+def _first_page(url: str) -> str:
+    """Return `/blog/` for `/blog/?page=1`, and nothing for an address that names no such page."""
+    return read_address(url).first_page if _PAGE_ONE.search(url) else ""
+
+
+def _is_second_address(entries: Entries, url: str) -> bool:
+    """Some sites count their pages from 0, so the two must have had the same text."""
+    entry, first = entries[url], entries.get(_first_page(url))
+    if not first or not entry.text or entry.text != first.text:
+        return False
+    return first.state == "queued" and first.gave in (Gave.PAGE, Gave.LINKS)
 
 
 def _is_sound(stored: Entry | None) -> bool:
@@ -100,7 +119,9 @@ def wake(entries: Entries, known: Mapping[str, Entry]) -> None:
     alive = {shape(url) for url in (*new_pages, *leading_to(entries, new_pages))}
     for url in resting:
         entry, stored = entries[url], known[url]
-        is_outdated_copy = stored.version and stored.stands_for in changed
+        is_outdated_copy = stored.version and (
+            stored.stands_for in changed or _first_page(url) in changed
+        )
         if shape(url) in alive or is_outdated_copy:
             _look_at(entry)
             entry.gave = None

@@ -126,7 +126,8 @@ def is_listing(entries: Entries, url: str) -> bool:
     if entry.look == Look.VIEW:  # a tag may be called "history" or "new"
         return "?" not in url and read_address(url).names_a_group
     is_of_a_list = whole is not None and whole.gave is Gave.LINKS and whole.depth != 0
-    return not (entry.look == Look.QUERY and is_of_a_list)
+    is_filter = is_of_a_list or read_address(url).shows_results
+    return not (entry.look == Look.QUERY and is_filter)
 
 
 def leading_to(entries: Entries, pages: Iterable[str]) -> set[str]:

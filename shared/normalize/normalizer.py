@@ -11,7 +11,7 @@ from itertools import starmap
 
 from shared.clean.file_links import text_of_link
 from shared.clean.hashes import fingerprint, visible_text
-from shared.clean.model import Draft, FileLinks
+from shared.clean.model import Draft, FileLinks, Page
 from shared.codes import Code, Reason
 from shared.corpus.forgotten import purge_again
 from shared.corpus.manifest import Manifest, Outcome
@@ -190,7 +190,8 @@ class Normalizer:
             return seen
         if draft.noindex:
             return replace(seen, outcome=Outcome.NOINDEX, reason=Reason(Code.NOINDEX))
-        signs = () if draft.file else signs_of(seen.url, draft.body, draft, self.recipe.site)
+        page = Page(draft.title, draft.body, draft.cuts)
+        signs = () if draft.file else signs_of(seen.url, page, draft, self.recipe.site)
         kinds = tuple(sign.kind for sign in signs)
         return replace(seen, text_hash=fingerprint(draft.title + draft.body), draft_signs=kinds)
 

@@ -188,6 +188,8 @@ class _Pages:
         total = len(sign.items)
         if 2 * len(stored) <= total or total - len(known) >= MAX_UNKNOWN_SHARE * total:
             return False
+        if sign.needs_listings and 2 * sum(map(self._lists_pages, stored)) <= total:
+            return False
         # Another listing is no source, since it may be quoting this page.
         sources = [
             each.version
@@ -205,6 +207,13 @@ class _Pages:
             if opening not in quotable and opening not in self._labels
         )
         return own <= sign.max_own_words
+
+    def _lists_pages(self, entry: Entry) -> bool:
+        return (version := entry.version) is not None and any(
+            sign.kind is Kind.LISTING and self._is_listing(sign, version, [])
+            for sign in version.signs
+            if not sign.needs_listings
+        )
 
     def original_of_copy(self, version: Version) -> str:
         """Return a page's canonical address, if that has each of its lines in the same order."""

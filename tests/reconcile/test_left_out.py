@@ -6,14 +6,16 @@ from functools import cache
 import pytest
 
 from shared.clean.boilerplate import Boilerplate
+from shared.clean.model import Draft, Page
 from shared.codes import Code
 from shared.corpus.manifest import Entry
+from shared.normalize.listings import listing_signs
 from shared.normalize.observe import Recipe, observe
 from shared.reconcile.duplicates import elect
 from shared.records.record import Record
 from shared.site.scope import Scope
 from shared.site.settings import Site
-from tests.standins.blog import archive, cards, document, post
+from tests.standins.blog import archive, cards, document, post, text_of
 
 BASE = "https://example.com"
 NAMES = ["ash", "elm", "oak"]
@@ -29,6 +31,20 @@ REMARKS = {
 }
 LINKS = "<ul>" + "".join(f'<li><a href="/{n}">Growing {n}</a></li>' for n in NAMES) + "</ul>"
 FORM = "<form><label>Words to look for <input></label></form><p>Search the whole site.</p>"
+RELATED = f"<h2>Related posts</h2>{cards(NAMES).replace('h2', 'h3')}"
+
+
+def rows(form, before=""):
+    """A page with one row for each post."""
+    each = (form.format(name=n, text=text_of(n), remark=REMARKS[n]) for n in NAMES)
+    return document(f"<h1>Trees</h1>{before}{''.join(each)}")
+
+
+TITLE = '<h2><a href="/{name}">Growing {name}</a></h2>'
+LOG = (
+    '<p><a href="/{name}?version=2">10:05 {name} edited by Jo</a></p><p>{remark}</p>'
+    + '<p><a href="/{name}?version=2#c1">10:15 {name} answered</a></p><p>{remark} {remark}</p>' * 4
+)
 
 
 @cache
@@ -68,6 +84,15 @@ def canonical(path):
         ("/archive", document(f"<h1>Archive</h1>{LINKS}")),
         ("/projects/park/issues", archive("Issues", NAMES, summary=lambda name: "Open")),
         ("/viewforum.php?f=2", archive("Trees", NAMES, summary=lambda name: "3 replies")),
+        ("/topic/active/?page=2", archive("Active", NAMES)),
+        ("/blog/2024/may/", archive("May", NAMES[:1])),
+        ("/blog/", archive("Blog", NAMES, summary=REMARKS.get, after=f"<h3>New</h3>{LINKS}")),
+        ("/categories/", rows("<p>May 1, 2024</p>" + TITLE)),
+        ("/tag/a", rows(TITLE + '<p><a href="/login?next=/{name}">Log in</a> to reply</p>' * 2)),
+        ("/news/", rows('<h2>{name}, 2024</h2><p>{remark}</p><a href="/{name}">Read more</a>')),
+        ("/archives/", rows("<h3>Growing {name}</h3><p>May 1, 2024</p>", "<h2>2024</h2>")),
+        ("/boards/7", rows('<p><a href="/{name}">{name}</a> <a href="/c/7">Trees</a> {text}</p>')),
+        ("/timeline?days=30&from=2024-05-01", rows(LOG)),
     ],
 )
 def test_a_listing_of_stored_pages_is_left_out(path, page):
@@ -124,6 +149,19 @@ def test_a_listing_of_stored_pages_is_left_out(path, page):
             document("<h1>Search</h1><p>It is fast.</p>").replace("<main>", FORM + "<main>"),
         ),
         ("/our-team/", archive("Our team", NAMES)),
+        ("/timeline", archive("Our story", NAMES, summary=REMARKS.get)),
+        ("/timeline?lang=de", archive("Our story", NAMES, summary=REMARKS.get)),
+        ("/topic/which-tree/", archive("Which tree?", NAMES, summary=REMARKS.get)),
+        ("/topic/which-tree/", document("<h1>Which tree?</h1><p>No results found.</p>")),
+        ("/careers", document("<h1>Jobs</h1><p>There are no open positions at the moment.</p>")),
+        ("/allergens", document("<h1>Nuts</h1><p>No products in this range contain nuts.</p>")),
+        ("/members/acme", document(f"<h1>Acme</h1><p>Call 555 0100.</p>{RELATED}")),
+        ("/collections/spade", document(f"<h1>Spade</h1><p>$15.00</p>{RELATED}")),
+        ("/news", document(f"<h1>News</h1>{GUIDE}{RELATED}")),
+        (
+            "/category/tools/",
+            rows('<p><a href="https://{name}.example.org/">{name} Ltd</a></p>', LINKS),
+        ),
     ],
 )
 def test_content_is_stored(path, page):
@@ -156,6 +194,24 @@ def test_a_list_of_listings_is_left_out():
     pages = {f"/series/{name}": archive(name, NAMES) for name in NAMES}
     pages["/series"] = archive("Series", NAMES, summary=lambda name: "3 posts", link="/series/{}")
     assert [codes(pages)[path] for path in pages] == [Code.LISTING] * 4
+
+
+@pytest.mark.parametrize(
+    ("below", "code"),
+    [(lambda name: archive(name, NAMES), Code.LISTING), (lambda n: post(f"an {n}"), Code.STORED)],
+)
+def test_a_page_of_subforums_is_left_out_and_one_of_chapters_is_not(below, code):
+    pages = {f"/topics/{name}": below(name) for name in NAMES}
+    pages["/topics/trees"] = rows('<h2><a href="/topics/{name}">{name}</a></h2><p>{remark}</p>')
+    assert codes(pages)["/topics/trees"] is code
+
+
+def test_an_item_counts_though_cleaning_has_cut_its_title():
+    url, titles = f"{BASE}/tag/trees", [f"## [{name}]({BASE}/{name})" for name in NAMES]
+    body = "\n\n".join(f"{t}\n\n{text_of(n)}" for t, n in zip(titles, NAMES, strict=True))
+    cleaned = Page("Trees", body.replace(f"{titles[1]}\n\n", ""))
+    [sign] = listing_signs(url, cleaned, Draft(url, "Trees", body), SITE)
+    assert len(sign.items) == 3
 
 
 def test_a_grid_of_people_is_stored():
@@ -196,6 +252,10 @@ def test_later_pages_that_repeat_a_categorys_own_text_are_left_out():
         ("/search", document(f"<h1>Search</h1>{FORM}"), Code.TOOL),
         ("/tags", document("<h1>Tags</h1>" + LINKS.replace('"/', '"/tag/')), Code.TOOL),
         ("/cart", document("<h1>Cart</h1><p>Your cart is empty.</p>"), Code.TOOL),
+        ("/blog/", document(f"<h1>Blog</h1><p>Notes from our garden</p>{RELATED}"), Code.TOOL),
+        ("/deals", document("<h1>Deals</h1><p>There are no offers at the moment.</p>"), Code.TOOL),
+        ("/query?owner=jo", document(f"<h1>Query (0 matches)</h1>{FORM}"), Code.TOOL),
+        ("/report/4", document(f"<h1>Mine</h1>{GUIDE}<p>No matches found.</p>"), Code.TOOL),
         ("/shop?filter=red", document("<h1>Shop</h1><p>No products found.</p>"), Code.TOOL),
         (
             "/ash/leaf/",

@@ -200,6 +200,30 @@ def test_a_new_page_on_any_one_listing_is_found_in_the_next_run(corpus, quick_we
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("on_page_1", "rests"), [(["ash", "elm"], True), (["fir", "oak"], False)])
+def test_page_1_rests_only_if_it_repeats_the_first_page(corpus, quick_web, on_page_1, rests):
+    tags = [f"/tag/{number}" for number in range(6)]
+    pages = {name: post(name[1:]) for name in NAMES}
+    for tag in tags:
+        pages |= {tag: archive(tag, ["ash", "elm"]), f"{tag}?page=1": archive(tag, on_page_1)}
+        pages[f"{tag}?page=2"] = archive(tag, ["pine", "yew"])
+    quick_web.pages = pages | {"/": html("Home", links=list(pages))}
+    corpus.run()
+    fetched(quick_web)
+    corpus.run()
+    numbers = [path[-1] for path in views(quick_web)]
+    assert (numbers.count("1"), numbers.count("2")) == (2 if rests else 6, 6)  # two are audits
+
+
+@pytest.mark.slow
+def test_the_spans_of_a_log_stop_after_a_sample(corpus, quick_web):
+    spans = {f"/timeline?from=2024-05-{day}": archive(day, ["ash", "elm"]) for day in range(1, 30)}
+    quick_web.pages = spans | {name: post(name[1:]) for name in NAMES}
+    quick_web.pages["/"] = html("Home", links=list(quick_web.pages))
+    assert (corpus.run().documents, len(views(quick_web))) == (9, 12)
+
+
+@pytest.mark.slow
 def test_the_lists_of_a_forums_members_rest(corpus, quick_web):
     threads, members = ([f"/{kind}/{number}" for number in range(8)] for kind in ("t", "u"))
     quick_web.pages = {path: html(path) for path in threads}
