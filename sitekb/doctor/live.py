@@ -148,12 +148,14 @@ class LiveTest:
         run_id = new_run_id(self.corpus.now(), uuid4().hex)
         key = f"{RunKeys(self.name, run_id).wave_landing(0)}changed.jsonl"
         self.corpus.store.put(key, json.dumps(record).encode())
-        self.probes.change()
         report = self.corpus.execute(Request(site=self.name, action="ingest", run_id=run_id))
         if report.sync != "ok":
             return _sync_fault("live change", report)
         is_found = self._await(_ADDED, lambda hits: any(_ADDED in hit.text for hit in hits))
-        self.probes.after_second_job()
+        # In a job of their own, or its count of modified documents would not be the page's.
+        self.probes.change()
+        self.corpus.execute(Request(site=self.name, action="sync"))
+        self.probes.after_change()
         return _CHANGED if is_found else _UNCHANGED
 
     def _await(self, words: str, is_right: Callable[[list[Hit]], bool]) -> bool:

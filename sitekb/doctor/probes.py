@@ -56,7 +56,7 @@ class Probes:
         self._write("rewritten")
         self._write("retitled", title=_NEW_TITLE)
 
-    def after_second_job(self) -> None:
+    def after_change(self) -> None:
         self._settle(
             "A change leaves only the new text", lambda: self._texts("changed") == {_SECOND}
         )
