@@ -12,7 +12,7 @@ from enum import Enum, auto
 from itertools import groupby
 
 from shared.clean.line_features import MAX_LINES, PRICE, SENTENCE_ENDS, Line, features
-from shared.clean.link_lines import is_file, is_page_of_site
+from shared.clean.link_lines import TAG_ADDRESS, is_file, is_page_of_site
 from shared.clean.markdown import in_list_or_table, is_code
 from shared.clean.model import Draft
 from shared.clean.template import Template
@@ -30,7 +30,6 @@ _WARNING = re.compile(
     r"(?:warning|caution|danger|important|note|safety|warnung|achtung|hinweis|attention"
     r"|avertissement|advertencia|atención|aviso|внимание)\b|警告|注意|경고|주의"
 )
-_TAG_ADDRESS = re.compile(r"[/=](?:tags?|tagged|category|categories)[/:]", re.IGNORECASE)
 
 
 class Look(Enum):
@@ -174,6 +173,11 @@ def _is_copyright_or_build_time(block: Block) -> bool:
     return block.lines[0].surely_footer
 
 
+def _is_repeated_time_stamp(block: Block) -> bool:
+    line = block.lines[0]
+    return line.surely_footer and line.dated and not block.own_words
+
+
 def _repeats_enough_links(block: Block) -> bool:
     """A row of links is seldom content, but a list may be, and may share some with a menu."""
     needed = block.own_links / (OWN_LINKS_PER_REPEATED_IN_ROW if len(block.lines) <= 3 else 1)
@@ -203,12 +207,12 @@ def _is_repeated_link_outside_a_list(block: Block) -> bool:
 
 
 def _is_tags(block: Block) -> bool:
-    if block.text in ("Tags:", "Categories:"):  # of a post that has none
-        return block.is_repeated
+    if len(block.numbers) == 1 and block.text.removeprefix("- ") in ("Tags:", "Categories:"):
+        return block.is_repeated  # of a post that has none
     if not block.is_links or block.own_words or len(block.numbers) > MAX_SMALL_BLOCK_LINES:
         return False
     targets = (phrase.target for line in block.lines for phrase in line.phrases if phrase.target)
-    return all(map(_TAG_ADDRESS.search, targets))
+    return all(map(TAG_ADDRESS.search, targets))
 
 
 def _is_site_name(block: Block) -> bool:
@@ -246,5 +250,6 @@ _IN_A_MAIN_REGION: _Rules = (
     *_ANYWHERE,
     (_is_tags, Look.SURE),
     (_is_repeated_link_outside_a_list, Look.LIKELY),
+    (_is_repeated_time_stamp, Look.LIKELY),
     (_is_more_than_a_label, Look.CONTENT),
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
-from shared.clean import markdown, menus, page_tools, titles, volatile
+from shared.clean import markdown, menus, page_tools, titles, tool_links, volatile
 from shared.clean.banners import banners, edge_lines
 from shared.clean.header_footer import find_frame
 from shared.clean.learning import SAMPLE_PAGES, learn
@@ -73,6 +73,8 @@ def clean(draft: Draft, boilerplate: Boilerplate) -> Page | Reason:
 
 def _shorten_lines(lines: _Lines, draft: Draft, template: Template) -> None:
     lines.edit("counter or age", volatile.without_counters(lines.left, draft.body))
+    if "omment" in draft.body:
+        lines.edit("counter or age", page_tools.without_comment_counts(lines.left))
     if not draft.has_main:
         lines.edit(MENU, menus.without_rows_beside_text(lines.left, template))
         lines.edit(TOOL, page_tools.without_edit_links(lines.left))
@@ -95,6 +97,8 @@ def _cut_lines(lines: _Lines, draft: Draft, template: Template) -> None:
     if not draft.has_main:
         lines.cut("comments", page_tools.comments(left))
 
+    lines.cut(TOOL, tool_links.about_the_page(left, linked, url, template))
+
     frame = find_frame(left, draft, template)
     lines.cut(BANNER, [notices])
     lines.cut("above the content", [frame.header])
@@ -112,6 +116,8 @@ def _cut_lines(lines: _Lines, draft: Draft, template: Template) -> None:
 
     if any(hint in draft.body for hint in page_tools.PAGER_HINTS):
         lines.cut("pager", page_tools.pagers(left, url))
+    if any(hint in draft.body for hint in tool_links.TAG_HINTS):
+        lines.cut("tags", tool_links.tag_lines(left, url))
     if "Re: " in draft.body:
         lines.cut("repeated title", page_tools.reply_headings(left, draft.title))
     if not draft.has_main:

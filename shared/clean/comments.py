@@ -17,7 +17,7 @@ from shared.clean.elements import (
     size_of,
     with_caption,
 )
-from shared.clean.labels import Label, label_of_heading
+from shared.clean.labels import Label, label_of_heading, labels_in_name
 from shared.clean.outline import Outline
 from shared.clean.page_kind import PageKind
 
@@ -70,8 +70,18 @@ def _are_replies(first: Element, page: Outline) -> bool:
 
 def _sections(page: Outline, label: Label) -> list[list[Element]]:
     sections = [[block] for block in page.named(label)[:MAX_SECTIONS]]
-    sections += [section_of(heading, page.root) for heading in page.headed(label)[:MAX_SECTIONS]]
+    sections += [_under(heading, page) for heading in page.headed(label)[:MAX_SECTIONS]]
     return [parts for parts in sections if not page.holds_title(*parts)]
+
+
+def _under(heading: Element, page: Outline) -> list[Element]:
+    """Return a heading's section, or the whole box if it opens one that has a form to write in."""
+    box = heading.parent
+    if isinstance(box, Element) and not size_of(*heading.previous_siblings):
+        is_named_alike = label_of_heading(heading.text) in labels_in_name(box.attr("id") or "")
+        if is_named_alike and box.select_one("textarea"):
+            return [box]
+    return section_of(heading, page.root)
 
 
 def _is_by_visitors(parts: list[Element]) -> bool:

@@ -69,6 +69,7 @@ class _Parsed(NamedTuple):
     linked_data: str = ""
     file_links: FileLinks = ()
     redirect: str = ""
+    is_article: bool = False
 
 
 def extract(record: Record, site: Site, *, crawling: bool = True) -> Draft | Reason:
@@ -114,6 +115,7 @@ def _extract(record: Record, site: Site, crawling: bool) -> Draft | Reason:
         file_links=() if "nofollow" in directives else page.file_links,
         cuts=summarize_cuts([*(("contents list", text) for text in lists), *page.removed]),
         has_main=page.has_main,
+        is_article=page.is_article,
         kept=tuple(sorted(kept)),
         clues=clues,
         stated=page.stated,
@@ -175,8 +177,17 @@ def _read_html(record: Record, site: Site, crawling: bool) -> _Parsed | Reason:
     lines = to_markdown(region.root, resolver)
     if redirects and len(words(region.root.text[:9000])) < MAX_REDIRECT_PAGE_CHARS:
         return _Parsed([], found, title, robots, redirect=resolver.pages([redirect])[0])
-    beside_text = clues, stated, offers, linked_data, files
-    return _Parsed(lines, found, title, robots, region.removed, kept, region.has_main, *beside_text)
+    beside_text = region.has_main, clues, stated, offers, linked_data, files
+    return _Parsed(
+        lines,
+        found,
+        title,
+        robots,
+        region.removed,
+        kept,
+        *beside_text,
+        is_article=region.is_article,
+    )
 
 
 def _clues(document: Document, has_links: bool) -> Clues:

@@ -81,7 +81,7 @@ _HEADINGS = {
     r"|(?:leave|post|write|submit) (?:a |your )?(?:reply|comment)(?: cancel reply)?"
     r"|schreibe einen kommentar.*|laisser un commentaire.*|deja una? (?:respuesta|comentario).*"
     rf"|(?:reader |user |member )?{_COMMENTS}(?: \d+)?"
-    r"|add (?:a |new )?comment|join the (?:conversation|discussion)",
+    r"|(?:add (?:a |new |your )?|new )comment|join the (?:conversation|discussion)",
     Label.AUTHOR: r"(?:about|meet) the (?:authors?|writer)|authors?|written by.*",
     Label.REVIEWS: r"(?:customer |product |user |ratings? (?:and )?|\d+ )?(?:reviews?"
     r"|\w*bewertungen|avis(?: clients)?|opiniones|reseñas|recensioni|отзывы|レビュー)"

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from shared.clean import menus, titles
 from shared.clean.banners import banners, edge_lines
+from shared.clean.blocks import LABEL_WORDS
 from shared.clean.hashes import fingerprint
 from shared.clean.line_features import features, key_of
 from shared.clean.link_lines import link_lines
@@ -18,6 +19,7 @@ from shared.clean.text import words
 
 SAMPLE_PAGES = 100
 MIN_PAGES = 3
+MIN_ARTICLES = 8  # that must have a link or label, for it to count although most pages lack it
 MAX_MENU_PAIRS = 3000
 
 _Key = TypeVar("_Key", bound=Hashable)
@@ -27,13 +29,22 @@ class _Quorum(NamedTuple):
     """How many of a host's pages must have something for it to count as boilerplate."""
 
     phrase_share: float
+    article_share: float  # of the articles. Low, as the first stage trims the long ones by itself
     suffix_share: float
     section_share: float  # for menus and teasers, which only a part of the site may have
     banner_pages: int
 
 
-_TO_LEARN = _Quorum(phrase_share=0.6, suffix_share=0.3, section_share=0.04, banner_pages=MIN_PAGES)
-_TO_CHANGE = _Quorum(phrase_share=0.9, suffix_share=0.9, section_share=0.7, banner_pages=5)
+_TO_LEARN = _Quorum(
+    phrase_share=0.6,
+    article_share=0.3,
+    suffix_share=0.3,
+    section_share=0.04,
+    banner_pages=MIN_PAGES,
+)
+_TO_CHANGE = _Quorum(
+    phrase_share=0.9, article_share=0.9, suffix_share=0.9, section_share=0.7, banner_pages=5
+)
 
 
 def learn(drafts: Iterable[Draft], previous: Boilerplate | None) -> Boilerplate:
@@ -80,7 +91,9 @@ class _Tally:
 
     titles: dict[str, str] = field(default_factory=dict)  # by page
     headlines: set[tuple[str, str]] = field(default_factory=set)  # title and first heading
-    phrases: Counter[tuple[int, int]] = field(default_factory=Counter)  # key and occurrence
+    articles: set[str] = field(default_factory=set)
+    phrases: dict[str, set[tuple[int, int]]] = field(default_factory=dict)  # key and occurrence
+    prose: set[int] = field(default_factory=set)  # phrases too long for a label, outside links
     banners: Counter[int] = field(default_factory=Counter)
     pairs: Counter[int] = field(default_factory=Counter)
     headed_pairs: Counter[tuple[int, int]] = field(default_factory=Counter)  # heading and pair
@@ -95,6 +108,10 @@ class _Tally:
         page = f"{draft.has_main}{fingerprint(draft.body)}"
         known = self.titles.get(page)
         self.titles[page] = min(known or draft.title, draft.title)
+        if draft.is_article:
+            self.articles.add(page)
+            texts = (phrase for line in near for phrase in line.phrases if not phrase.target)
+            self.prose.update(phrase.key for phrase in texts if phrase.size > LABEL_WORDS)
         self.headlines.add((draft.title, first_heading(lines)))
         self.targets.update((page, line.targets_key) for line in near if line.targets_key)
 
@@ -104,7 +121,7 @@ class _Tally:
         self.cards.update((page, draft.url, c) for c in find_cards(below, linked, draft.url, None))
         if known is None:
             counts = Counter(phrase.key for line in near for phrase in line.phrases)
-            self.phrases.update((key, n) for key, count in counts.items() for n in range(count))
+            self.phrases[page] = {(key, n) for key, count in counts.items() for n in range(count)}
             self.banners.update({features(lines[n]).key for n in banners(lines, numbers)})
             rows = [] if draft.has_main else menus.rows_beside_text(lines)
             self._add_menus(below, menus.link_lists(below, linked), [row.labels for row in rows])
@@ -128,21 +145,29 @@ class _Tally:
         most = max(MIN_PAGES, quorum.phrase_share * pages)
         some = max(MIN_PAGES, quorum.suffix_share * pages)
         section = max(MIN_PAGES, quorum.section_share * pages)
-        phrases = [key for key, _ in _common(self.phrases, most)]
-        phrases += _common(Counter(key for _, key in self.targets), most)
+        phrases = self._repeats(set(self.titles), most)
+        of_articles = max(MIN_ARTICLES, quorum.article_share * len(self.articles))
+        in_articles = self._repeats(self.articles, of_articles)
+        phrases |= Counter({k: count for k, count in in_articles.items() if k not in self.prose})
         prefixes = Counter(p for title in self.titles.values() for p in titles.prefixes(title))
         pairs = sorted(_common(self.pairs, section), key=lambda pair: (-self.pairs[pair], pair))
         captions = {heading for heading, _ in _common(self.headed_pairs, most)}
         return Template(
             host=host,
             pages=pages,
-            phrases=tuple(sorted(phrases)),
+            phrases=tuple(sorted(phrases.elements())),
             notices=tuple(sorted(_common(self.banners, min(most, quorum.banner_pages)))),
             prefixes=tuple(sorted(_common(prefixes, most))),
             suffixes=tuple(sorted(titles.site_suffixes(self.titles.values(), some, most))),
             menus=tuple(sorted(pairs[:MAX_MENU_PAIRS])),
             captions=tuple(sorted(captions.union(_common(self._teaser_captions(), section)))),
         )
+
+    def _repeats(self, pages: set[str], at_least: float) -> Counter[int]:
+        """Count each phrase and `targets_key` as often as that many of these pages have it."""
+        phrases = Counter(phrase for page in pages for phrase in self.phrases[page])
+        targets = Counter(key for page, key in self.targets if page in pages)
+        return Counter([key for key, _ in _common(phrases, at_least)] + _common(targets, at_least))
 
     def _teaser_captions(self) -> Counter[int]:
         """Count the pages on which each caption has cards that look like teasers.

@@ -41,6 +41,8 @@ _COOKIE_BANNER = lazy_re.compile(
 )
 _PROMPT = re.compile(
     r"(?:was|is) this (?:\w+ )?(?:helpful|useful)|did (?:you find|this \w+ help)|our newsletter"
+    r"|(?:log|sign) ?in\b.{0,40} to (?:post|comment|reply|rate|leave a)|be the first to \w+"
+    r"|^\W*(?:comments are (?:closed|disabled)|(?:there are )?no comments(?: yet)?)\W*$"
     r"|hilfreich\?|utile ?\?|útil\?|полезн\w+\?|役に立ちましたか|有帮助吗|도움이 되었나요"
 )
 _BUILT = r"(?:built|build|generated|rendered|deployed|erstellt|generiert|généré|generado|gerado)"
@@ -50,10 +52,21 @@ _FOOTER = re.compile(
     r"|edit (?:this|on)"
     r"|(?:built|generated|created|produced|made|rendered) (?:by|with|using) (?!\d)"
 )
+_DAY_OR_MONTH = (
+    r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|jan(?:uary)?|feb(?:ruary)?"
+    r"|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sept?|nov|dec)(?:ember)?|oct(?:ober)?)"
+)
+# A date and time that nothing names, or that is called the present. "Starts: …" is a fact.
+_CLOCK = (
+    r"(?:^|[|·•–—] |\w - |(?:(?:server|current|local) time|time(?: now)?(?: is)?|now|today is):? )"
+    rf"\W{{0,3}}(?:(?:{_DAY_OR_MONTH}|\d{{1,4}})[ ,./-]{{1,2}}){{0,4}}"
+    r"\d{1,4}\W{1,4}\d\d?:\d\d:\d\d"
+)
 # A footer whose numbers change by themselves. A date needs the page as its subject, because
 # "Report generated on" is content.
 _DATED_FOOTER = re.compile(
-    r"©|copyright|\(c\) \d|last built|build\W{1,3}(?:\w+\W{1,3})?\d|\d\d\W{1,4}\d\d?:\d\d:\d\d"
+    r"©|copyright|\(c\) \d|last built|build\W{1,3}(?:\w+\W{1,3})?\d"
+    rf"|{_CLOCK}"
     rf"|(?:{_BUILT}|{_UPDATED}).{{0,40}}(?:\d:\d\d|\d ?(?:ms|sec))"
     r"|(?:^|[^\w ] |(?:page|site|docs|document|documentation|manual)(?: was)? )\W{0,3}(?:last )?"
     rf"{_BUILT}\b.{{0,40}}(?:\d{{4}}-\d\d|\b\d\d?\W.{{0,12}}\d{{4}})"
@@ -126,7 +139,7 @@ def _features(text: str) -> Line:
             all_words.append(wording)
             # A menu's link and the heading that it leads to are different phrases.
             kind = "#" if heading else "[" if target else ""
-            stable = _DATE_OR_NUMBER.sub("", wording).strip() if changing or dated else wording
+            stable = without_dates(wording) if changing or dated else wording
             size = count_words(wording) + len(part[MAX_PHRASE_CHARS:]) // 6
             phrases.append(Phrase(key_of(kind + stable), size, target))
     return Line(
@@ -146,6 +159,11 @@ def _features(text: str) -> Line:
 
 def features(text: str) -> Line:
     return _features(text[:MAX_LINE_CHARS])
+
+
+def without_dates(wording: str) -> str:
+    """Take dates, times and other numbers out of the result of `words`."""
+    return _DATE_OR_NUMBER.sub("", wording).strip()
 
 
 def up_to_code(lines: Sequence[str], numbers: range) -> Iterator[tuple[int, str]]:

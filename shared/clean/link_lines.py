@@ -13,6 +13,7 @@ MAX_LINK_LINES = 5000
 _PICTURE = r"!\[[^\[\]]*+\]\([^\s()]*+\)"
 QUICK_LINK = re.compile(rf"\[((?:[^\[\]\\!]++|{_PICTURE}|\\.|!)*+)\]\((https?://[^\s()]*+)\)")
 _OPENING_LINK = re.compile(rf"(?:[ \t>#*+_|.\\\d-]++|{_PICTURE}){{0,4}}+{QUICK_LINK.pattern}")
+TAG_ADDRESS = re.compile(r"[/=](?:tags?|tagged|category|categories)[/:]", re.IGNORECASE)
 _FILES = (
     *(".pdf", ".zip", ".gz", ".xz", ".doc", ".docx", ".xls", ".xlsx", ".csv", ".exe", ".msi"),
     *(".dmg", ".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg"),

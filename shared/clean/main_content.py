@@ -15,10 +15,11 @@ from shared.clean.main_region import declared_main, extend_main, likely_main
 from shared.clean.margins import about_the_author, above_the_title, beside_the_article
 from shared.clean.other_pages import other_pages
 from shared.clean.outline import Index, Outline
-from shared.clean.page_kind import kind_of
+from shared.clean.page_kind import PageKind, kind_of
+from shared.clean.posts import post_frames
 from shared.clean.spell_out import spell_out
 from shared.clean.suspect_elements import RULES, is_boilerplate
-from shared.clean.threads import around_posts
+from shared.clean.threads import around_posts, move_status_below_title
 from shared.site.settings import Site
 
 _KEEP = "data-sitekb-keep"
@@ -47,6 +48,7 @@ _LAST_RULES: _Rules = {
     "beside the article": beside_the_article,
     "about the author": about_the_author,
     "copy": copies,
+    "around a post": post_frames,
 }
 
 
@@ -54,6 +56,7 @@ class Region(NamedTuple):
     root: Element
     has_main: bool  # as in `Draft`
     removed: list[tuple[str, str]]  # rule and text
+    is_article: bool
 
 
 def find_content(document: Document, site: Site, url: str) -> Region | None:
@@ -86,8 +89,9 @@ def find_content(document: Document, site: Site, url: str) -> Region | None:
 
     spell_out(page.root, pruner.drop)
     _drop_controls_and_suspects(replace(page), pruner, deep)
+    move_status_below_title(replace(page))
     pruner.apply(_LAST_RULES, replace(page))
-    return Region(page.root, page.has_main, pruner.removed)
+    return Region(page.root, page.has_main, pruner.removed, kind is PageKind.ARTICLE)
 
 
 def _narrow(outer: Element, main: Element, pruner: "_Pruner") -> Element:
@@ -123,7 +127,7 @@ def _drop_controls_and_suspects(page: Outline, pruner: "_Pruner", deep: bool) ->
         if element in judged and not is_inside and is_boilerplate(element, label, page):
             going.setdefault(element, label)
     for element, label in going.items():
-        pruner.drop_all([element], RULES[label], root)
+        pruner.drop_all(suspect_elements.with_its_caption(element, page), RULES[label], root)
 
 
 def _outermost(elements: list[Element]) -> list[Element]:

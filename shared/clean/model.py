@@ -76,6 +76,7 @@ class Draft:
     file: FileFacts | None = None
     cuts: tuple[Cut, ...] = ()
     has_main: bool = False  # an element such as <main> marked the content, and the rest has gone
+    is_article: bool = False
     kept: tuple[str, ...] = ()  # the words of each line that a keep selector protects
     clues: Clues = Clues()
     stated: Statements = Statements()

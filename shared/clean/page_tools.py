@@ -31,6 +31,10 @@ _TOOL = re.compile(
 _EDIT_LINK = re.compile(
     r" ?\\\[ ?\[edit(?: source)?\]\([^\s()]*+\)(?: ?\| ?\[[^\]]*+\]\([^\s()]*+\))? ?\\?\]$"
 )
+_COMMENT_COUNT = re.compile(
+    r"(?: ?[·•|/–—])? ?(\()?\[(?:(?:\d+|[Nn]o|[Oo]ne) [Cc]omments?|Comments?:? \(?\d+\)?"
+    r"|(?:Leave|Add) (?:a|new) [Cc]omment)\]\([^\s()#]*+#[^\s()]*+\)(?(1)\))"
+)
 _FORM = re.compile(
     r"[#*\[ ]*+(?:(?:Leave|Add|Post|Write) a (?i:reply|comment)|Schreibe einen Kommentar"
     r"|Laisser un commentaire|Deja (?:un comentario|una respuesta))\b(?! [a-z])"
@@ -81,6 +85,15 @@ def tool_lines(linked: Sequence[LinkLine]) -> Iterator[range]:
             and not words(QUICK_LINK.sub("", rest))
         ):
             yield range(number, number + 1)
+
+
+def without_comment_counts(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """Yield the number and the new text of each line that links to comments by their number."""
+    for number, line in enumerate(lines):
+        if "omment" in line and not is_code(line) and not line.endswith(SENTENCE_ENDS):
+            text, found = _COMMENT_COUNT.subn("", line)
+            if found:
+                yield number, text if words(text) else ""
 
 
 def reply_headings(lines: Sequence[str], title: str) -> Iterator[range]:

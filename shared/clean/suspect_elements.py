@@ -10,7 +10,16 @@ from itertools import islice
 from turbohtml import Element
 
 from shared.clean import markup
-from shared.clean.elements import Size, after, has_price, labels_of, measure, opening, size_of
+from shared.clean.elements import (
+    Size,
+    after,
+    has_price,
+    labels_of,
+    measure,
+    opening,
+    size_of,
+    with_text,
+)
 from shared.clean.labels import Label, label_of_heading
 from shared.clean.line_features import features
 from shared.clean.markdown import HEADING_TAGS
@@ -134,6 +143,16 @@ def is_boilerplate(element: Element, label: Label, page: Outline) -> bool:
     size = measure(element)
     goes = _box_goes(element, label, size, page) if is_box else _links_go(element, label, size)
     return goes and not _is_the_content(element, size, page)
+
+
+def with_its_caption(element: Element, page: Outline) -> list[Element]:
+    """Return a form with the heading that stands over nothing else, or any other suspect alone."""
+    is_form = element.tag == "form" and element in page.index.asks_for_contact
+    if is_form and not size_of(*element.next_siblings):
+        above = next(with_text(element.previous_siblings), None)
+        if above and above.matches("h2, h3, h4, h5, h6") and not _states_terms(above):
+            return [above, element]
+    return [element]
 
 
 def _links_go(element: Element, label: Label, size: Size) -> bool:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from turbohtml import Element, Node
 
 from shared.clean import markup
-from shared.clean.elements import path_up, size_of, with_text
+from shared.clean.elements import before, path_up, size_of, with_text
 from shared.clean.labels import Label
 from shared.clean.outline import MAX_FOUND, Outline
 from shared.clean.page_kind import PageKind
@@ -20,6 +21,8 @@ MAX_BYLINE_CHARS = 80
 MEMBER_LINK = "a:is([href*=member], [href*=profile], [href*=user], [href*='/u/'], [class*=user])"
 _TIME_OF_DAY = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b")
 _BYLINE_WORD = re.compile(r"\d\w*|\w{1,3}|posted|written|from|\w+day|sept|june|july|march|april")
+_STATUS_MARK = "[class*=status i], [class*=state i]"
+_STATUS = re.compile(r"(?:new|(?:re)?open(?:ed)?|assigned|accepted|closed|(?:re)?solved|merged)\b")
 _REPLY_MARK = re.compile(r"^(?:re|aw|sv) ")
 
 
@@ -36,6 +39,17 @@ def around_posts(page: Outline) -> Iterator[Node]:
     for subject in [words(title.text) for title in page.titles[:1]]:
         headings = page.index.subheadings
         yield from (e for e in headings if _REPLY_MARK.sub("", words(e.text)) == subject)
+
+
+def move_status_below_title(page: Outline) -> None:
+    """Save a line such as "#7 closed (fixed)", which would go as links above a ticket's title."""
+    if page.kind is not PageKind.THREAD or not page.title:
+        return
+    for line in islice(with_text(before(page.title, page.root)), 1):
+        marks = [e for e in (line, *line.select(_STATUS_MARK)) if e.matches(_STATUS_MARK)]
+        if size_of(line) <= MAX_BYLINE_CHARS and any(_STATUS.match(words(e.text)) for e in marks):
+            line.tag, line.text = "p", " ".join(line.text.split())
+            page.title.insert_after(line)
 
 
 def _without_name(profile: Element) -> list[Node]:

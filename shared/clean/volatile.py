@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from shared import lazy_re
 from shared.clean.line_features import PRICE, SENTENCE_ENDS
-from shared.clean.markdown import is_code, visible
+from shared.clean.markdown import ITEM, is_code, visible
 from shared.clean.text import words
 
 END_LINES = 24  # a long page is searched only if it says "ago" or has a counter this near an end
@@ -22,8 +22,9 @@ _ASCII_LETTERS = bytes(byte if bytes([byte]).isalpha() else 0x20 for byte in ran
 
 _SHORT_UNIT = r"(?:(?:sec(?:ond)?|min(?:ute)?|hour|hr|day|week|month|mo)s?|[smhdw])"
 _AMOUNT = r"(?:(?:about|over|almost|less than) )?(?:\d{1,3} ?|(?:an?|one|a few) )"
+_AND_MORE = rf",? (?:and )?\d\d? ?{_SHORT_UNIT}"
 _AGE = (
-    rf"(?i:\b{_AMOUNT}{_SHORT_UNIT}(?:,? (?:and )?\d\d? ?{_SHORT_UNIT})? ago\b|\bjust now\b"
+    rf"(?i:\b{_AMOUNT}(?:{_SHORT_UNIT}(?:{_AND_MORE})?|years?{_AND_MORE}) ago\b|\bjust now\b"
     r"|\bvor (?:\d{1,3}|eine[mr]) (?:sekunde|minute|stunde|tag|woche|monat)e?n?\b"
     r"|\bil y a (?:\d{1,3}|une?) (?:seconde|minute|heure|jour|semaine|mois)s?\b"
     r"|\bhace (?:\d{1,3}|una?) (?:segundo|minuto|hora|día|semana|mes)e?s?\b)"
@@ -39,6 +40,13 @@ _STAMP = lazy_re.compile(
     rf":?[* ]{{1,5}}+(?:{_AGE}|{_AMOUNT}years? ago|(?:today|yesterday)(?:,? (?:at )?\d\d?:\d\d)?))"
     r"(?:\.|(?! (?!by\b|in\b)[a-z]))"
 )
+_BYLINE = lazy_re.compile(
+    r"(?i)[#*_\[ ]*+(?:(?:posted|published|written|submitted|comment\W{0,2}\d*) by\b"
+    r"|(?:opened|closed|created|last \w+ed)\b.*\[[^\[\]]+ ago\]\()|[*_]*+by\b"
+)
+_YEARS_AGO = lazy_re.compile(rf"\b{_AMOUNT}years? ago\b")
+_ROUND = lazy_re.compile(r"\d+[kKmM]|.*00")
+_THOUSANDS = lazy_re.compile(r".*\d\d[,. ]?000")
 _COUNTERS = [
     lazy_re.compile(_NO_WORD_BEFORE + pattern)
     for pattern in (
@@ -90,23 +98,33 @@ def _has_hint(text: str) -> bool:
 
 def _steady(line: str, body: str) -> str:
     def without_count(match: re.Match[str]) -> str:
-        is_quota = match["number"].endswith(("00", "0k", "0K")) and PRICE.search(body)
-        return match[0] if is_quota else ""
+        return match[0] if _is_quota(match["number"], line, body) else ""
 
-    if line.startswith("#") or "`" in line or is_code(line):
+    is_byline = _BYLINE.match(line) is not None
+    if (line.startswith("#") and not is_byline) or "`" in line or is_code(line):
         return line
-    text = _STAMP.sub("", line)
+    spaced = line.replace("\xa0", " ")
+    text = _STAMP.sub("", spaced)
     if not text.endswith(SENTENCE_ENDS) and len(visible(text)) <= MAX_BYLINE_CHARS:
         text = _AGE_IN_BYLINE.sub("", text)
+        text = _YEARS_AGO.sub("", text) if is_byline else text
     for counter in () if line.startswith("|") else _COUNTERS:
         text = counter.sub(without_count, text)
-    if text == line or line.startswith("|"):
+    if text == spaced:
+        return line
+    if line.startswith("|"):
         return text
     text = _SEPARATORS.sub(
         lambda m: m[0].strip()[0].join("  ") if m.start() else "", _LEFTOVERS.sub("", text)
     )
     indent = line[: len(line) - len(line.lstrip())]
     return indent + " ".join(text.split()).rstrip(" ·•|,–—") if words(text) else ""
+
+
+def _is_quota(number: str, line: str, body: str) -> bool:
+    """A counter is seldom round. A plan's allowance is, and stands in a list or near a price."""
+    is_offered = ITEM.match(line) or PRICE.search(body)
+    return bool(_THOUSANDS.fullmatch(number) or (_ROUND.fullmatch(number) and is_offered))
 
 
 def without_tokens(lines: Sequence[str]) -> list[str]:

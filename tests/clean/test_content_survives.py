@@ -11,6 +11,8 @@ ARTICLE = f"<h1>Backups</h1><p>{about('Backups')}</p>"
 FOOTER = "[Imprint](/imprint) [Jobs](/jobs)\n\n© 2026 Acme"
 ENDINGS = [
     "Starts: 2026-03-1{0} 19:30",
+    "Starts: 2026-03-1{0} 19:30:00",
+    "Bids close on 1{0} March 2026, 23:59:59",
     "Built in 190{0}",
     "Made with 5{0}% wool.",
     "Open 09:00 - 1{0}:00",
@@ -52,6 +54,15 @@ def test_the_end_of_an_html_page_stays(wrapper, ending):
     texts = [f"<{wrapper}><h1>{t}</h1><p>{about(t)}<p>{ending}" for t in TOPICS]
     pages = site([text.format(n) for n, text in enumerate(texts)])
     assert [len(one.body.split("\n\n")) for one in pages] == [3] * len(TOPICS)
+
+
+@pytest.mark.parametrize(
+    "clock", ["2026-03-1{0} 19:30:0{0}", "Server time: 1{0} May 2026 19:30:0{0}"]
+)
+def test_a_clock_above_the_footer_goes(clock):
+    texts = [f"# {t}\n\n{about(t)}" for t in TOPICS]
+    pages = site([f"{t}\n\n{clock.format(n)}\n\n{FOOTER}" for n, t in enumerate(texts)], "markdown")
+    assert [one.body for one in pages] == texts
 
 
 def test_copies_whose_links_differ_teach_the_same_in_any_order():
