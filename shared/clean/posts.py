@@ -128,11 +128,12 @@ def _worth_keeping(part: _Part, labels: Counter[str]) -> list[Node]:
     """Return the author's name, and what is this post's own: a subject, a file or a verdict."""
     element, author = part
     links = [a for a in element.select("a[href]") if not a.matches(MEMBER_LINK)]
-    own_links = [a for a in links if _wording(a) not in _FILLER and labels[_wording(a)] == 1]
+    if any(_wording(a) not in _FILLER and labels[_wording(a)] == 1 for a in links):
+        return [element]
     subjects = [e for e in (element, *element.select(HEADING_TAGS)) if e.matches(HEADING_TAGS)]
     texts = [node for node in element.descendants if isinstance(node, Text)]
     verdicts = [text for text in texts if _VERDICT.search(text.data)]
-    return [author, *own_links, *(e for e in subjects if not holds(e, author)), *verdicts]
+    return [author, *(e for e in subjects if not holds(e, author)), *verdicts]
 
 
 def _all_but(kept: list[Node], node: Node) -> Iterator[Node]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import unquote, urlsplit
 
 from shared import lazy_re
-from shared.clean.line_features import features
+from shared.clean.line_features import PRICE, features
 from shared.clean.link_lines import QUICK_LINK, TAG_ADDRESS, LinkLine, above, is_page_of_site
 from shared.clean.template import Template
 from shared.clean.text import words
@@ -42,22 +42,25 @@ def about_the_page(
 def _runs(lines: Sequence[str], linked: Sequence[LinkLine], url: str) -> list[range]:
     name = urlsplit(url).path.rstrip("/").rpartition("/")[2]
     runs: list[range] = []
-    for number, _, target, rest in linked if name else ():
+    for number, _, target, _ in linked if name else ():
         if name not in target or "#" in target or not (line := lines[number]) or line[0] in "#|":
             continue
-        if (_shares(line, url) or _opens_views(line, url)) and not words(QUICK_LINK.sub("", rest)):
+        if (_shares(line, url) or _opens_views(line, url)) and not words(QUICK_LINK.sub("", line)):
             goes_on = runs and not any(lines[runs[-1].stop : number])
             runs.append(range(runs.pop().start if goes_on else number, number + 1))
     return runs
 
 
 def _shares(line: str, url: str) -> bool:
-    """Say whether a link hands this page's address to another site."""
-    queries = [
-        t.partition("?")[2] for _, t in QUICK_LINK.findall(line) if not is_page_of_site(t, url)
-    ]
-    paths = [path.rstrip("/") for path in _PATH_IN_QUERY.findall(unquote(" ".join(queries)))]
-    return bool(paths) and unquote(urlsplit(url).path).rstrip("/") in paths
+    return all(_is_share_link(label, target, url) for label, target in QUICK_LINK.findall(line))
+
+
+def _is_share_link(label: str, target: str, url: str) -> bool:
+    """It hands another site this page's address and no other. A link to a shop has two."""
+    if is_page_of_site(target, url) or PRICE.search(label):
+        return False
+    handed = _PATH_IN_QUERY.findall(unquote(target.partition("?")[2]))
+    return {path.rstrip("/") for path in handed} == {unquote(urlsplit(url).path).rstrip("/")}
 
 
 def _opens_views(line: str, url: str) -> bool:

@@ -91,6 +91,11 @@ def test_tools_go_from_between_paragraphs(html):
         "<a href='https://check.example/?u=https://example.com/other'>Keep this</a>",
         "<p>Keep this <a href='https://check.example/?u=https://example.com/docs/page'>test</a>",
         "<p>In <a href=/category/tea>Keep this</a> the prices are lower.",
+        "<a href='https://ad.example/?to=https://b.example/x&r=https://example.com/docs/page'>"
+        "Keep this</a>",
+        "<a href='https://shop.example/?r=https://example.com/docs/page'>Keep this for $9</a>",
+        "<a href='https://pin.example/?u=https://example.com/docs/page'>Pin</a>"
+        " <a href=/big.png><img src=/small.png alt='Keep this'></a>",
         "<p>In <a href=/shops/leeds>Keep this</a>",
         "<a href='?format=csv'>Keep this</a>",
         "<section id=comments><h2>Comments</h2><p>Keep this, after a hash.</section>",
