@@ -173,9 +173,10 @@ def _is_copyright_or_build_time(block: Block) -> bool:
     return block.lines[0].surely_footer
 
 
-def _is_repeated_time_stamp(block: Block) -> bool:
+def _is_time_stamp(block: Block) -> bool:
+    """Such as "Last modified …", if the site repeats it or it has a link, as to the history."""
     line = block.lines[0]
-    return line.surely_footer and line.dated and not block.own_words
+    return line.surely_footer and line.dated and (block.links > 0 or not block.own_words)
 
 
 def _repeats_enough_links(block: Block) -> bool:
@@ -250,6 +251,6 @@ _IN_A_MAIN_REGION: _Rules = (
     *_ANYWHERE,
     (_is_tags, Look.SURE),
     (_is_repeated_link_outside_a_list, Look.LIKELY),
-    (_is_repeated_time_stamp, Look.LIKELY),
+    (_is_time_stamp, Look.LIKELY),
     (_is_more_than_a_label, Look.CONTENT),
 )

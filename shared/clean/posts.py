@@ -23,7 +23,9 @@ MAX_LABEL_WORDS = 7
 MAX_INITIALS = 2
 MAX_PARTS = 20  # beside one post's text
 
-_INSIDE_TEXT = "p, blockquote, blockquote *, li:not([class]), ul, ol, span, a, b, i, em, strong"
+_HOLDER = ":is(div, article, section, td, dd, li[class]):not(blockquote *)"
+_PLAIN_NAME = re.compile(r"[\w-]+")  # of a class, which is safe to put in a selector
+_AVATAR = f"[class*=avatar i], {MEMBER_LINK}"
 _VERDICT = re.compile(r"accepted|solution|solved|best answer", re.IGNORECASE)
 _FILLER = {"", "on", "at", "by", "posted", "wrote", "said", "says", "ago", "today", "yesterday"}
 
@@ -61,21 +63,17 @@ def _wording(element: Element) -> str:
 
 def _texts(root: Element) -> list[Element]:
     """Return the element that holds each post's text."""
-    prose: Counter[_Place] = Counter()
+    direct: Counter[Node | None] = Counter()
     for piece in root.select("p, br")[:MAX_FOUND]:
-        holder = next((e for e in path_up(piece, root) if e != piece and _is_holder(e)), None)
-        if holder:
-            prose[_place(holder)] += size_of(piece, *filter(None, [_text_before(piece)]))
-    best = max(prose, key=prose.__getitem__, default=("", ""))
-    return [e for e in root.iter_elements(best[0]) if _place(e) == best] if best[1] else []
-
-
-def _is_holder(element: Element) -> bool:
-    return not element.matches(_INSIDE_TEXT)
-
-
-def _text_before(element: Element) -> Text | None:
-    return node if isinstance(node := element.previous_sibling, Text) else None
+        text = piece if piece.tag == "p" else piece.previous_sibling
+        direct[piece.parent] += size_of(text) if text else 0
+    prose: Counter[_Place] = Counter()
+    for parent, size in direct.items():
+        if isinstance(parent, Element) and (holder := parent.closest(_HOLDER)):
+            prose[_place(holder)] += size
+    tag, name = max(prose, key=prose.__getitem__, default=("", ""))
+    alike = root.select(f"{tag}[class~='{name}']") if _PLAIN_NAME.fullmatch(name) else []
+    return [element for element in alike if _place(element) == (tag, name)]
 
 
 def _beside_each_text(page: Outline) -> Iterator[list[_Part]]:
@@ -88,11 +86,15 @@ def _beside_each_text(page: Outline) -> Iterator[list[_Part]]:
             node
             for step in steps
             for node in (*reversed(list(step.previous_siblings)), *step.next_siblings)
-            if isinstance(node, Element)
+            if isinstance(node, Element) and (node.text.strip() or _has_image(node))
         ][:MAX_PARTS]
         links = (link for e in beside for link in (e, *e.select("a")) if link.matches(MEMBER_LINK))
         if author := next((a for a in with_text(links) if size_of(a) > MAX_INITIALS), None):
             yield [_Part(element, author) for element in beside]
+
+
+def _has_image(element: Element) -> bool:
+    return element.tag == "img" or element.select_one("img") is not None
 
 
 def _is_frame(parts: list[_Part]) -> bool:
@@ -111,15 +113,15 @@ def _is_frame(parts: list[_Part]) -> bool:
 def _is_labels(element: Element) -> bool:
     if size_of(element) > MAX_PROFILE_CHARS or has_price(element):
         return False
-    longest = max(map(count_words, map(words, element.stripped_strings)), default=0)
-    is_quoted = element.matches("pre, blockquote") or element.select_one("pre, code, blockquote")
-    return longest <= MAX_LABEL_WORDS and not is_quoted
+    is_quoted = element.tag in ("pre", "blockquote") or element.select_one("pre, code, blockquote")
+    lengths = (count_words(words(text)) for text in element.stripped_strings)
+    return not is_quoted and all(length <= MAX_LABEL_WORDS for length in lengths)
 
 
 def _says_nothing(part: _Part) -> bool:
     """Say whether a part is an avatar, or has only a date beside the author's name."""
-    if part.element.select_one("img") and not part.element.text.strip():
-        return part.element.select_one(f"[class*=avatar i], {MEMBER_LINK}") is not None
+    if not part.element.text.strip():
+        return bool(part.element.matches(_AVATAR) or part.element.select_one(_AVATAR))
     rest = set(_wording(part.element).split()) - set(words(part.author.text).split())
     return rest <= _FILLER or size_of(part.element) <= MAX_INITIALS
 
@@ -131,8 +133,8 @@ def _worth_keeping(part: _Part, labels: Counter[str]) -> list[Node]:
     if any(_wording(a) not in _FILLER and labels[_wording(a)] == 1 for a in links):
         return [element]
     subjects = [e for e in (element, *element.select(HEADING_TAGS)) if e.matches(HEADING_TAGS)]
-    texts = [node for node in element.descendants if isinstance(node, Text)]
-    verdicts = [text for text in texts if _VERDICT.search(text.data)]
+    nodes = element.descendants if _VERDICT.search(element.text) else ()
+    verdicts = [node for node in nodes if isinstance(node, Text) and _VERDICT.search(node.data)]
     return [author, *(e for e in subjects if not holds(e, author)), *verdicts]
 
 

@@ -130,3 +130,8 @@ def test_links_that_only_articles_repeat_go_and_their_shared_sentence_stays():
     ]
     others = [draft(f"<h1>{n}</h1><p>{about(str(n))}", url=f"{SITE}/{n}") for n in range(12)]
     assert clean(posts[0], learn(posts + others, None)).body.endswith(warning)
+
+
+def test_a_time_stamp_with_a_link_goes_although_the_sample_lacks_it():
+    stamp = "<p><a href=?action=diff>Last modified</a> on 05/04/24 09:07:00"
+    assert page(f"<main>{POST}{stamp}</main>").body == CLEAN_POST
