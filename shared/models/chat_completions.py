@@ -93,7 +93,7 @@ class ChatCompletionsModel:
             body["response_format"] = {"type": "json_schema", "json_schema": described}
         try:
             with requests.Session() as session, time_limit(REPLY_SECONDS):
-                session.mount("http", Transport())
+                session.mount(f"{urlsplit(self.url).scheme}://", Transport())
                 response = session.post(
                     f"{self.url}/chat/completions",
                     json=body,
