@@ -1,11 +1,14 @@
 """Whether a page that shows no items is a listing all the same, with nothing to store. Pure."""
 
+from itertools import pairwise
+
 from shared import lazy_re
 from shared.clean.boilerplate import TEASER
+from shared.clean.link_lines import QUICK_LINK
 from shared.clean.markdown import visible
 from shared.clean.model import Page
 from shared.clean.text import count_words, words
-from shared.discover.address_words import Address
+from shared.discover.address_words import Address, read_address
 
 MAX_CAPTION_WORDS = 12  # beside its headings, once its cards have been cut
 MAX_FORM_WORDS = 60  # around a notice that a search has found nothing
@@ -27,8 +30,8 @@ _ONLY_NOTHING_FOUND = lazy_re.compile(
 
 def is_empty_listing(address: Address, page: Page, is_named: bool) -> bool:
     """`is_named` says that its address or its markup calls it a listing."""
-    if page.body.startswith("#") and "\n" not in page.body:  # as when a cloud of tags was cut
-        return is_named or address.has_list_word
+    if (is_named or address.has_list_word) and _has_only_a_heading(address, page):
+        return True
     if len(page.body) >= _MAX_NOTICE_CHARS:
         return False
     if is_named and _NOTHING_FOUND.search(page.body):
@@ -51,6 +54,27 @@ def has_no_results(page: Page) -> bool:
         return True
     notices = (_ONLY_NOTHING_FOUND.fullmatch(words(line)) for line in below.splitlines())
     return count_words(_text(page)) <= MAX_FORM_WORDS and any(notices)
+
+
+def _has_only_a_heading(address: Address, page: Page) -> bool:
+    """As when a cloud of tags was cut. Links to more of the same list are nothing to store."""
+    heading, _, below = page.body.partition("\n")
+    return heading.startswith("#") and all(
+        _leads_back(address, following if line.startswith("##") and "](" not in line else line)
+        for line, following in pairwise([*filter(None, below.splitlines()), ""])
+    )
+
+
+def _leads_back(address: Address, line: str) -> bool:
+    """Tell whether a line only links to the list's other pages, spans, orders or formats."""
+    targets = [target for _, target in QUICK_LINK.findall(line)]
+    if not targets or words(QUICK_LINK.sub("", line)):
+        return False
+    path = address.first_page.partition("?")[0]
+    return all(
+        target.startswith(path) and read_address(target).first_page == address.first_page
+        for target in targets
+    )
 
 
 def _text(page: Page) -> str:

@@ -31,6 +31,7 @@ REMARKS = {
 }
 LINKS = "<ul>" + "".join(f'<li><a href="/{n}">Growing {n}</a></li>' for n in NAMES) + "</ul>"
 FORM = "<form><label>Words to look for <input></label></form><p>Search the whole site.</p>"
+FORMATS = '<h3>Other formats</h3><ul><li><a href="?days=90&format=rss">Feed</a></li></ul>'
 RELATED = f"<h2>Related posts</h2>{cards(NAMES).replace('h2', 'h3')}"
 
 
@@ -153,6 +154,11 @@ def test_a_listing_of_stored_pages_is_left_out(path, page):
         ("/timeline?lang=de", archive("Our story", NAMES, summary=REMARKS.get)),
         ("/topic/which-tree/", archive("Which tree?", NAMES, summary=REMARKS.get)),
         ("/topic/which-tree/", document("<h1>Which tree?</h1><p>No results found.</p>")),
+        ("/timeline?era=1", document(f"<h1>Our story</h1><p>We began in Leeds.</p>{FORMATS}")),
+        ("/timeline?era=1", document(f"<h1>Our story</h1><h2>We began in Leeds</h2>{FORMATS}")),
+        ("/timeline", document('<h1>Our story</h1><p>We began <a href="?era=1">here</a>.</p>')),
+        ("/timeline", document('<h1>Our story</h1><a href="https://example.org/">The film</a>')),
+        ("/prices", document('<h1>Prices</h1><a href="?sort=price">Cheapest first</a>')),
         ("/careers", document("<h1>Jobs</h1><p>There are no open positions at the moment.</p>")),
         ("/allergens", document("<h1>Nuts</h1><p>No products in this range contain nuts.</p>")),
         ("/members/acme", document(f"<h1>Acme</h1><p>Call 555 0100.</p>{RELATED}")),
@@ -166,6 +172,18 @@ def test_a_listing_of_stored_pages_is_left_out(path, page):
 )
 def test_content_is_stored(path, page):
     assert codes({path: page})[path] is Code.STORED
+
+
+@pytest.mark.parametrize(
+    ("path", "links"),
+    [
+        ("/timeline", FORMATS),
+        ("/timeline?days=30&from=2024-05-01", FORMATS),
+        ("/activity?from=2024-05-01", '<p>« <a href="?from=2024-04-01">Earlier</a></p>'),
+    ],
+)
+def test_a_listing_that_links_only_to_more_of_itself_is_empty(path, links):
+    assert codes({path: document(f"<h1>Changes</h1>{links}")})[path] is Code.TOOL
 
 
 def test_a_forums_lists_of_threads_are_left_out_with_the_rules_that_they_share():

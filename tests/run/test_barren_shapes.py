@@ -224,6 +224,21 @@ def test_the_spans_of_a_log_stop_after_a_sample(corpus, quick_web):
 
 
 @pytest.mark.slow
+def test_an_empty_span_of_a_log_wakes_no_shape(corpus, quick_web):
+    empty = html("Timeline", '<a href="/timeline?format=rss" rel="nofollow">Feed</a>')
+    pages = {name: post(name[1:]) for name in NAMES}
+    quick_web.pages = {}
+    for day in range(1, 30):
+        earlier = f"/timeline?days=30&from=2024-04-{day}"
+        link = f'<nav><a href="{earlier}">Earlier</a></nav>'
+        pages[f"/timeline?from=2024-05-{day}"] = archive(day, ["ash", "elm"], after=link)
+        quick_web.pages[earlier] = empty
+    quick_web.pages |= pages | {"/": html("Home", links=list(pages))}
+    assert (corpus.run().documents, len(views(quick_web))) == (9, 12 + 12)
+    assert (corpus.run().documents, len(views(quick_web))) == (9, 2)  # the audits
+
+
+@pytest.mark.slow
 def test_the_lists_of_a_forums_members_rest(corpus, quick_web):
     threads, members = ([f"/{kind}/{number}" for number in range(8)] for kind in ("t", "u"))
     quick_web.pages = {path: html(path) for path in threads}
