@@ -26,7 +26,8 @@ from shared.discover.shapes import look_of, shape
 from shared.discover.traps import Traps
 from shared.discover.yields import Gave, gave_before, gave_now, is_like_before, settings_name
 from shared.errors import SitekbError
-from shared.fetch.registry import FILE, TWIN, FetcherKind, stronger
+from shared.fetch.choosing import stronger
+from shared.fetch.registry import FILE, TWIN, FetcherKind
 from shared.records.record import NO_PAGE
 from shared.site.extensions import non_page_reason
 from shared.site.patterns import Patterns

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 from shared.codes import Code, Reason
 from shared.errors import SitekbError
-from shared.fetch import registry
+from shared.fetch import choosing
 from shared.fetch.base import Target
 from shared.fetch.http.client import HttpClient, HttpError
 from shared.fetch.paying import Payer
@@ -67,9 +67,9 @@ class Fetchers:
     @property
     def unblock(self) -> Unblock | None:
         """How to get a robots.txt or a sitemap that the site blocks, if paying is an option."""
-        own = registry.chosen_kind(self.site)
-        plain = (kind for kind in registry.fallbacks(self.accounts, self.site) if not kind.renders)
-        kinds = registry.nearest_first(own, [*plain, own])
+        own = choosing.chosen_kind(self.site)
+        plain = (kind for kind in choosing.fallbacks(self.accounts, self.site) if not kind.renders)
+        kinds = choosing.nearest_first(own, [*plain, own])
         return next((partial(self._buy_file, kind) for kind in kinds if kind.fetch_site_file), None)
 
     def _buy_file(self, kind: FetcherKind, url: str) -> bytes | None:

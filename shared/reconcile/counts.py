@@ -7,7 +7,7 @@ from shared.corpus.fates import Fate, fate
 from shared.corpus.manifest import INCONCLUSIVE, Entries, Entry, Outcome
 from shared.corpus.reports import Change, Refreshed, Report
 from shared.discover.frontier import differs
-from shared.fetch.registry import chosen_kind
+from shared.fetch.choosing import chosen_kind
 from shared.prices import embedding_usd
 from shared.reconcile.evidence import Evidence
 from shared.reconcile.staleness import expiry_warning, is_expiring

@@ -13,7 +13,8 @@ from shared.corpus.pause import pause
 from shared.corpus.reports import Action, recent_reports
 from shared.corpus.versions import RETENTION_DAYS
 from shared.errors import SitekbError
-from shared.fetch.registry import FILE, KINDS, chosen_kind, remedies
+from shared.fetch.choosing import chosen_kind, remedies
+from shared.fetch.registry import FILE, KINDS
 from shared.normalize.normalizer import File
 from shared.reconcile import counts, plan
 from shared.reconcile.apply import matches_manifest

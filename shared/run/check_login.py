@@ -20,8 +20,9 @@ from shared.discover.frontier_entry import FrontierEntry
 from shared.discover.shapes import shape
 from shared.errors import SitekbError
 from shared.fetch.base import Target
+from shared.fetch.choosing import chosen_kind, fallbacks
 from shared.fetch.per_page import PerPageFetcher
-from shared.fetch.registry import FILE, FetcherKind, chosen_kind, fallbacks
+from shared.fetch.registry import FILE, FetcherKind
 from shared.normalize.observe import observe
 from shared.reconcile.answers import interpret
 from shared.reconcile.private_pages import first_lock, is_much

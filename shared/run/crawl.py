@@ -13,7 +13,8 @@ from shared.discover.sitemap_walk import SitemapWalk
 from shared.discover.survey import survey as survey_site
 from shared.discover.yields import settings_name
 from shared.fetch.base import Progress, Target
-from shared.fetch.registry import KINDS, TAKEN_OVER, FetcherKind, chosen_kind, fallbacks
+from shared.fetch.choosing import chosen_kind, fallbacks
+from shared.fetch.registry import KINDS, TAKEN_OVER, FetcherKind
 from shared.normalize.normalizer import File
 from shared.run import take_over
 from shared.run.check_login import check_login

@@ -12,7 +12,7 @@ from shared.corpus.pause import paused_because
 from shared.corpus.peek import peek
 from shared.corpus.reports import FETCHING, recent_reports
 from shared.errors import SettingsError, SitekbError
-from shared.fetch import registry
+from shared.fetch import choosing
 from shared.fetch.login import Login
 from shared.reconcile.recover import recover
 from shared.run.request import Request
@@ -182,7 +182,7 @@ def effective_settings(services: Services, request: Request, saved: Site) -> Sit
     """Return the settings to run with, or refuse before anything is locked or spent."""
     options = request.model_dump(include={"fetcher", "max_pages", "rate", "refresh"})
     site = with_options(_with_patterns(with_period(services, saved), request), **options)
-    kind = registry.chosen_kind(site, services.accounts)
+    kind = choosing.chosen_kind(site, services.accounts)
     if request.action in FETCHING:
         if not site.seeds:
             raise SettingsError(f"The site {site.name} has no seed: give its address instead.")
@@ -191,6 +191,6 @@ def effective_settings(services: Services, request: Request, saved: Site) -> Sit
                 f"The site {site.name} is paused ({reason}): "
                 f"`sitekb resume {site.name}{services.flags}` lets it run again."
             )
-        registry.require(kind, services.accounts)
+        choosing.require(kind, services.accounts)
         Login.of(site, services.accounts.secrets)
     return with_options(site, fetcher=kind.setting)

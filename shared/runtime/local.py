@@ -11,7 +11,8 @@ from shared.corpus.change_feed import Consumer
 from shared.errors import SettingsError
 from shared.fetch.brightdata.account import Account
 from shared.fetch.browser.installation import find_installation
-from shared.fetch.registry import Accounts, chosen_kind
+from shared.fetch.choosing import chosen_kind
+from shared.fetch.registry import Accounts
 from shared.fetch.secret_values import BRIGHTDATA_TOKEN, SecretValues
 from shared.index.base import Index
 from shared.index.hybrid import HybridIndex

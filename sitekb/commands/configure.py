@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from shared.errors import SettingsError
-from shared.fetch.registry import chosen_kind
+from shared.fetch.choosing import chosen_kind
 from shared.fetch.secret_values import BRIGHTDATA_TOKEN, NAME, encode_secret
 from shared.runtime.local import read_config
 from shared.runtime.stack_config import publish_config

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument
 
 from shared.errors import SettingsError
-from shared.fetch.registry import chosen_kind
+from shared.fetch.choosing import chosen_kind
 from shared.run.consumers import extraction_of
 from shared.run.request import Request
 from shared.run.site_settings import find_site, saved_settings

@@ -14,7 +14,8 @@ from shared.corpus.forgotten import covering, load_forgotten
 from shared.corpus.lookup import Lookup, spellings
 from shared.corpus.manifest import GOOD, Entry, Manifest, Outcome
 from shared.corpus.versions import load_version
-from shared.fetch.registry import KINDS, chosen_kind
+from shared.fetch.choosing import chosen_kind
+from shared.fetch.registry import KINDS
 from shared.run.site_settings import find_site
 from shared.site.extensions import non_page_reason
 from shared.site.file_types import type_by_extension

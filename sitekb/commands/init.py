@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from shared.errors import SettingsError
-from shared.fetch.registry import chosen_kind
+from shared.fetch.choosing import chosen_kind
 from shared.site.config import check_site_name
 from shared.site.seeds import parse_seed
 from shared.site.settings import Site

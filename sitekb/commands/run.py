@@ -9,7 +9,8 @@ from uuid import uuid4
 from typer import Argument, Option
 
 from shared.errors import SettingsError
-from shared.fetch.registry import SETTINGS, chosen_kind
+from shared.fetch.choosing import chosen_kind
+from shared.fetch.registry import SETTINGS
 from shared.records.deliveries import NotADelivery, read_records
 from shared.run.request import Request
 from shared.run.schedule import due_requests

@@ -58,7 +58,7 @@ def status(
         _print_table(sites)
         for summary in sites:
             _print_details(summary, None if list_all else ADDRESSES_SHOWN, corpus.flags)
-        say(f"\nPaid fetching in {month}: ${spent:,.2f} of ${budget.monthly_usd:,.2f}")
+        say(f"\nSpent in {month}: ${spent:,.2f} of ${budget.monthly_usd:,.2f}")
     if any(summary["state"] == "unreadable" for summary in sites):
         raise typer.Exit(1)
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from shared.errors import SettingsError
-from shared.fetch.registry import chosen_kind
+from shared.fetch.choosing import chosen_kind
 from shared.site.config import with_options
 from shared.site.overlaps import overlapping
 from shared.site.seeds import seed_folder

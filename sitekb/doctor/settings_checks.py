@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from shared.errors import Finding, SettingsError, SitekbError
+from shared.fetch.choosing import check_accounts, chosen_kind
 from shared.fetch.login import Login
-from shared.fetch.registry import Users, check_accounts, chosen_kind
+from shared.fetch.registry import Users
 from shared.prices import USD_PER_PAID_REQUEST
 from shared.run.services import Services
 from shared.site.settings import Site

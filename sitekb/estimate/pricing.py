@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from shared.discover.refresh import AUDIT_SHARE
-from shared.fetch.registry import CRAWL_API, chosen_kind
+from shared.fetch.choosing import chosen_kind
+from shared.fetch.registry import CRAWL_API
 from shared.prices import TYPICAL_DOCUMENT_BYTES, embedding_usd
 from shared.site.settings import Refresh, Site
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from shared.codes import Code, Reason
 from shared.corpus.reports import Report
 from shared.errors import SitekbError
-from shared.fetch import registry
+from shared.fetch import choosing, registry
 from shared.fetch.fetchers import Fetchers
 from shared.fetch.http.client import HttpClient
 from shared.fetch.login import Login
@@ -31,7 +31,7 @@ class _OnePageFetchers(Fetchers):
         if self.site.has_login:
             return None
         try:
-            registry.require(_ways(self.site, self.accounts)["unlocked"], self.accounts)
+            choosing.require(_ways(self.site, self.accounts)["unlocked"], self.accounts)
         except SitekbError:
             return None
         return super().unblock
@@ -39,9 +39,9 @@ class _OnePageFetchers(Fetchers):
 
 def _ways(site: Site, accounts: Accounts) -> dict[str, FetcherKind]:
     """Choose what to try, cheapest first: of the paid services only one, that a run would use."""
-    ready = registry.nearest_first(registry.chosen_kind(site), registry.fallbacks(accounts, site))
+    ready = choosing.nearest_first(choosing.chosen_kind(site), choosing.fallbacks(accounts, site))
     service = next((kind.service for kind in ready if kind.is_paid), registry.UNLOCKER.service)
-    for_pages = (kind for kind in registry.kinds_for(site) if not kind.takes_files)
+    for_pages = (kind for kind in choosing.kinds_for(site) if not kind.takes_files)
     paid = (kind for kind in for_pages if kind.unblocks and kind.service == service)
     return {
         "plain": registry.DIRECT,
@@ -67,7 +67,7 @@ def compare_fetches(
     for way, kind in _ways(site, services.accounts).items():
         try:
             if not why_not:
-                registry.require(kind, services.accounts)
+                choosing.require(kind, services.accounts)
                 with progress() as show:
                     show(f"Trying the {way} fetch", 0, 0)
                     record = fetchers.fetch_one(kind, url)

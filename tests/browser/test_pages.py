@@ -8,11 +8,12 @@ import pytest
 
 from shared.corpus.budget import Budget
 from shared.fetch.base import Target
+from shared.fetch.choosing import check_accounts
 from shared.fetch.fetchers import Fetchers
 from shared.fetch.http.client import HttpClient
 from shared.fetch.login import Login
 from shared.fetch.paying import Payer
-from shared.fetch.registry import BROWSER, Accounts, check_accounts
+from shared.fetch.registry import BROWSER, Accounts
 from shared.fetch.secret_values import SecretValues
 from shared.site.scope import Scope
 from shared.site.settings import Site

@@ -11,7 +11,7 @@ from shared.corpus.manifest import Outcome
 from shared.corpus.receipt import Observation
 from shared.discover.frontier import Frontier, FrontierState
 from shared.errors import SettingsError
-from shared.fetch import registry
+from shared.fetch import choosing, registry
 from shared.fetch.base import NotBilled
 from shared.fetch.brightdata.account import Account, Destination
 from shared.fetch.browser.installation import Installation, find_installation
@@ -46,7 +46,7 @@ def payer():
     ],
 )
 def test_settings_choose_a_fetcher(settings, accounts, kind):
-    assert registry.chosen_kind(Site(name="s", **settings), accounts) is kind
+    assert choosing.chosen_kind(Site(name="s", **settings), accounts) is kind
 
 
 @pytest.mark.parametrize(
@@ -55,12 +55,12 @@ def test_settings_choose_a_fetcher(settings, accounts, kind):
 )
 def test_a_wrong_choice_names_its_key(settings, said):
     with pytest.raises(SettingsError, match=said):
-        registry.chosen_kind(Site(name="s", **settings))
+        choosing.chosen_kind(Site(name="s", **settings))
 
 
 def test_all_that_a_fetcher_lacks_is_named_at_once():
     with pytest.raises(SettingsError, match=r"BRIGHTDATA_TOKEN.*BRIGHTDATA_UNLOCKER_ZONE"):
-        registry.require(UNLOCKER, Accounts())
+        choosing.require(UNLOCKER, Accounts())
 
 
 def test_a_new_kind_is_escalated_to_and_paid_for_at_its_own_price(payer, monkeypatch):
@@ -68,7 +68,7 @@ def test_a_new_kind_is_escalated_to_and_paid_for_at_its_own_price(payer, monkeyp
     urls = [f"https://example.com/{n}" for n in range(6)]
     site, fallbacks = (
         Site(name="s", seeds=tuple(urls)),
-        registry.fallbacks(Accounts(), Site(name="s")),
+        choosing.fallbacks(Accounts(), Site(name="s")),
     )
     frontier = Frontier(FrontierState(), site, {}, lambda url: None, DIRECT, fallbacks)
     frontier.open(urls, {})
@@ -100,7 +100,7 @@ def test_a_page_goes_to_free_ways_first_and_to_each_once(fetcher, failure, ways)
     accounts = Accounts(Account(unlocker_zone="z"), secrets, lambda: Installation("chromium", ""))
     urls = ["https://example.com/"]
     site, used = Site(name="s", seeds=urls, fetcher=fetcher), []
-    kinds = registry.chosen_kind(site), registry.fallbacks(accounts, site)
+    kinds = choosing.chosen_kind(site), choosing.fallbacks(accounts, site)
     frontier = Frontier(FrontierState(), site, {}, lambda url: None, *kinds)
     frontier.open(urls, {})
     while (wave := frontier.next_wave())[1] and len(used) < 5:
@@ -115,10 +115,10 @@ def test_a_page_goes_to_free_ways_first_and_to_each_once(fetcher, failure, ways)
 def test_a_block_alone_never_takes_the_javascript_token(payer):
     site = Site(name="s")
     accounts = Accounts(secrets=SecretValues(lambda: {"CRAWLBASE_JS_TOKEN": "b"}))
-    ready = registry.fallbacks(accounts, site)
+    ready = choosing.fallbacks(accounts, site)
 
-    assert registry.stronger(DIRECT, Code.SHELL, ready) is registry.CRAWLBASE_JS
-    assert registry.stronger(DIRECT, Code.BLOCKED, ready) is None
+    assert choosing.stronger(DIRECT, Code.SHELL, ready) is registry.CRAWLBASE_JS
+    assert choosing.stronger(DIRECT, Code.BLOCKED, ready) is None
     assert Fetchers(site, Scope(site), HttpClient(site), accounts, payer, 0).unblock is None
 
 
@@ -128,9 +128,9 @@ def test_a_stack_refuses_the_browser_and_never_suggests_it():
     with pytest.raises(
         SettingsError, match=r'no browser.*render = true.*"unlocker" or "crawlbase"'
     ):
-        registry.require(registry.BROWSER, stack)
-    assert "browser" not in " ".join(registry.remedies(DIRECT, Code.SHELL, stack, Site(name="s")))
-    assert "extra `browser`" in registry.remedies(DIRECT, Code.SHELL, Accounts(), Site(name="s"))[0]
+        choosing.require(registry.BROWSER, stack)
+    assert "browser" not in " ".join(choosing.remedies(DIRECT, Code.SHELL, stack, Site(name="s")))
+    assert "extra `browser`" in choosing.remedies(DIRECT, Code.SHELL, Accounts(), Site(name="s"))[0]
 
 
 @pytest.mark.parametrize(
