@@ -26,6 +26,7 @@ MAX_SHOWN_WORDS = 12  # of the sibling that it is an alternative to, unless that
 MIN_COPY_WORDS = 6  # unless the original is right beside it
 MAX_SEARCHES = 300  # of the whole page, for an original
 
+_ALWAYS_HIDDEN = "[hidden], [style*='display:none' i], [style*='display: none' i]"
 _OPENER = (
     f"{HEADING_TAGS}, summary, dt, button, label, a[href^='#'], [role=button], [onclick],"
     " [tabindex], [aria-expanded], [aria-controls], [data-toggle], [data-bs-toggle]"
@@ -73,6 +74,14 @@ def copies_and_alternatives(root: Element, hidden: list[Element]) -> list[Elemen
             )  # far quicker than `shown`
             going += [element] if is_repeated and f" {text} " in shown() else []
     return going
+
+
+def has_no_opener(element: Element) -> bool:
+    """Say whether an element is hidden at every width, and nothing near it would unfold it."""
+    if not element.matches(_ALWAYS_HIDDEN):
+        return False
+    before = _shown_sibling(element.previous_siblings, set())
+    return not _is_folded(element, before, _shown_sibling(element.next_siblings, set()))
 
 
 def _shown_strings(root: Element, hidden: set[Element]) -> Iterator[str]:

@@ -12,7 +12,12 @@ from shared.clean.copies import copies
 from shared.clean.elements import beside, opening
 from shared.clean.labels import Label
 from shared.clean.main_region import declared_main, extend_main, likely_main
-from shared.clean.margins import about_the_author, above_the_title, beside_the_article
+from shared.clean.margins import (
+    about_the_author,
+    above_the_title,
+    beside_the_article,
+    hidden_above_the_title,
+)
 from shared.clean.other_pages import other_pages
 from shared.clean.outline import Index, Outline
 from shared.clean.page_kind import PageKind, kind_of
@@ -44,6 +49,7 @@ _FIRST_RULES: _Rules = {
     "other pages": other_pages,
 }
 _LAST_RULES: _Rules = {
+    "hidden text": hidden_above_the_title,
     "above the title": above_the_title,
     "beside the article": beside_the_article,
     "about the author": about_the_author,

@@ -14,6 +14,7 @@ from shared.clean.elements import (
     size_of,
     with_text,
 )
+from shared.clean.hidden_text import has_no_opener
 from shared.clean.labels import Label
 from shared.clean.outline import Outline
 from shared.clean.page_kind import PageKind
@@ -38,6 +39,8 @@ def above_the_title(page: Outline) -> Iterator[Element]:
     if unlinked and unlinked > MAX_SHARE_ABOVE_TITLE * page.size.unlinked:
         return
     is_sure = len(page.titles) == 1  # several <h1> head sections, and text may come before them
+    if unlinked and page.has_main and not is_sure:
+        return
     masthead = _masthead(page, page.title, unlinked) if unlinked and is_sure else set()
     for element in above:
         is_menu = measure(element).mostly_links or (
@@ -48,6 +51,14 @@ def above_the_title(page: Outline) -> Iterator[Element]:
             yield element
         else:
             yield from element.select("img")
+
+
+def hidden_above_the_title(page: Outline) -> Iterator[Element]:
+    """Yield what waits there for a script to show it, such as a search panel or a notice."""
+    for element in before(page.titles[0], page.root) if len(page.titles) == 1 else ():
+        is_panel = has_no_opener(element) and size_of(element) <= MAX_FORM_CHARS
+        if is_panel and not (has_price(element) or element.select_one("pre, table, dl, time")):
+            yield element
 
 
 def _masthead(page: Outline, title: Element, chars_above: int) -> set[Element]:

@@ -7,6 +7,7 @@ from shared.clean.model import Page
 from shared.clean.text import words
 
 MAX_CHARS_ABOVE_HEADING = 2000  # with link targets
+MAX_WORDS_ABOVE_HEADING = 50  # more would part the heading from its own text
 
 # Every repeat is possessive or bounded, so that a line of brackets cannot make a search quadratic.
 _LABEL = r"(?:[^\[\]\\\n`]++|`[^`\n]{0,200}+`|`|\\.|\[(?:[^\[\]\\\n]++|\\.)*+\]){0,200}+"
@@ -164,5 +165,7 @@ def _title_first(body: str, title: str) -> str:
     text = words(visible(heading))
     is_title = bool(text) and (text in title or title in text)
     if not is_title or below[:1].strip("\n") or "```" in above or "~~~" in above:
+        return body
+    if len(visible(above).split()) > MAX_WORDS_ABOVE_HEADING:
         return body
     return f"# {heading}\n\n{above}\n{below}".rstrip()

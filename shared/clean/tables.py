@@ -70,6 +70,8 @@ def _expand_spans(table: Element, budget: _Budget) -> bool:
     if not grid or width * len(rows) - own > budget.cells:
         return False
     budget.cells -= width * len(rows) - own
+    # Only where columns have names can a cell across them all be the value of each.
+    names_columns = len(next(iter(rows.values()))) > 1 or table.select_one("th + th") is not None
     placed: dict[Element, int] = {}  # the size of each cell, or 0 if it is not to be repeated
     for y, (row, cells) in enumerate(rows.items()):
         row.clear()
@@ -79,7 +81,8 @@ def _expand_spans(table: Element, budget: _Budget) -> bool:
                 cell.attrs.clear()
                 is_emblem = not y and cell == cells[0] and not cell.text.strip()  # of a note
                 is_value = not is_emblem and not (
-                    is_across and _is_caption(cell, width, y == len(rows) - 1)
+                    is_across
+                    and (not names_columns or _is_caption(cell, width, y == len(rows) - 1))
                 )
                 placed[cell] = len(cell.inner_html) if is_value else 0
                 row.append(cell)

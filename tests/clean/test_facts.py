@@ -95,6 +95,7 @@ def test_the_choices_of_a_form_are_no_tabs():
 @cases(
     ("<tr><td>SSO<td colspan=2>Included", "| SSO | Included | Included |"),
     ("<tr><td>a<td rowspan=0>$5<td>b<tr><td>c<td>d", "| a | $5 | b |\n| c | $5 | d |"),
+    ("<tr><td colspan=3>Free", "| Free | Free | Free |"),
     ("<tr><th colspan=99>Security", "| Security |  |  |"),
     ("<tr><td>a<td colspan=2><a href=/x>x</a>", f"| a | [x]({URL}/x) | [x]({URL}/x) |"),
     ("<tr><td>a<td><ul><li>x</ul>y<td>b", "| a | * x y | b |"),
@@ -106,6 +107,11 @@ def test_the_choices_of_a_form_are_no_tabs():
 def test_cells(html, markdown):
     table = converted(f"<table><tr><th>Plan<th>Starter<th>Team{html}</table>")
     assert table.split("\n", 2)[2] == markdown
+
+
+def test_a_cell_across_unnamed_columns_stands_once():
+    table = converted("<table><tr><td colspan=2>Takes<tr><td>a<td>b<tr><td colspan=2>Fast</table>")
+    assert table == "| Takes |  |\n| --- | --- |\n| a | b |\n| Fast |  |"
 
 
 def test_spans_copy_only_so_much(monkeypatch):

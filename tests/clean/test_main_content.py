@@ -382,6 +382,30 @@ def test_the_title_stands_once(record):
     assert document == f"# Kettles\n\n4 May 2026\n\n{TEXT}\n"
 
 
+def test_a_heading_stays_with_its_text_below_a_long_passage():
+    found = page(f"<main><p>{RUMOUR}</p>{POST}</main>", title="Kettles")
+    assert with_heading(found).endswith(f"{CLEAN_POST}\n")
+
+
+@pytest.mark.parametrize(
+    ("above", "stays"),
+    [
+        ("<div style='display: none'>Searches may have wildcards in them.</div>", False),
+        ("<div hidden>There is a newer version of this page.</div>", False),
+        ("<div hidden>This week it costs only $20.</div>", True),
+        ("<p>Who is it for?</p><div hidden>It is for those who make tea.</div>", True),
+        ("<div class='hidden md:block'>It is for those who make tea.</div>", True),
+    ],
+)
+def test_hidden_text_above_the_title_goes_unless_it_unfolds_or_is_a_fact(above, stays):
+    assert (page(f"<main>{above}{POST}</main>").body != CLEAN_POST) is stays
+
+
+def test_links_in_the_text_above_the_first_section_stay():
+    intro = "<p>It boils.</p><p>See also:</p><ul><li><a href=/teapots>Teapots</a></ul>"
+    assert "Teapots" in page(f"<main>{intro}{POST}<h1>Care</h1>{PROSE}</main>").body
+
+
 def test_a_masthead_goes_from_a_page_with_no_landmarks():
     menu = "".join(f"<a href=/{n}>Shop</a> for all of it. " for n in range(10))
     clean = page(POST + PROSE).body
