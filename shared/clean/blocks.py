@@ -123,7 +123,9 @@ def _read(
             used[key] = used.get(key, 0) + 1
             block.links += 1
             is_fact = varies and not (len(texts) > 1 and is_page_of_site(target, url))
-            if used[key] <= repeats.get(key, 0) and not is_fact:
+            # A credit may name what a link in the header does.
+            times = 1 if line.maybe_footer else used[key]
+            if times <= repeats.get(key, 0) and not is_fact:
                 block.repeated_links += 1
             elif target.startswith(f"{url}#"):
                 block.self_links += 1
@@ -206,7 +208,9 @@ def _is_own_price(block: Block) -> bool:
 
 
 def _is_repeated_link(block: Block) -> bool:
-    has_no_remark = not block.own_words or block.repeated_links > 1
+    first = block.lines[0].phrases[:1]
+    opens_with_text = block.lines[0].prose and not any(phrase.target for phrase in first)
+    has_no_remark = not block.own_words or (block.repeated_links > 1 and not opens_with_text)
     return block.is_links and has_no_remark and _repeats_enough_links(block)
 
 

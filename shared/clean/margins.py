@@ -39,10 +39,11 @@ def above_the_title(page: Outline) -> Iterator[Element]:
     if unlinked and unlinked > MAX_SHARE_ABOVE_TITLE * page.size.unlinked:
         return
     is_sure = len(page.titles) == 1  # several <h1> head sections, and text may come before them
-    if unlinked and page.has_main and not is_sure:
-        return
+    has_introduction = page.has_main and unlinked > 0 and not is_sure
     masthead = _masthead(page, page.title, unlinked) if unlinked and is_sure else set()
     for element in above:
+        if has_introduction and element.matches(f"a, {_PROSE}"):
+            continue
         is_menu = measure(element).mostly_links or (
             is_sure and not page.has_main and len(element.select("a[href]")) >= MIN_MENU_LINKS
         )
@@ -55,7 +56,8 @@ def above_the_title(page: Outline) -> Iterator[Element]:
 
 def hidden_above_the_title(page: Outline) -> Iterator[Element]:
     """Yield what waits there for a script to show it, such as a search panel or a notice."""
-    for element in before(page.titles[0], page.root) if len(page.titles) == 1 else ():
+    titles = page.tagged("h1")  # also one with links, such as the parts of a dotted name
+    for element in before(titles[0], page.root) if len(titles) == 1 else ():
         is_panel = has_no_opener(element) and size_of(element) <= MAX_FORM_CHARS
         if is_panel and not (has_price(element) or element.select_one("pre, table, dl, time")):
             yield element

@@ -176,6 +176,7 @@ def test_the_header(blocks):
         "a line that is the title ends the footer": [H1, TEXT, MENU, "## Backups"],
         "code ends the footer": [H1, TEXT, MENU, CODE, Cut(POWERED)],
         "an h1 ends the footer": [H1, TEXT, MENU, "# Tapes", Cut(POWERED)],
+        "a closing remark stays with its links": [H1, TEXT, f"saves on tapes {JOBS} {IMPRINT}"],
         "a repeated h1 is the site's name": [H1, TEXT, Cut(SITE_NAME), Cut(LABEL)],
     }
 )
@@ -217,6 +218,7 @@ def test_repeated_lines_on_a_large_site(blocks):
         "a sentence with a link stays": [H1, TEXT, HELP],
         "stock wording stays": [H1, TEXT, POWERED],
         "a repeated credit with a link goes": [H1, TEXT, Cut(CREDIT)],
+        "also if the header has that link": [Cut("[Quill](/quill)"), H1, TEXT, Cut(CREDIT)],
         "this page's own credit stays": [H1, TEXT, "Built by [Ann Lee](/ann) in Leeds."],
         "a copyright line stays": [H1, TEXT, COPYRIGHT],
         "a label stays": [LABEL, TEXT, LABEL],
