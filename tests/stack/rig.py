@@ -120,7 +120,7 @@ class Stack(ExitStack):
         self.iam.require(f"{name}Role", "lambda:InvokeFunction", target["Arn"])
         self._invoke_async(self.functions.named(target["Arn"]), event)
 
-    def report_ending(self, execution, status="ABORTED"):
+    def report_ending(self, execution, status="ABORTED", deliveries=1):
         """Send EventBridge's event about an execution to the rules that match it."""
         detail = {"executionArn": execution, "stateMachineArn": self.workflow.arn, "status": status}
         event = {
@@ -131,7 +131,8 @@ class Stack(ExitStack):
         }
         for rule in self.deployment.of_type("Events::Rule").values():
             for target in rule["Targets"] if _matches(rule["EventPattern"], event) else []:
-                self._invoke_async(self.functions.named(target["Arn"]), event)
+                for _ in range(deliveries):
+                    self._invoke_async(self.functions.named(target["Arn"]), event)
 
     def interrupt(self, matches, meanwhile):
         """Hold up the first call that `matches`, as `watch` sees it, while `meanwhile` runs."""

@@ -121,8 +121,7 @@ def test_an_execution_that_is_stopped_is_cleaned_up(stack, notice):
     if notice == "Hourly":
         stack.fire("Hourly")
     else:
-        stack.report_ending(execution, notice)
-        stack.report_ending(execution, notice)
+        stack.report_ending(execution, notice, deliveries=2)
     stack.settle()
 
     assert_cleaned_up(stack)
