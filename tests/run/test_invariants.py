@@ -153,6 +153,7 @@ def text_of(entry):
     return entry.version and entry.version.fingerprint
 
 
+@pytest.mark.timeout(900)
 @pytest.mark.parametrize("histories", [3, pytest.param(80, marks=pytest.mark.slow)])
 def test_histories(histories):
     limits = settings(max_examples=histories, stateful_step_count=12, phases=[Phase.generate])
