@@ -2,11 +2,15 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import TypeVar
 
 from shared.index.base import Hit
 from shared.models.base import Ending, Model, Prompt, Reply
+
+T = TypeVar("T")
 
 MAX_ANSWER_TOKENS = 1500
 MAX_ANSWER_CHARS = 20_000  # for a server that ignores the limit on tokens
@@ -60,6 +64,15 @@ def write_answer(model: Model, question: str, passages: Sequence[Hit]) -> Answer
     message = json.dumps({"sources": sources, "question": question}, ensure_ascii=False)
     text, ending = written_answer(model.reply(Prompt(_INSTRUCTIONS, message, MAX_ANSWER_TOKENS)))
     return replace(cite(text, [hits[0] for hits in pages.values()]), ending=ending)
+
+
+def fitting(items: list[T], text_of: Callable[[T], str], room: int) -> list[T]:
+    """Return the first items that fit in a prompt, and at least one.
+
+    Bytes are counted, since a character of another script takes more tokens.
+    """
+    totals = accumulate(len(text_of(item).encode(errors="replace")) for item in items)
+    return items[: max(1, sum(total <= room for total in totals))]
 
 
 def written_answer(reply: Reply) -> tuple[str, Ending]:

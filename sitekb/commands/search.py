@@ -2,15 +2,14 @@
 
 import re
 from dataclasses import asdict
-from itertools import accumulate
 from typing import Annotated
 
 from typer import Argument, Option
 
 from shared.errors import SettingsError
-from shared.index.base import Hit, Query
+from shared.index.base import Query
 from shared.index.terms import searchable, terms
-from sitekb.answer import write_answer
+from sitekb.answer import fitting, write_answer
 from sitekb.corpus import Corpus
 from sitekb.hits import current_hits
 from sitekb.options import MAX_LIMIT, Json, ModelName
@@ -70,7 +69,7 @@ def ask(
     if not passages and (filters := _filters(query)):
         warn(f"Only pages{filters} were searched.")
     if not limit:
-        passages = _within(passages, model.safe_message_chars)
+        passages = fitting(passages, lambda hit: hit.text, model.safe_message_chars)
     answer = write_answer(model, question, passages)
     # Whether or not the model cited them, live passages may have shaped what it wrote.
     is_live = any(passage.live for passage in passages)
@@ -109,12 +108,6 @@ def _filters(query: Query) -> str:
     days = {"changed": query.changed_since, "published": query.published_since}
     named += [f"{event} since that day" for event, day in days.items() if day]
     return f" {' and '.join(named)}" if named else ""
-
-
-def _within(passages: list[Hit], chars: int) -> list[Hit]:
-    """Count in bytes, because a character of Japanese takes as many tokens as three of English."""
-    totals = accumulate(len(passage.text.encode(errors="replace")) for passage in passages)
-    return passages[: max(1, sum(total <= chars for total in totals))]
 
 
 def _label(title: str, *, live: bool) -> str:

@@ -4,13 +4,13 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import accumulate, islice
+from itertools import islice
 from typing import Any
 
 from shared.errors import SettingsError, SitekbError
 from shared.graph.build import Graph
 from shared.models.base import Ending, Model, Prompt
-from sitekb.answer import MAX_ANSWER_TOKENS, with_real_numbers, written_answer
+from sitekb.answer import MAX_ANSWER_TOKENS, fitting, with_real_numbers, written_answer
 from sitekb.graph.citations import Citation, citations_for
 from sitekb.graph.cypher import describe
 from sitekb.graph.engine import Engine, Rows, engine_for
@@ -62,9 +62,10 @@ def answer_from_graph(model: Model, graph: Graph, question: str) -> GraphAnswer:
     if not found.rows:
         return GraphAnswer(NO_ANSWER, cypher, [], [])
     room = min(model.safe_message_chars, 100_000) // 2
-    rows = _fitting(found.rows, room)
+    rows = fitting(found.rows, _json, room)
     citations = citations_for(graph, cypher, rows)
-    facts = _fitting([{"number": each.number, "fact": each.fact} for each in citations], room)
+    numbered = [{"number": each.number, "fact": each.fact} for each in citations]
+    facts = fitting(numbered, _json, room)
     message = {"cypher": cypher, "rows": rows, "facts": facts, "question": question}
     text, ending = written_answer(model.reply(Prompt(_ANSWER, _json(message), MAX_ANSWER_TOKENS)))
     text, _ = with_real_numbers(text, len(facts))
@@ -107,11 +108,6 @@ def cypher_in(reply: str) -> str:
         return str(fields.get("cypher") or fields["query"]).strip()
     in_prose = None if fenced else _QUERY_IN_PROSE.search(text)
     return in_prose["query"].strip() if in_prose else text
-
-
-def _fitting(items: list[dict[str, Any]], chars: int) -> list[dict[str, Any]]:
-    totals = accumulate(len(_json(item)) for item in items)
-    return items[: max(1, sum(total <= chars for total in totals))]
 
 
 def _json(value: object) -> str:
